@@ -1,0 +1,58 @@
+import { hostModel } from './model-host.js';
+import { openTransformer, type TokenRow, type Transformer, type TransformerSettings } from './transformer.js';
+
+const WINDOW_TOKENS = 256;
+const WINDOW_CHARACTERS = WINDOW_TOKENS * 8;
+// Padding costs as much as text, so rows share a pass only with rows of about their length.
+const MOST_PADDING = 1.25;
+
+interface Row extends TokenRow {
+  position: number;
+}
+
+function tokenise({ tokenizer }: Transformer, text: string, position: number): Row {
+  const { ids } = tokenizer.encode(text.slice(0, WINDOW_CHARACTERS));
+  // The last token is the model's end marker, which must survive the cut.
+  return { position, ids: ids.length > WINDOW_TOKENS ? [...ids.slice(0, WINDOW_TOKENS - 1), ...ids.slice(-1)] : ids };
+}
+
+function groupByLength(rows: Row[]): Row[][] {
+  const groups: Row[][] = [];
+  let longestAllowed = 0;
+  for (const row of rows.sort((a, b) => a.ids.length - b.ids.length)) {
+    if (row.ids.length > longestAllowed) {
+      groups.push([]);
+      longestAllowed = row.ids.length * MOST_PADDING;
+    }
+    groups.at(-1)?.push(row);
+  }
+  return groups;
+}
+
+function meanOfTokens(tokens: Float32Array, dimensions: number): Float32Array {
+  const mean = new Float32Array(dimensions);
+  const count = tokens.length / dimensions;
+  for (let dimension = 0; dimension < dimensions; dimension++) {
+    let sum = 0;
+    for (let at = dimension; at < tokens.length; at += dimensions) sum += tokens[at] as number;
+    mean[dimension] = sum / count;
+  }
+  return mean;
+}
+
+hostModel(async (settings: TransformerSettings) => {
+  const model = await openTransformer(settings);
+  return async (texts: string[]): Promise<Float32Array[]> => {
+    const vectors = new Array<Float32Array>(texts.length);
+    for (const rows of groupByLength(texts.map((text, position) => tokenise(model, text, position)))) {
+      const { data, dims } = await model.run(rows);
+      const [, width, dimensions] = dims;
+      if (!width || !dimensions) throw new Error(`${settings.file} does not give one vector for each token`);
+      rows.forEach(({ ids, position }, line) => {
+        const start = line * width * dimensions;
+        vectors[position] = meanOfTokens(data.subarray(start, start + ids.length * dimensions), dimensions);
+      });
+    }
+    return vectors;
+  };
+});

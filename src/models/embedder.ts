@@ -1,0 +1,20 @@
+/** Turns texts into vectors. Two embedders with different ids are never compared. */
+export interface Embedder {
+  readonly id: string;
+  readonly dimensions: number;
+  /** One vector for each text, in order. Leave it out when every request brings its own `vector`. */
+  embed?(texts: string[], signal: AbortSignal): Promise<ArrayLike<number>[]> | ArrayLike<number>[];
+}
+
+/** What the cache knows about an embedder, whether it is built in or the user's. */
+export interface EmbeddingModel {
+  readonly id: string;
+  /** Unknown for a remote model until it answers. */
+  readonly dimensions: number | undefined;
+  /** How many batches may be under way at once. */
+  readonly concurrency: number;
+  readonly embed: Embedder['embed'];
+  /** Slow set-up, such as a download. It runs before the first batch and before each recovery probe. */
+  prepare?(): Promise<void>;
+  close?(): Promise<void>;
+}

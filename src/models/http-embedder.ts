@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { VetocacheError } from '../core/errors.js';
+import { parse } from '../core/parse.js';
+import type { EmbeddingModel } from './embedder.js';
+
+// Providers refuse over-long input rather than cut it. The gate reads the whole text in any case.
+const WINDOW_CHARACTERS = 2000;
+
+const reply = z.object({ data: z.array(z.object({ index: z.int().optional(), embedding: z.array(z.number()) })) });
+
+/** Any OpenAI-compatible `/embeddings` endpoint. `baseUrl` includes its `/v1`. */
+export function httpEmbedder(model: string, baseUrl: string, apiKey: string | undefined): EmbeddingModel {
+  const url = new URL(baseUrl);
+  url.pathname = `${url.pathname.replace(/\/$/, '')}/embeddings`;
+  const headers = { 'content-type': 'application/json', ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+  return {
+    // Local servers ignore the model's name, so the address is part of the identity.
+    id: `openai:${model}@${url.host}${url.pathname}`,
+    dimensions: undefined,
+    concurrency: 8,
+    async embed(texts, signal) {
+      const input = texts.map((text) => text.slice(0, WINDOW_CHARACTERS).toWellFormed());
+      const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify({ model, input }), signal });
+      if (!response.ok) {
+        await response.body?.cancel();
+        throw new VetocacheError('MODEL_UNAVAILABLE', `${url.origin}${url.pathname} answered ${response.status}`);
+      }
+      const { data } = parse(reply, await response.json(), 'MODEL_UNAVAILABLE', 'embeddings reply');
+      return data.sort((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => embedding);
+    },
+  };
+}
