@@ -1,0 +1,26 @@
+{
+  "targets": [
+    {
+      "target_name": "vetocache",
+      "sources": [
+        "native/binding.c",
+        "native/dispatch.c",
+        "native/quantise.c",
+        "native/scan.c",
+        "native/scan_blocks.c",
+        "native/scan_rows.c",
+        "native/top_k.c",
+        "native/kernels/avx2.c",
+        "native/kernels/avx512.c",
+        "native/kernels/neon.c",
+        "native/kernels/portable.c",
+        "native/kernels/scalar.c"
+      ],
+      "defines": ["NAPI_VERSION=8"],
+      "cflags": ["-std=c11", "-O3", "-fno-math-errno", "-fvisibility=hidden"],
+      "xcode_settings": {
+        "OTHER_CFLAGS": ["-std=c11", "-O3", "-fno-math-errno", "-fvisibility=hidden"]
+      }
+    }
+  ]
+}

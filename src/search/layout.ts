@@ -1,0 +1,49 @@
+// What JavaScript and C both read. native/layout.h holds the same sizes, and docs/search.md draws them.
+
+export const KERNEL_NAMES = ['avx512', 'avx2', 'neon', 'portable', 'scalar'] as const;
+export type KernelName = (typeof KERNEL_NAMES)[number];
+
+export const MAX_DIMENSIONS = 65_536;
+export const MAX_BATCH = 128;
+export const BLOCK_ROWS = 16;
+export const CACHE_LINE = 64;
+
+const ROW_ALIGNMENT = 16;
+const SEGMENT_DIMENSIONS = 64;
+
+/** The floats that a row takes, with its padding. */
+export function rowStride(dimensions: number): number {
+  return Math.ceil(dimensions / ROW_ALIGNMENT) * ROW_ALIGNMENT;
+}
+
+/** Each row of a block has a slot and an angle, and in every segment its codes, a scale and an unread length. */
+export function blockBytes(dimensions: number): number {
+  return BLOCK_ROWS * (8 + Math.ceil(dimensions / SEGMENT_DIMENSIONS) * (SEGMENT_DIMENSIONS + 8));
+}
+
+export interface Slabs {
+  readonly slabs: readonly Float32Array[];
+  readonly slabItems: number;
+}
+
+/** All of an index's vectors. */
+export interface Memory {
+  readonly dimensions: number;
+  readonly rows: Slabs;
+  readonly blocks: Slabs;
+}
+
+/** A batch of queries over a snapshot of one partition. Every array is a view of shared memory. */
+export interface Pass {
+  readonly kernel: KernelName;
+  readonly memory: Memory;
+  /** The slots of the rows that have no int8 copy. */
+  readonly looseRows: Int32Array;
+  /** Pairs: a block's slot, and one bit for each of its live rows. */
+  readonly listedBlocks: Int32Array;
+  /** How many pieces of each list the threads have taken. */
+  readonly claimed: Int32Array;
+  readonly queries: Float32Array;
+  /** For each query: k, the floor, the count of hits and a lock, then k pairs of id and score. */
+  readonly results: Float64Array;
+}

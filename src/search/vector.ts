@@ -1,0 +1,53 @@
+import { types } from 'node:util';
+import { VetocacheError } from '../core/errors.js';
+
+export type Vector = Float32Array | Float64Array | readonly number[];
+
+/** A vector that has a direction, and its length. `values` may be the caller's own array. */
+export interface CheckedVector {
+  readonly values: Float32Array;
+  readonly norm: number;
+}
+
+/** Refuses, by name, whatever has no cosine. `subject` says which vector it is: "the query", "the embedding". */
+export function checkVector(vector: unknown, dimensions: number, subject = 'the vector'): CheckedVector {
+  const values = toFloat32(vector, subject);
+  if (values.length !== dimensions) {
+    const detail = `${subject} has ${values.length} dimensions, the index holds ${dimensions}`;
+    throw new VetocacheError('DIMENSION_MISMATCH', `${detail}; use one embedding model per index`);
+  }
+  const norm = Math.sqrt(sumOfSquares(values));
+  if (norm === 0) throw new VetocacheError('INVALID_VECTOR', `${subject} is all zeros, so it has no direction`);
+  if (!Number.isFinite(norm)) {
+    const position = values.findIndex((value) => !Number.isFinite(value));
+    throw new VetocacheError('INVALID_VECTOR', `${subject} has ${values[position]} at position ${position}`);
+  }
+  return { values, norm };
+}
+
+/** Writes the vector, scaled to length 1, to the start of `target`. */
+export function writeUnit({ values, norm }: CheckedVector, target: Float32Array): void {
+  const scale = 1 / norm;
+  for (let i = 0; i < values.length; i++) target[i] = (values[i] as number) * scale;
+}
+
+function toFloat32(vector: unknown, subject: string): Float32Array {
+  if (types.isFloat32Array(vector)) return vector;
+  if (types.isFloat64Array(vector)) return new Float32Array(vector);
+  if (!Array.isArray(vector)) {
+    throw new VetocacheError('INVALID_VECTOR', `${subject} must be a Float32Array or an array of numbers`);
+  }
+  const position = vector.findIndex((value) => typeof value !== 'number');
+  if (position >= 0) throw new VetocacheError('INVALID_VECTOR', `${subject} has no number at position ${position}`);
+  return new Float32Array(vector);
+}
+
+// In float64, where no float32 squared can overflow or vanish.
+function sumOfSquares(values: Float32Array): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i] as number;
+    sum += value * value;
+  }
+  return sum;
+}
