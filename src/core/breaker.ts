@@ -2,6 +2,8 @@ import { messageOf } from './errors.js';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
+// A dependency that passes its probe but fails real work would otherwise fill the log.
+const QUIET_MS = 60_000;
 
 export type Notify = (message: string) => void;
 
@@ -19,6 +21,8 @@ export class Breaker {
   #open = false;
   #stopped = false;
   #timer: NodeJS.Timeout | undefined;
+  #quietUntil = 0;
+  #announced = false;
 
   constructor(settings: BreakerSettings) {
     this.#settings = settings;
@@ -32,7 +36,11 @@ export class Breaker {
     if (this.#open || this.#stopped) return;
     this.#open = true;
     const { subject, consequence, notify } = this.#settings;
-    notify(`${subject} failed (${messageOf(cause)}); ${consequence} until it recovers`);
+    this.#announced = Date.now() >= this.#quietUntil;
+    if (this.#announced) {
+      this.#quietUntil = Date.now() + QUIET_MS;
+      notify(`${subject} failed (${messageOf(cause)}); ${consequence} until it recovers`);
+    }
     this.#probeAfter(FIRST_RETRY_MS);
   }
 
@@ -50,7 +58,7 @@ export class Breaker {
         return this.#probeAfter(Math.min(delayMs * 2, LONGEST_RETRY_MS));
       }
       this.#open = false;
-      this.#settings.notify(`${this.#settings.subject} has recovered`);
+      if (this.#announced) this.#settings.notify(`${this.#settings.subject} has recovered`);
     }, delayMs).unref();
   }
 }

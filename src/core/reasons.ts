@@ -13,6 +13,32 @@ export const VETO_REASONS = [
 export type VetoReason = (typeof VETO_REASONS)[number];
 
 /** The one list of reasons, shared by headers, metrics, logs and the library. It may grow. */
-export const REASONS = ['exact', 'semantic', 'cold', 'volatile', ...VETO_REASONS] as const;
+export const REASONS = [
+  // Served
+  'exact',
+  'semantic',
+  'in_flight',
+  // Looked up, and not served
+  'cold',
+  'expired',
+  'too_old',
+  'token_limit',
+  'embedder_unavailable',
+  'overloaded',
+  ...VETO_REASONS,
+  // Not looked up
+  'volatile',
+  'no_cache',
+  'no_credential',
+  'no_end_user',
+  'server_state',
+  'hosted_tool',
+  'unsupported',
+  'too_large',
+  'store_unavailable',
+  'passthrough',
+] as const;
 
 export type Reason = (typeof REASONS)[number];
+
+export type Status = 'HIT' | 'MISS' | 'COALESCED' | 'BYPASS';

@@ -1,10 +1,4 @@
-/** Turns texts into vectors. Two embedders with different ids are never compared. */
-export interface Embedder {
-  readonly id: string;
-  readonly dimensions: number;
-  /** One vector for each text, in order. Leave it out when every request brings its own `vector`. */
-  embed?(texts: string[], signal: AbortSignal): Promise<ArrayLike<number>[]> | ArrayLike<number>[];
-}
+import type { Embedder } from '../core/options.js';
 
 /** What the cache knows about an embedder, whether it is built in or the user's. */
 export interface EmbeddingModel {

@@ -1,0 +1,132 @@
+import { LRUCache } from 'lru-cache';
+import type { EntryHead } from '../core/entry.js';
+import { VectorIndex } from '../search/index.js';
+
+interface Listing extends Pick<EntryHead, 'id' | 'exactKey' | 'expiresAt'> {
+  placed?: { index: VectorIndex; row: number };
+}
+
+export interface Neighbour {
+  id: string;
+  similarity: number;
+}
+
+/** Finds entries by exact key, by vector and by age. It is derived from the store, and holds no text. */
+export class Catalog {
+  /** Entries that the semantic layer could serve, but that have no vector from the present embedder. */
+  readonly unembedded = new Set<string>();
+  readonly #embedderId: string;
+  readonly #threads: number;
+  readonly #onRemove: (id: string) => void;
+  readonly #byId = new Map<string, Listing>();
+  readonly #byExactKey = new Map<string, Listing>();
+  readonly #byRow = new Map<number, Listing>();
+  // Sized rather than counted, since a count makes the library allocate for all of it at once.
+  readonly #recency = new LRUCache<string, Listing>({ maxSize: Number.MAX_SAFE_INTEGER, sizeCalculation: () => 1 });
+  /** By width, in case a model changes behind its id. */
+  readonly #indexes = new Map<number, VectorIndex>();
+  // Rows are never reused, so the result of a search under way cannot name another entry.
+  #nextRow = 0;
+
+  constructor(embedderId: string, threads: number, onRemove: (id: string) => void) {
+    this.#embedderId = embedderId;
+    this.#threads = threads;
+    this.#onRemove = onRemove;
+  }
+
+  /** How many entries count toward the size cap. */
+  get size(): number {
+    return this.#recency.size;
+  }
+
+  ids(): string[] {
+    return [...this.#byId.keys()];
+  }
+
+  has(id: string): boolean {
+    return this.#byId.has(id);
+  }
+
+  idOf(exactKey: string): string | undefined {
+    return this.#byExactKey.get(exactKey)?.id;
+  }
+
+  add(head: EntryHead): void {
+    let listing = this.#byId.get(head.id);
+    if (!listing) {
+      const replaced = this.idOf(head.exactKey);
+      if (replaced) this.remove(replaced);
+      listing = { id: head.id, exactKey: head.exactKey, expiresAt: head.expiresAt };
+      this.#byId.set(head.id, listing);
+      this.#byExactKey.set(head.exactKey, listing);
+      // Feedback is a promise to the user, so it is never evicted.
+      if (head.kind !== 'feedback') this.#recency.set(head.id, listing);
+    }
+    if (!head.exactOnly && !listing.placed) this.#place(listing, head);
+  }
+
+  remove(id: string): void {
+    const listing = this.#byId.get(id);
+    if (!listing) return;
+    this.#byId.delete(id);
+    this.#byExactKey.delete(listing.exactKey);
+    this.#recency.delete(id);
+    this.unembedded.delete(id);
+    if (listing.placed) {
+      listing.placed.index.remove(listing.placed.row);
+      this.#byRow.delete(listing.placed.row);
+    }
+    this.#onRemove(id);
+  }
+
+  touch(id: string): void {
+    this.#recency.get(id);
+  }
+
+  leastRecentlyUsed(count: number): string[] {
+    const ids: string[] = [];
+    for (const id of this.#recency.rkeys()) {
+      if (ids.length >= count) break;
+      ids.push(id);
+    }
+    return ids;
+  }
+
+  /** The nearest entries in `scope` that have not expired, best first. */
+  async nearest(scope: string, vector: Float32Array, k: number, minScore: number): Promise<Neighbour[]> {
+    for (;;) {
+      const matches = (await this.#indexes.get(vector.length)?.search(vector, { k, minScore, partition: scope })) ?? [];
+      const now = Date.now();
+      const live: Neighbour[] = [];
+      for (const { id: row, score } of matches) {
+        const listing = this.#byRow.get(row);
+        if (listing && listing.expiresAt > now) live.push({ id: listing.id, similarity: Math.min(score, 1) });
+        else if (listing) this.remove(listing.id);
+      }
+      // Expired entries that await the purge must not crowd live ones out of the top k.
+      if (matches.length < k || live.length === k) return live;
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#indexes.values()].map((index) => index.close()));
+  }
+
+  #place(listing: Listing, { vector, embedderId, scope }: EntryHead): void {
+    this.unembedded.add(listing.id);
+    if (!vector || embedderId !== this.#embedderId) return;
+    const row = this.#nextRow++;
+    try {
+      const dimensions = vector.length;
+      const index = this.#indexes.get(dimensions) ?? new VectorIndex({ dimensions, threads: this.#threads });
+      this.#indexes.set(dimensions, index);
+      index.add(row, vector, { partition: scope });
+      listing.placed = { index, row };
+    } catch {
+      // A damaged vector costs one embedding, not the whole store.
+      return;
+    }
+    this.#byRow.set(row, listing);
+    this.unembedded.delete(listing.id);
+  }
+}

@@ -1,0 +1,45 @@
+import { VetocacheError } from '../core/errors.js';
+import type { Reason } from '../core/reasons.js';
+import type { Engine } from './engine.js';
+import type { Difference } from './judge.js';
+
+export interface PairExplanation {
+  /** Whether the answer to the first prompt would be served for the second. */
+  serve: boolean;
+  reason: Reason;
+  /** The cosine of the two questions. */
+  similarity: number;
+  /** The two questions: the whole prompts, unless they hold a document. Spans refer to these. */
+  questions: [string, string];
+  differences: Difference[];
+}
+
+export function cosine(a: Float32Array, b: Float32Array): number {
+  const dot = (x: Float32Array, y: Float32Array): number => x.reduce((sum, value, at) => sum + value * (y[at] ?? 0), 0);
+  return Math.min(1, dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b)));
+}
+
+/** What the cache would do with `asked` if it held only the answer to `stored`, and why. */
+export async function explainPair(engine: Engine, stored: string, asked: string): Promise<PairExplanation> {
+  const { answers, embeddings, judge } = engine;
+  const queryOf = (prompt: string) => engine.query({ principal: 'explain', model: '', context: null, prompt });
+  const [first, second] = [queryOf(stored), queryOf(asked)];
+  const questions: [string, string] = [first.question, second.question];
+  if (!embeddings.model.embed) throw new VetocacheError('MODEL_UNAVAILABLE', 'explain needs an embedder with embed()');
+  await embeddings.model.prepare?.();
+  const [a, b] = await embeddings.embedBatch(questions);
+  const similarity = a && b ? cosine(a, b) : 0;
+  const verdict = await judge.explain(...questions, similarity);
+
+  const decide = (): Reason => {
+    const bypass = answers.bypass(first) ?? answers.bypass(second);
+    if (bypass) return bypass;
+    if (stored === asked) return 'exact';
+    if (first.scope !== second.scope || first.exactOnly || second.exactOnly || answers.exactOnly()) return 'cold';
+    if (!verdict.serve) return verdict.reason;
+    return similarity >= answers.minSimilarity ? 'semantic' : 'cold';
+  };
+  const reason = decide();
+  const serve = reason === 'exact' || reason === 'semantic';
+  return { serve, reason, similarity, questions, differences: verdict.differences };
+}

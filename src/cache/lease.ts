@@ -1,0 +1,33 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { GuardedStore } from '../store/guarded-store.js';
+
+/** How long a dead holder delays the others. */
+const LEASE_MS = 3000;
+const ASK_EVERY_MS = 25;
+/** Answers that cannot be stored would otherwise be fetched by one process after another. */
+const MOST_HOLDERS_AWAITED = 2;
+
+const nothingToRelease = (): void => {};
+
+/**
+ * Single-flight across the processes that share a store: waits while another is fetching `key`, and returns the way
+ * to release it. When the store fails, the caller goes ahead without the lease.
+ */
+export async function takeTurn(store: GuardedStore, key: string, signal: AbortSignal): Promise<() => void> {
+  const self = randomUUID();
+  const ask = (): Promise<string | undefined> =>
+    store.write((target) => target.lease(key, self, LEASE_MS)).catch(() => undefined);
+  const awaited = new Set<string>();
+  for (let holder = await ask(); holder !== self; holder = await ask()) {
+    if (holder === undefined || signal.aborted || awaited.add(holder).size > MOST_HOLDERS_AWAITED) {
+      return nothingToRelease;
+    }
+    await sleep(ASK_EVERY_MS);
+  }
+  const renewing = setInterval(ask, LEASE_MS / 3).unref();
+  return () => {
+    clearInterval(renewing);
+    store.write((target) => target.release(key, self)).catch(() => {});
+  };
+}

@@ -1,0 +1,70 @@
+import { hash } from 'node:crypto';
+import { canonicalJson } from '../core/json.js';
+import type { Settings } from '../core/options.js';
+import type { Request } from '../core/request.js';
+import { type SplitPrompt, splitPrompt } from './question.js';
+import { maskVariables, type Variable } from './variables.js';
+
+/** Changing how keys are made orphans every stored entry, so it needs a new version and a migration. */
+export const KEY_VERSION = 1;
+export const DEFAULT_NAMESPACE = 'default';
+/** The gate reads a question whole, on the event loop. Beyond this length it must match exactly. */
+const LONGEST_GATED_QUESTION = 128 * 1024;
+
+type KeySettings = Pick<Settings, 'questionExtraction' | 'variables'>;
+
+export const digest = (text: string): string => hash('sha256', text, 'base64url');
+
+/** A request with its keys. Only the exact key is computed up front, since most hits need no more. */
+export class Query {
+  readonly request: Request;
+  readonly namespace: string;
+  readonly exactKey: string;
+  readonly #settings: KeySettings;
+  readonly #fixedPart: string;
+  #split: SplitPrompt | undefined;
+  #scoped: { scope: string; variables: Variable[] } | undefined;
+
+  /** Throws `INVALID_REQUEST` if the request's context or system prompt is not JSON. */
+  constructor(request: Request, settings: KeySettings) {
+    const { principal, model, context, system, prompt } = request;
+    this.request = request;
+    this.namespace = request.namespace ?? DEFAULT_NAMESPACE;
+    this.#settings = settings;
+    this.#fixedPart = canonicalJson([KEY_VERSION, principal, this.namespace, model, context]);
+    this.exactKey = digest(this.#fixedPart + canonicalJson(['exact', system, prompt]));
+  }
+
+  get split(): SplitPrompt {
+    this.#split ??= splitPrompt(this.request.prompt, this.#settings.questionExtraction);
+    return this.#split;
+  }
+
+  get question(): string {
+    return this.split.question;
+  }
+
+  get scope(): string {
+    return this.#scope().scope;
+  }
+
+  get variables(): readonly Variable[] {
+    return this.#scope().variables;
+  }
+
+  get exactOnly(): boolean {
+    const { question } = this;
+    // A store would alter ill-formed text, and the gate would then compare something that nobody asked.
+    const storable = question.isWellFormed() && !question.includes('\0');
+    return Boolean(this.request.exactOnly) || !storable || !question.trim() || question.length > LONGEST_GATED_QUESTION;
+  }
+
+  #scope(): { scope: string; variables: Variable[] } {
+    if (!this.#scoped) {
+      const { masked, found } = maskVariables(this.request.system, this.#settings.variables);
+      const scope = digest(this.#fixedPart + canonicalJson(['scope', masked, this.split.surroundings]));
+      this.#scoped = { scope, variables: found };
+    }
+    return this.#scoped;
+  }
+}

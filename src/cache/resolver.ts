@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import type { Reason } from '../core/reasons.js';
+import type { Answer } from '../core/request.js';
+import type { Candidate, Entries } from './entries.js';
+import { Flights } from './flights.js';
+import { takeTurn } from './lease.js';
+import type { Hit, NoHit, Pipeline } from './pipeline.js';
+import type { Policy } from './policy.js';
+import type { Query } from './query.js';
+import type { Tally } from './tally.js';
+
+/** A model call under way. */
+export interface Call<Live> {
+  /** What every caller that shares the call can watch meanwhile, such as its stream. */
+  live: Live;
+  answer: Promise<Answer>;
+}
+
+export interface CallControls {
+  /** Aborted when nobody wants the answer any more. */
+  signal: AbortSignal;
+  /** Turns later callers away, for example once the start of a stream is no longer held. */
+  closeToJoiners(): void;
+}
+
+export type StartCall<Live> = (controls: CallControls) => Call<Live>;
+
+export interface Fetching<Live> extends Call<Live> {
+  status: 'MISS' | 'COALESCED' | 'BYPASS';
+  reason: Reason;
+  refused?: Candidate | undefined;
+  /** Settles only after admission, so whoever has awaited it will find the answer in the cache. */
+  answer: Promise<Answer>;
+  /** Gives up on the answer. The call is aborted if nobody else waits for it. */
+  leave(): void;
+}
+
+/** `id` names this decision. */
+export type Resolution<Live> = { id: string } & (Hit | Fetching<Live>);
+
+export interface Resolves {
+  /** Serves the query from the cache, from an identical call under way, or from a call that it starts and admits. */
+  resolve<Live>(query: Query, policy: Policy, start: StartCall<Live>): Promise<Resolution<Live>>;
+}
+
+type Outcome<Live> = Hit | (NoHit & Call<Live>);
+
+/** Callers share a flight only if the same entry would satisfy them, and they would keep the answer alike. */
+function flightKey({ exactKey, request }: Query): string {
+  return JSON.stringify([exactKey, request.tokenLimit, request.maxAge, Boolean(request.noStore), request.tags ?? []]);
+}
+
+/** The pipeline with the model call in its middle, made once however many ask at the same time. */
+export class Resolver implements Resolves {
+  readonly #pipeline: Pipeline;
+  readonly #entries: Entries;
+  readonly #tally: Tally;
+  readonly #singleFlight: boolean;
+  readonly #flights = new Flights<Outcome<unknown>>();
+
+  constructor(pipeline: Pipeline, entries: Entries, tally: Tally, singleFlight: boolean) {
+    this.#pipeline = pipeline;
+    this.#entries = entries;
+    this.#tally = tally;
+    this.#singleFlight = singleFlight;
+  }
+
+  async resolve<Live>(query: Query, policy: Policy, start: StartCall<Live>): Promise<Resolution<Live>> {
+    const exact = await this.#pipeline.lookupExact(query, policy);
+    if (exact.status === 'HIT') return this.#served(exact);
+
+    const shareable = this.#singleFlight && !query.request.noCache && !policy.bypass(query) && policy.mayShare(query);
+    const key = shareable ? flightKey(query) : undefined;
+    const seat = this.#flights.board(key, async (signal, closeToJoiners) => {
+      const outcome = await this.#lead(query, policy, exact, start, { signal, closeToJoiners }, shareable);
+      if (outcome.status === 'HIT') closeToJoiners();
+      return outcome;
+    });
+    const outcome = (await seat.result) as Outcome<Live>;
+    if (outcome.status === 'HIT') return this.#served(outcome);
+
+    const { live, answer, refused } = outcome;
+    const { status, reason } = seat.leader ? outcome : ({ status: 'COALESCED', reason: 'in_flight' } as const);
+    this.#tally.decided(status, reason);
+    answer.then(
+      ({ usage }) => (seat.leader ? this.#tally.spent(usage) : this.#tally.saved(usage)),
+      () => {},
+    );
+    return { id: randomUUID(), status, reason, refused, live, answer, leave: seat.leave };
+  }
+
+  async #lead<Live>(
+    query: Query,
+    policy: Policy,
+    exact: NoHit,
+    start: StartCall<Live>,
+    controls: CallControls,
+    shareable: boolean,
+  ): Promise<Outcome<Live>> {
+    const decision = exact.status === 'MISS' ? await this.#pipeline.lookupSimilar(query, policy, exact) : exact;
+    if (decision.status === 'HIT') return decision;
+
+    const leased = shareable && decision.status === 'MISS' && !query.request.noStore;
+    const release = leased ? await takeTurn(this.#entries.store, query.exactKey, controls.signal) : undefined;
+    const land = (): void => {
+      controls.closeToJoiners();
+      release?.();
+    };
+    try {
+      if (leased) {
+        // Another process may have answered while this one looked, or waited.
+        await this.#entries.follower.catchUp();
+        const late = await this.#pipeline.lookupExact(query, policy);
+        if (late.status === 'HIT') {
+          land();
+          return late;
+        }
+      }
+      const admission = { epoch: this.#entries.epoch, vector: decision.vector };
+      this.#tally.calledUpstream();
+      const call = start(controls);
+      const answer = call.answer.then(async (made) => {
+        await this.#pipeline.admit(query, policy, made, admission);
+        return made;
+      });
+      return { ...decision, live: call.live, answer: answer.finally(land) };
+    } catch (error) {
+      land();
+      throw error;
+    }
+  }
+
+  #served(hit: Hit): Resolution<never> {
+    this.#tally.decided(hit.status, hit.reason);
+    this.#tally.saved(hit.entry.usage);
+    return { id: randomUUID(), ...hit };
+  }
+}

@@ -1,0 +1,60 @@
+export type EntryKind = 'answer' | 'decision' | 'trajectory' | 'embedding' | 'feedback';
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+}
+
+/** The part of an entry that every process keeps in memory. Times are epoch milliseconds. */
+export interface EntryHead {
+  id: string;
+  kind: EntryKind;
+  /** The hash of everything that must match exactly; also the entry's partition in the index. */
+  scope: string;
+  /** The hash of the whole request. A store holds one entry for each. */
+  exactKey: string;
+  exactOnly: boolean;
+  embedderId: string | null;
+  vector: Float32Array | null;
+  createdAt: number;
+  expiresAt: number;
+}
+
+export interface Entry extends EntryHead {
+  /** The recipe that made `scope` and `exactKey`. */
+  keyVersion: number;
+  principal: string;
+  namespace: string;
+  model: string;
+  tags: string[];
+  /** The question, as it was asked. */
+  text: string;
+  /** What is served, as JSON text. */
+  payload: string;
+  usage: Usage | null;
+  /** The smallest token limit that the answer is known to fit. */
+  tokensNeeded: number | null;
+}
+
+/** Selects the entries that meet every condition given. */
+export interface EntryFilter {
+  ids?: readonly string[] | undefined;
+  kind?: EntryKind | undefined;
+  principal?: string | undefined;
+  namespace?: string | undefined;
+  model?: string | undefined;
+  tag?: string | undefined;
+  /** Entries whose time is up at this moment. */
+  expiredBy?: number | undefined;
+}
+
+export function matchesFilter(entry: Entry, filter: EntryFilter): boolean {
+  const equal = (field: 'kind' | 'principal' | 'namespace' | 'model'): boolean =>
+    filter[field] === undefined || filter[field] === entry[field];
+  return (
+    (['kind', 'principal', 'namespace', 'model'] as const).every(equal) &&
+    (filter.ids === undefined || filter.ids.includes(entry.id)) &&
+    (filter.tag === undefined || entry.tags.includes(filter.tag)) &&
+    (filter.expiredBy === undefined || entry.expiresAt <= filter.expiredBy)
+  );
+}

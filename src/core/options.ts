@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import type { Notify } from './breaker.js';
+import { gateOptions } from './gate-options.js';
+import { isObject } from './json.js';
+
+const MEBIBYTE = 2 ** 20;
+const CENTURY_SECONDS = 100 * 365 * 86_400;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Turns texts into vectors. Vectors made under two different ids are never compared. */
+export interface Embedder {
+  readonly id: string;
+  readonly dimensions: number;
+  /** One vector for each text, in order. Leave it out when every request brings its own `vector`. */
+  embed?(texts: string[], signal: AbortSignal): Promise<ArrayLike<number>[]> | ArrayLike<number>[];
+}
+
+export const seconds = z.number().positive().max(CENTURY_SECONDS);
+export const milliseconds = z.int().positive().max(LONGEST_TIMER_MS);
+export const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// address' });
+
+/** A principal, namespace, model or tag: text that every store can hold and find again. */
+export const label = z
+  .string()
+  .max(1024)
+  .refine((text) => text.isWellFormed() && !text.includes('\0'), 'expected well-formed text without NUL');
+
+const pattern = z
+  .string()
+  .min(1)
+  .transform((source, context) => {
+    try {
+      return new RegExp(source, 'dgm');
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: (error as Error).message });
+      return z.NEVER;
+    }
+  });
+
+const isEmbedder = (value: unknown): boolean =>
+  typeof value === 'string'
+    ? /^(?:hashed|local|local:.+|openai:.+)$/.test(value)
+    : isObject(value) &&
+      label.min(1).safeParse(value.id).success &&
+      z.int().positive().safeParse(value.dimensions).success &&
+      (value.embed === undefined || typeof value.embed === 'function');
+
+/** The options that the library and the proxy share. Durations are in seconds unless the name ends in `Ms`. */
+export const cacheOptions = z.strictObject({
+  /** `memory`, or the path of an SQLite file. */
+  store: z.string().min(1).default('memory'),
+  storeTimeoutMs: milliseconds.default(1000),
+  /** `local`, `local:FOLDER`, `hashed`, `openai:MODEL`, or your own. */
+  embedder: z
+    .custom<string | Embedder>(isEmbedder, {
+      error: 'expected local, local:FOLDER, hashed, openai:MODEL or { id, dimensions, embed }',
+    })
+    .default('local'),
+  /** The base URL, with its `/v1`, for `openai:MODEL`. */
+  embedderUrl: httpUrl.optional(),
+  embedderKey: z.string().min(1).optional(),
+  embedderTimeoutMs: milliseconds.default(2000),
+  /** Where downloaded models are kept. */
+  modelDirectory: z.string().min(1).optional(),
+  /** For search and the local models. The default is the number of cores available. */
+  threads: z.int().min(1).max(256).optional(),
+  ...gateOptions,
+  /** The cosine under which an entry is not even a candidate. The default depends on embedder and profile. */
+  minSimilarity: z.number().min(-1).max(1).optional(),
+  ttl: seconds.default(86_400),
+  maxEntries: z.int().positive().default(100_000),
+  /** A larger answer is delivered, but not stored. */
+  maxEntryBytes: z
+    .int()
+    .positive()
+    .default(2 * MEBIBYTE),
+  /** How much of one stream is held for followers and slow readers. A longer one is delivered, but not stored. */
+  maxStreamBytes: z
+    .int()
+    .positive()
+    .default(16 * MEBIBYTE),
+  /** What to do with questions whose answers decay. */
+  volatility: z.enum(['deny', 'ttl', 'allow']).default('deny'),
+  volatileTtl: seconds.default(60),
+  singleFlight: z.boolean().default(true),
+  /** How the question is found in a long prompt; `false` takes the whole prompt. */
+  questionExtraction: z
+    .union([
+      z.literal(false),
+      z.strictObject({ minLength: z.int().nonnegative().default(300), patterns: z.array(pattern).default([]) }),
+    ])
+    .prefault({}),
+  /** By name, patterns for the parts of a system prompt that must not split the cache, such as a date. */
+  variables: z.record(z.string().min(1), pattern).default({}),
+  /** Receives what an operator should know, such as a failing embedder. The default writes to standard error. */
+  onNotice: z.custom<Notify>((value) => typeof value === 'function', { error: 'expected a function' }).optional(),
+});
+
+export type Settings = z.output<typeof cacheOptions>;

@@ -1,0 +1,53 @@
+import type { Usage } from './entry.js';
+
+/** What the caller may ask of the cache for one request. Durations are in seconds. */
+export interface Controls {
+  namespace?: string | undefined;
+  tags?: readonly string[] | undefined;
+  ttl?: number | undefined;
+  maxAge?: number | undefined;
+  /** Do not serve this request from the cache; its answer replaces the stored one. */
+  noCache?: boolean | undefined;
+  noStore?: boolean | undefined;
+}
+
+/** A request, whichever API or library call it came from. */
+export interface Request extends Controls {
+  principal: string;
+  model: string;
+  /** The last user text: the only part that may differ between a request and the entry that serves it. */
+  prompt: string;
+  /** The user text before that, since "and in Rome?" decays if the question it continues does. */
+  previousPrompt?: string | undefined;
+  /** The system prompt, as JSON. It matches exactly, but for declared variables. */
+  system?: unknown;
+  /** Everything else, as JSON. It matches exactly. */
+  context: unknown;
+  tokenLimit?: number | undefined;
+  exactOnly?: boolean | undefined;
+  /** The names of the tools that the model may call. */
+  tools?: readonly string[] | undefined;
+  vector?: Float32Array | undefined;
+}
+
+export interface ToolCall {
+  name: string;
+  /** JSON text, if the model wrote it well. */
+  arguments: string;
+}
+
+/** What a model call produced. */
+export interface Answer {
+  /** The whole answer as JSON text, or nothing when it could not be kept. */
+  payload: string | undefined;
+  /** False for errors, refusals, cut-off answers and unfinished streams. */
+  storable: boolean;
+  /** What the model said, without ids and counters. The payload stands in where it is missing. */
+  content?: string | undefined;
+  toolCalls?: readonly ToolCall[] | undefined;
+  usage?: Usage | undefined;
+  /** Holds something that is valid only after this very prompt, such as signed reasoning. */
+  exactOnly?: boolean | undefined;
+}
+
+export const NO_ANSWER: Answer = { payload: undefined, storable: false };
