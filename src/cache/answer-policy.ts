@@ -6,7 +6,7 @@ import type { Candidate } from './entries.js';
 import type { Judge } from './judge.js';
 import type { Policy, Selection, Terms } from './policy.js';
 import type { Query } from './query.js';
-import { otherAsks } from './question.js';
+import { asksWithin } from './question.js';
 
 /** A question this short leans on the one before it. */
 const LONGEST_FOLLOW_UP = 40;
@@ -41,8 +41,8 @@ export class AnswerPolicy implements Policy {
     return !request.tools?.length;
   }
 
-  exactOnly(): Reason | undefined {
-    return this.#settings.profile === 'exact' ? 'cold' : undefined;
+  exactOnly({ request }: Query): Reason | undefined {
+    return this.#settings.profile === 'exact' || request.followsToolResult ? 'cold' : undefined;
   }
 
   objection(query: Query, entry: Entry): Reason | undefined {
@@ -70,15 +70,17 @@ export class AnswerPolicy implements Policy {
   terms(query: Query, answer: Answer): Terms | undefined {
     if (answer.toolCalls?.length) return undefined;
     const { volatility, volatileTtl } = this.#settings;
-    const ttl = query.request.ttl ?? this.#settings.ttl;
-    if (volatility === 'allow' || !this.#asksForSomethingVolatile(query)) return { kind: 'answer', ttl, exactOnly: false };
-    return volatility === 'ttl' ? { kind: 'answer', ttl: Math.min(ttl, volatileTtl), exactOnly: false } : undefined;
+    const { ttl = this.#settings.ttl, followsToolResult = false } = query.request;
+    const terms: Terms = { kind: 'answer', ttl, exactOnly: followsToolResult };
+    if (volatility === 'allow' || !this.#asksForSomethingVolatile(query)) return terms;
+    return volatility === 'ttl' ? { ...terms, ttl: Math.min(ttl, volatileTtl) } : undefined;
   }
 
   #asksForSomethingVolatile({ question, split, request }: Query): boolean {
     if (this.#isVolatile(question)) return true;
-    if (question.length < request.prompt.length) return otherAsks(split).some((text) => this.#isVolatile(text));
-    const { previousPrompt } = request;
+    const { previousPrompt, adjacentText = '' } = request;
+    const beside = [...split.surroundings, adjacentText].filter(Boolean);
+    if (beside.length > 0) return beside.flatMap(asksWithin).some((text) => this.#isVolatile(text));
     return previousPrompt !== undefined && question.length <= LONGEST_FOLLOW_UP && this.#isVolatile(previousPrompt);
   }
 

@@ -27,8 +27,7 @@ export interface Outcome {
 }
 
 export type LookupResult<Value> =
-  | (Outcome & { status: 'HIT'; value: Value })
-  | (Outcome & { status: 'MISS' | 'BYPASS'; value?: undefined });
+  (Outcome & { status: 'HIT'; value: Value }) | (Outcome & { status: 'MISS' | 'BYPASS'; value?: undefined });
 
 export interface Stats extends Pick<Counts, 'requests' | 'reasons' | 'upstreamCalls'> {
   entries: number;
@@ -129,7 +128,8 @@ export class EngineCache implements Cache {
       );
       return { live, answer };
     });
-    const stream = resolution.status === 'HIT' ? replay<Chunk>(JSON.parse(resolution.entry.payload)) : watch(resolution);
+    const stream =
+      resolution.status === 'HIT' ? replay<Chunk>(JSON.parse(resolution.entry.payload)) : watch(resolution);
     return { stream, ...outcomeOf(resolution) };
   }
 
@@ -198,7 +198,10 @@ export class EngineCache implements Cache {
 
   async #answerOf<Value>(request: CacheRequest<Value>, value: Value, payload: string | undefined): Promise<Answer> {
     try {
-      return { payload, storable: payload !== undefined && (!request.shouldStore || (await request.shouldStore(value))) };
+      return {
+        payload,
+        storable: payload !== undefined && (!request.shouldStore || (await request.shouldStore(value))),
+      };
     } catch (error) {
       // The value has been paid for, so the caller still gets it.
       this.#engine.notify(`shouldStore threw, so the value was not stored: ${messageOf(error)}`);
@@ -218,7 +221,8 @@ export class EngineCache implements Cache {
 
   #query(request: unknown, form: 'value' | 'stream', produce: unknown = () => {}): Query {
     this.#checkOpen();
-    if (typeof produce !== 'function') throw new VetocacheError('INVALID_REQUEST', 'expected a function to call on a miss');
+    if (typeof produce !== 'function')
+      throw new VetocacheError('INVALID_REQUEST', 'expected a function to call on a miss');
     return this.#engine.query(readRequest(request, form, this.#engine.embeddings.model.dimensions));
   }
 

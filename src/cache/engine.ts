@@ -60,7 +60,9 @@ export async function openEngine(settings: Settings, ablation?: Ablation): Promi
   const foreign = entries.catalog.unembedded.size;
   if (semantic && foreign > 0) {
     const until = model.embed ? ' until they are embedded again, in the background' : '';
-    notify(`${foreign} stored entries have no vector from the embedder ${model.id}; they serve exact repeats only${until}`);
+    notify(
+      `${foreign} stored entries have no vector from the embedder ${model.id}; they serve exact repeats only${until}`,
+    );
   }
 
   const tally = new Tally();

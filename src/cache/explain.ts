@@ -2,6 +2,7 @@ import { VetocacheError } from '../core/errors.js';
 import type { Reason } from '../core/reasons.js';
 import type { Engine } from './engine.js';
 import type { Difference } from './judge.js';
+import type { Query } from './query.js';
 
 export interface PairExplanation {
   /** Whether the answer to the first prompt would be served for the second. */
@@ -22,7 +23,7 @@ export function cosine(a: Float32Array, b: Float32Array): number {
 /** What the cache would do with `asked` if it held only the answer to `stored`, and why. */
 export async function explainPair(engine: Engine, stored: string, asked: string): Promise<PairExplanation> {
   const { answers, embeddings, judge } = engine;
-  const queryOf = (prompt: string) => engine.query({ principal: 'explain', model: '', context: null, prompt });
+  const queryOf = (prompt: string): Query => engine.query({ principal: 'explain', model: '', context: null, prompt });
   const [first, second] = [queryOf(stored), queryOf(asked)];
   const questions: [string, string] = [first.question, second.question];
   if (!embeddings.model.embed) throw new VetocacheError('MODEL_UNAVAILABLE', 'explain needs an embedder with embed()');
@@ -35,7 +36,7 @@ export async function explainPair(engine: Engine, stored: string, asked: string)
     const bypass = answers.bypass(first) ?? answers.bypass(second);
     if (bypass) return bypass;
     if (stored === asked) return 'exact';
-    if (first.scope !== second.scope || first.exactOnly || second.exactOnly || answers.exactOnly()) return 'cold';
+    if (first.scope !== second.scope || first.exactOnly || second.exactOnly || answers.exactOnly(second)) return 'cold';
     if (!verdict.serve) return verdict.reason;
     return similarity >= answers.minSimilarity ? 'semantic' : 'cold';
   };

@@ -92,11 +92,14 @@ export class Pipeline {
     const vector = query.request.vector ?? (await this.#timed('embed', () => this.#embeddings.embed(query.question)));
     if (!vector) return miss(this.#embeddings.model.embed ? 'embedder_unavailable' : 'cold');
     try {
-      const found = await this.#timed('search', () => this.#entries.nearest(query.scope, vector, TOP_K, policy.minSimilarity));
+      const found = await this.#timed('search', () =>
+        this.#entries.nearest(query.scope, vector, TOP_K, policy.minSimilarity),
+      );
       // The index is derived data, so what it nominates is checked against the entry itself.
       const inScope = found.filter(({ entry }) => entry.scope === query.scope && !entry.exactOnly);
       const candidates = inScope.filter(({ entry }) => !staleness(query, entry));
-      if (candidates.length === 0) return miss((inScope[0] && staleness(query, inScope[0].entry)) ?? 'cold', { vector });
+      if (candidates.length === 0)
+        return miss((inScope[0] && staleness(query, inScope[0].entry)) ?? 'cold', { vector });
 
       const selection = await this.#timed('gate', () => policy.select(query, candidates));
       if (!selection.serve) return miss(selection.reason, { refused: selection.candidate, vector });

@@ -83,8 +83,8 @@ export function splitPrompt(prompt: string, settings: Settings['questionExtracti
   };
 }
 
-/** The sentences around the question that ask something too, in case the wrong one was taken for it. */
-export function otherAsks({ surroundings: [before, after] }: SplitPrompt): string[] {
-  const ends = [before.slice(0, LONGEST_QUESTION), before.slice(-LONGEST_QUESTION), after.slice(-LONGEST_QUESTION)];
-  return ends.flatMap((text) => text.split(/\n|(?<=[.!?])\s/)).filter((sentence) => ASKING.test(sentence.trim()));
+/** The sentences at the ends of a text beside the question that ask something too. */
+export function asksWithin(text: string): string[] {
+  const ends = text.length > 2 * LONGEST_QUESTION ? [text.slice(0, LONGEST_QUESTION), text.slice(-LONGEST_QUESTION)] : [text];
+  return ends.flatMap((end) => end.split(/\n|(?<=[.!?])\s/)).filter((sentence) => ASKING.test(sentence.trim()));
 }

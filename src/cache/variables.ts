@@ -13,7 +13,10 @@ export interface Variable {
 }
 
 /** Takes the declared variables out of a system prompt. A pattern's first group, if it has one, is the value. */
-export function maskVariables(system: unknown, patterns: Settings['variables']): { masked: unknown; found: Variable[] } {
+export function maskVariables(
+  system: unknown,
+  patterns: Settings['variables'],
+): { masked: unknown; found: Variable[] } {
   const found: Variable[] = [];
   const maskText = (text: string, [name, pattern]: [string, RegExp]): string => {
     let masked = '';

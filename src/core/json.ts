@@ -8,6 +8,16 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** The members of `value` that are objects, if it is an array. */
+export function objectsIn(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+export function without(object: JsonObject, keys: readonly string[]): JsonObject {
+  if (!keys.some((key) => key in object)) return object;
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+}
+
 export function parseJsonOrUndefined(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -47,7 +57,8 @@ export function canonicalJson(input: unknown, depth = 0, keepOrder = false): str
   const value = isObject(input) && typeof input.toJSON === 'function' ? input.toJSON() : input;
   const kind = lossyKind(value);
   if (kind) refuse(`${kind} is not JSON`);
-  if (Number.isInteger(value) && !Number.isSafeInteger(value)) refuse(`${value} is too large to have been read exactly`);
+  if (Number.isInteger(value) && !Number.isSafeInteger(value))
+    refuse(`${value} is too large to have been read exactly`);
   if (Array.isArray(value)) return `[${value.map((member) => canonicalJson(member, depth + 1)).join()}]`;
   if (!isObject(value)) return JSON.stringify(value ?? null);
 

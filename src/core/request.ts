@@ -19,12 +19,15 @@ export interface Request extends Controls {
   prompt: string;
   /** The user text before that, since "and in Rome?" decays if the question it continues does. */
   previousPrompt?: string | undefined;
+  /** Other texts of the prompt's own message, which may ask for something volatile too. */
+  adjacentText?: string | undefined;
   /** The system prompt, as JSON. It matches exactly, but for declared variables. */
   system?: unknown;
   /** Everything else, as JSON. It matches exactly. */
   context: unknown;
   tokenLimit?: number | undefined;
   exactOnly?: boolean | undefined;
+  followsToolResult?: boolean | undefined;
   /** The names of the tools that the model may call. */
   tools?: readonly string[] | undefined;
   vector?: Float32Array | undefined;

@@ -55,7 +55,10 @@ function isEmptyOrOurs(database: Database.Database): 'empty' | 'ours' {
   if (application === 0 && tables === 0) return 'empty';
   if (application !== APPLICATION_ID) throw new VetocacheError('STORE_FORMAT', 'it is the database of another program');
   if (version === FORMAT_VERSION) return 'ours';
-  throw new VetocacheError('STORE_FORMAT', `it has format ${version}, and this release reads ${FORMAT_VERSION}; upgrade vetocache`);
+  throw new VetocacheError(
+    'STORE_FORMAT',
+    `it has format ${version}, and this release reads ${FORMAT_VERSION}; upgrade vetocache`,
+  );
 }
 
 /** Runs `work` as one write transaction. */

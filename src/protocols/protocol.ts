@@ -1,0 +1,50 @@
+import type { JsonObject } from '../core/json.js';
+import type { Reason } from '../core/reasons.js';
+import type { Answer, Request } from '../core/request.js';
+import type { StreamEvent } from './events.js';
+import type { Vendor } from './vendor.js';
+
+/** How one caller wants an answer presented. It is no part of the key. */
+export interface View {
+  stream: boolean;
+  includeUsage?: boolean;
+  /** Request fields that the API repeats in its response. */
+  echo?: JsonObject;
+}
+
+/** What a request body says, in the cache's terms. It is plain data, so that it can cross threads. */
+export interface Reading {
+  request: Omit<Request, 'principal' | 'model'>;
+  /** The fields that name an end user, without those that are absent. */
+  endUser: JsonObject;
+  view: View;
+  /** What to send upstream, where that is not the body as it came. */
+  upstreamBody?: string | undefined;
+}
+
+export interface ReadOptions {
+  requestStreamUsage: boolean;
+  rewordStoredResponses: boolean;
+}
+
+/** Rebuilds the JSON response from its stream. */
+export interface Assembler {
+  /** Returns whether this event ends the stream. */
+  add(event: StreamEvent): boolean;
+  /** Nothing, unless the stream has ended and all of it was understood. */
+  response(): JsonObject | undefined;
+}
+
+/** One wire API. Everything here is pure. */
+export interface Protocol {
+  readonly vendor: Vendor;
+  read(body: JsonObject, options: ReadOptions): Reading | { bypass: Reason };
+  inspect(response: JsonObject): Omit<Answer, 'payload'>;
+  assembler(): Assembler;
+  /** Fits a live event to one caller; nothing hides it. `shared` means that another caller's request made it. */
+  relay(event: StreamEvent, view: View, shared: boolean): StreamEvent | undefined;
+  replayJson(payload: string, view: View): string;
+  replayStream(response: JsonObject, view: View): StreamEvent[];
+  /** Tells a client, in a stream that has begun, that the rest will not come. */
+  errorEvent(message: string): StreamEvent;
+}

@@ -1,0 +1,74 @@
+import { isObject, type JsonObject, objectsIn } from '../../core/json.js';
+import type { Answer } from '../../core/request.js';
+import { isAbsent, readUsage } from '../conversation.js';
+import { jsonEvent, type StreamEvent, typedEvent } from '../events.js';
+import type { Assembler, Protocol, View } from '../protocol.js';
+import { openai } from '../vendor.js';
+import { ECHOED_FIELDS, read } from './read.js';
+import { eventsOf } from './replay.js';
+
+const ENDINGS: readonly unknown[] = ['response.completed', 'response.incomplete', 'response.failed'];
+const CALLS: readonly unknown[] = ['function_call', 'custom_tool_call'];
+const REPLAYABLE: readonly unknown[] = ['message', 'reasoning', ...CALLS];
+
+function inspect(response: JsonObject): Omit<Answer, 'payload'> {
+  const items = objectsIn(response.output);
+  const parts = items.filter(({ type }) => type === 'message').flatMap(({ content }) => objectsIn(content));
+  const toolCalls = items
+    .filter(({ type }) => CALLS.includes(type))
+    .map((call) => ({ name: String(call.name), arguments: String(call.arguments ?? call.input) }));
+  const understood = items.every(({ type }) => REPLAYABLE.includes(type)) && parts.every(({ type }) => type === 'output_text');
+  const said = toolCalls.length > 0 || parts.some(({ text }) => text);
+  return {
+    storable: response.status === 'completed' && isAbsent(response.error) && understood && said,
+    content: [...parts.map(({ text }) => text), ...toolCalls.map((call) => call.arguments)].join('\n'),
+    toolCalls,
+    usage: readUsage(response.usage, ['input_tokens'], 'output_tokens'),
+    exactOnly: items.some(({ type }) => type === 'reasoning'),
+  };
+}
+
+/** The last event carries the whole response. */
+function assembler(): Assembler {
+  const items: JsonObject[] = [];
+  let whole: JsonObject | undefined;
+  let failed = false;
+  return {
+    add({ json }) {
+      if (json?.type === 'error') failed = true;
+      if (json?.type === 'response.output_item.done' && isObject(json.item)) items.push(json.item);
+      if (!ENDINGS.includes(json?.type)) return false;
+      // Some compatible servers do not repeat the items.
+      if (isObject(json?.response)) whole = objectsIn(json.response.output).length > 0 ? json.response : { ...json.response, output: items };
+      return true;
+    },
+    response: () => (failed ? undefined : whole),
+  };
+}
+
+/** A response repeats fields of its request, and those must be the present caller's. */
+function echoed(response: JsonObject, { echo }: View): JsonObject {
+  const own = { ...response, ...echo };
+  for (const field of ECHOED_FIELDS) if (field in response) own[field] = echo?.[field] ?? (field === 'metadata' ? {} : null);
+  return own;
+}
+
+function relay(event: StreamEvent, view: View, shared: boolean): StreamEvent {
+  const { json, name } = event;
+  return shared && isObject(json?.response) ? jsonEvent({ ...json, response: echoed(json.response, view) }, name) : event;
+}
+
+export const responses: Protocol = {
+  vendor: openai,
+  read,
+  inspect,
+  assembler,
+  relay,
+  replayJson: (payload, view) => JSON.stringify(echoed(JSON.parse(payload), view)),
+  replayStream: (response, view) => eventsOf(echoed(response, view)),
+  errorEvent: (message) => {
+    const fields = { code: 'upstream_stream_broken', message, param: null, sequence_number: 0 };
+    // Clients differ in whether they look for the flat fields or for an `error` object.
+    return typedEvent('error', { ...fields, ...openai.errorBody(502, fields.code, message) });
+  },
+};
