@@ -2,7 +2,7 @@ import { Breaker, type Notify } from '../core/breaker.js';
 import { withDeadline } from '../core/deadline.js';
 import { VetocacheError } from '../core/errors.js';
 import type { EmbeddingModel } from '../models/embedder.js';
-import { checkVector } from '../search/check-vector.js';
+import { checkVector } from '../search/vector.js';
 
 const LONGEST_BATCH = 32;
 

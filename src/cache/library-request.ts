@@ -4,7 +4,7 @@ import { isObject } from '../core/json.js';
 import { label, seconds } from '../core/options.js';
 import { parse } from '../core/parse.js';
 import type { Request } from '../core/request.js';
-import { checkVector } from '../search/check-vector.js';
+import { checkVector } from '../search/vector.js';
 
 export interface CacheRequest<Value = unknown> {
   /** Whose request this is. Nothing is ever shared between principals. */

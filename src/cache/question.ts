@@ -85,6 +85,7 @@ export function splitPrompt(prompt: string, settings: Settings['questionExtracti
 
 /** The sentences at the ends of a text beside the question that ask something too. */
 export function asksWithin(text: string): string[] {
-  const ends = text.length > 2 * LONGEST_QUESTION ? [text.slice(0, LONGEST_QUESTION), text.slice(-LONGEST_QUESTION)] : [text];
+  const ends =
+    text.length > 2 * LONGEST_QUESTION ? [text.slice(0, LONGEST_QUESTION), text.slice(-LONGEST_QUESTION)] : [text];
   return ends.flatMap((end) => end.split(/\n|(?<=[.!?])\s/)).filter((sentence) => ASKING.test(sentence.trim()));
 }

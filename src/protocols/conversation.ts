@@ -18,7 +18,9 @@ const isTextPart = (part: unknown): part is JsonObject & { text: string } =>
 
 function textsOf({ role, content }: JsonObject): string[] {
   if (role !== 'user') return [];
-  return typeof content === 'string' ? [content] : objectsIn(content).flatMap((part) => (isTextPart(part) ? part.text : []));
+  return typeof content === 'string'
+    ? [content]
+    : objectsIn(content).flatMap((part) => (isTextPart(part) ? part.text : []));
 }
 
 /** For a list of content parts or of tools; anything else comes back as it is. */

@@ -36,7 +36,9 @@ export class ChatAssembler implements Assembler {
           role: 'assistant',
           content: null,
           ...message,
-          ...(calls.size > 0 && { tool_calls: [...calls].sort(([a], [b]) => Number(a) - Number(b)).map(([, call]) => call) }),
+          ...(calls.size > 0 && {
+            tool_calls: [...calls].sort(([a], [b]) => Number(a) - Number(b)).map(([, call]) => call),
+          }),
         },
         finish_reason: null,
         ...fields,
@@ -73,7 +75,8 @@ export class ChatAssembler implements Assembler {
       else if (isAbsent(value) || value === '') continue;
       else if (Array.isArray(held) && Array.isArray(value)) held.push(...value);
       else if (isObject(held) && isObject(value)) this.#merge(held, value);
-      else if (IN_FRAGMENTS.has(key) && typeof held === 'string' && typeof value === 'string') whole[key] = held + value;
+      else if (IN_FRAGMENTS.has(key) && typeof held === 'string' && typeof value === 'string')
+        whole[key] = held + value;
       else if (RESTATED.has(key)) whole[key] = value;
       // Whether an unknown field continues or replaces itself cannot be guessed.
       else if (!isDeepStrictEqual(held, value)) this.#understood = false;

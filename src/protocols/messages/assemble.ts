@@ -56,7 +56,8 @@ export class MessageAssembler implements Assembler {
     else if (delta.type === 'thinking_delta') block.thinking = `${block.thinking ?? ''}${delta.thinking}`;
     else if (delta.type === 'signature_delta') block.signature = delta.signature;
     else if (delta.type === 'citations_delta') block.citations = [...objectsIn(block.citations), delta.citation];
-    else if (delta.type === 'input_json_delta') this.#inputs.set(block, `${this.#inputs.get(block) ?? ''}${delta.partial_json}`);
+    else if (delta.type === 'input_json_delta')
+      this.#inputs.set(block, `${this.#inputs.get(block) ?? ''}${delta.partial_json}`);
     else return false;
     return true;
   }

@@ -49,7 +49,13 @@ function unfold(block: JsonObject): [start: JsonObject, deltas: JsonObject[]] {
 function replayStream(message: JsonObject): StreamEvent[] {
   const { stop_reason, stop_sequence, stop_details } = message;
   const usage = isObject(message.usage) ? message.usage : {};
-  const started = { ...message, content: [], stop_reason: null, stop_sequence: null, usage: { ...usage, output_tokens: 0 } };
+  const started = {
+    ...message,
+    content: [],
+    stop_reason: null,
+    stop_sequence: null,
+    usage: { ...usage, output_tokens: 0 },
+  };
   return [
     typedEvent('message_start', { message: started }),
     ...objectsIn(message.content).flatMap((block, index) => {

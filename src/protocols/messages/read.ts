@@ -43,7 +43,8 @@ export function read(body: JsonObject): Reading | { bypass: Reason } {
   const wellFormed = isMessageList(messages) && isTokenLimit(limit) && typeof (stream ?? false) === 'boolean';
   if (!wellFormed) return { bypass: 'unsupported' };
 
-  const isToolResult = ({ content }: JsonObject): boolean => objectsIn(content).some(({ type }) => type === 'tool_result');
+  const isToolResult = ({ content }: JsonObject): boolean =>
+    objectsIn(content).some(({ type }) => type === 'tool_result');
   const { turns, system, ...conversation } = readConversation(withNumberedCalls(messages), isToolResult);
   return {
     request: {

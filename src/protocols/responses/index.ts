@@ -17,7 +17,8 @@ function inspect(response: JsonObject): Omit<Answer, 'payload'> {
   const toolCalls = items
     .filter(({ type }) => CALLS.includes(type))
     .map((call) => ({ name: String(call.name), arguments: String(call.arguments ?? call.input) }));
-  const understood = items.every(({ type }) => REPLAYABLE.includes(type)) && parts.every(({ type }) => type === 'output_text');
+  const understood =
+    items.every(({ type }) => REPLAYABLE.includes(type)) && parts.every(({ type }) => type === 'output_text');
   const said = toolCalls.length > 0 || parts.some(({ text }) => text);
   return {
     storable: response.status === 'completed' && isAbsent(response.error) && understood && said,
@@ -39,7 +40,8 @@ function assembler(): Assembler {
       if (json?.type === 'response.output_item.done' && isObject(json.item)) items.push(json.item);
       if (!ENDINGS.includes(json?.type)) return false;
       // Some compatible servers do not repeat the items.
-      if (isObject(json?.response)) whole = objectsIn(json.response.output).length > 0 ? json.response : { ...json.response, output: items };
+      if (isObject(json?.response))
+        whole = objectsIn(json.response.output).length > 0 ? json.response : { ...json.response, output: items };
       return true;
     },
     response: () => (failed ? undefined : whole),
@@ -49,13 +51,16 @@ function assembler(): Assembler {
 /** A response repeats fields of its request, and those must be the present caller's. */
 function echoed(response: JsonObject, { echo }: View): JsonObject {
   const own = { ...response, ...echo };
-  for (const field of ECHOED_FIELDS) if (field in response) own[field] = echo?.[field] ?? (field === 'metadata' ? {} : null);
+  for (const field of ECHOED_FIELDS)
+    if (field in response) own[field] = echo?.[field] ?? (field === 'metadata' ? {} : null);
   return own;
 }
 
 function relay(event: StreamEvent, view: View, shared: boolean): StreamEvent {
   const { json, name } = event;
-  return shared && isObject(json?.response) ? jsonEvent({ ...json, response: echoed(json.response, view) }, name) : event;
+  return shared && isObject(json?.response)
+    ? jsonEvent({ ...json, response: echoed(json.response, view) }, name)
+    : event;
 }
 
 export const responses: Protocol = {

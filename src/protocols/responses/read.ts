@@ -37,7 +37,8 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
     return { bypass: 'server_state' };
   }
   if (tools.some(({ type }) => type !== 'function' && type !== 'custom')) return { bypass: 'hosted_tool' };
-  const wellFormed = isMessageList(items) && (isAbsent(limit) || isTokenLimit(limit)) && typeof (stream ?? false) === 'boolean';
+  const wellFormed =
+    isMessageList(items) && (isAbsent(limit) || isTokenLimit(limit)) && typeof (stream ?? false) === 'boolean';
   if (!wellFormed) return { bypass: 'unsupported' };
 
   const isToolResult = ({ type }: JsonObject): boolean => String(type).endsWith('_output');
