@@ -36,7 +36,7 @@ export interface Stats extends Pick<Counts, 'requests' | 'reasons' | 'upstreamCa
 
 type Produce<Result> = (signal: AbortSignal) => Result | Promise<Result>;
 
-export interface Cache {
+export interface AnswerMethods {
   /** Serves the request from the cache, or calls `produce` and stores its value, which must be JSON. */
   wrap<Value>(request: CacheRequest<Value>, produce: Produce<Value>): Promise<Outcome & { value: Value }>;
   /** The same for a stream of JSON chunks. They are passed on as they come, and stored once the stream has ended. */
@@ -91,13 +91,15 @@ function watch<Chunk>({ live, answer, leave }: Fetching<Broadcast<() => Chunk>>)
 }
 
 /** The library's face of an engine. */
-export class EngineCache implements Cache {
+export class EngineCache implements AnswerMethods {
   readonly #engine: Engine;
   readonly #resolver: Resolves;
+  readonly #close: () => Promise<void>;
   #closing: Promise<void> | undefined;
   #warnedOfValue = false;
 
-  constructor(engine: Engine, resolver: Resolves = engine.resolver) {
+  constructor({ engine, resolver, close }: { engine: Engine; resolver: Resolves; close(): Promise<void> }) {
+    this.#close = close;
     this.#engine = engine;
     this.#resolver = resolver;
   }
@@ -168,7 +170,7 @@ export class EngineCache implements Cache {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#engine.close();
+    this.#closing ??= this.#close();
     return this.#closing;
   }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { EntryFilter } from '../core/entry.js';
+import { label, seconds } from '../core/fields.js';
 import { isObject } from '../core/json.js';
-import { label, seconds } from '../core/options.js';
 import { parse } from '../core/parse.js';
 import type { Request } from '../core/request.js';
 import { checkVector } from '../search/vector.js';

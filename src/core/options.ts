@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { agentOptions } from './agent-options.js';
+import { auditOptions } from './audit-options.js';
 import type { Notify } from './breaker.js';
+import { httpUrl, label, milliseconds, seconds } from './fields.js';
 import { gateOptions } from './gate-options.js';
 import { isObject } from './json.js';
 
 const MEBIBYTE = 2 ** 20;
-const CENTURY_SECONDS = 100 * 365 * 86_400;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Turns texts into vectors. Vectors made under two different ids are never compared. */
 export interface Embedder {
@@ -14,16 +15,6 @@ export interface Embedder {
   /** One vector for each text, in order. Leave it out when every request brings its own `vector`. */
   embed?(texts: string[], signal: AbortSignal): Promise<ArrayLike<number>[]> | ArrayLike<number>[];
 }
-
-export const seconds = z.number().positive().max(CENTURY_SECONDS);
-export const milliseconds = z.int().positive().max(LONGEST_TIMER_MS);
-export const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// address' });
-
-/** A principal, namespace, model or tag: text that every store can hold and find again. */
-export const label = z
-  .string()
-  .max(1024)
-  .refine((text) => text.isWellFormed() && !text.includes('\0'), 'expected well-formed text without NUL');
 
 const pattern = z
   .string()
@@ -65,6 +56,8 @@ export const cacheOptions = z.strictObject({
   /** For search and the local models. The default is the number of cores available. */
   threads: z.int().min(1).max(256).optional(),
   ...gateOptions,
+  ...agentOptions,
+  ...auditOptions,
   /** The cosine under which an entry is not even a candidate. The default depends on embedder and profile. */
   minSimilarity: z.number().min(-1).max(1).optional(),
   ttl: seconds.default(86_400),

@@ -25,6 +25,9 @@ export const REASONS = [
   'token_limit',
   'embedder_unavailable',
   'overloaded',
+  'shadow',
+  'error_budget',
+  'reported_wrong',
   ...VETO_REASONS,
   // Not looked up
   'volatile',

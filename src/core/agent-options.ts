@@ -1,0 +1,2 @@
+/** The agents' share of the cache's options. */
+export const agentOptions = {};

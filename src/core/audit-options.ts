@@ -1,0 +1,2 @@
+/** The audit's share of the cache's options. */
+export const auditOptions = {};
