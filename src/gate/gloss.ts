@@ -1,0 +1,150 @@
+import { MONTHS, type Role, WEEKDAYS, wordSet } from './grammar.js';
+import type { Gloss, Language } from './language.js';
+import type { Entry } from './lexicon.js';
+import { numeralAt } from './numbers.js';
+import { startsSentence, type Term } from './term.js';
+import type { Token } from './tokens.js';
+import { unitNamed } from './units.js';
+
+type Found = Gloss & { length: number; fixed?: boolean; entry?: Entry | undefined };
+
+const QUESTION_WORDS = wordSet('what which how why when where who whether if');
+const PARTICLES = wordSet('on off up down in out back');
+const MOST_WORDS_BEFORE_PARTICLE = 5;
+
+/** Groups tokens into terms, and gives each its key and a first role. In another language, words stay as they are. */
+export function gloss(text: string, tokens: Token[], english: boolean, language: Language): Term[] {
+  const glosser = new Glosser(tokens, english, language);
+  const terms: Term[] = [];
+  for (let at = 0; at < tokens.length; ) {
+    const { key, role, length, fixed = false, entry } = glosser.termAt(at, terms.at(-1));
+    const { start, word, pause } = tokens[at] as Token;
+    const last = tokens[at + length - 1] as Token;
+    const end = Math.max(last.end, start + 1);
+    terms.push({
+      start,
+      end,
+      text: text.slice(start, end),
+      role,
+      key,
+      word,
+      entry,
+      pause,
+      filler: '',
+      fixed,
+      verb: false,
+      index: -1,
+    });
+    at += length;
+  }
+  return terms;
+}
+
+class Glosser {
+  readonly #tokens: Token[];
+  readonly #english: boolean;
+  readonly #language: Language;
+  readonly #shouting: boolean;
+  /** The place of a particle that its verb has already taken up. */
+  #spentParticle = -1;
+
+  constructor(tokens: Token[], english: boolean, language: Language) {
+    this.#tokens = tokens;
+    this.#english = english;
+    this.#language = language;
+    this.#shouting = tokens.length > 3 && tokens.every(({ kind, text }) => kind === 'word' && !/\p{Ll}/u.test(text));
+  }
+
+  termAt(at: number, previous: Term | undefined): Found {
+    const token = this.#tokens[at] as Token;
+    const own = this.#language.vocabulary.at(this.#tokens, at, this.#language.lemmaOf);
+    if (own) return { ...own.value, length: own.length, fixed: true };
+    if (at === this.#spentParticle) return { key: token.word, role: 'filler', length: 1 };
+    const courtesy = this.#courtesy(at, previous);
+    if (courtesy > 0) return { key: 'courtesy', role: 'courtesy', length: courtesy };
+    if (!this.#english) return { key: token.word, role: token.kind, length: 1, fixed: true };
+    return this.#quantity(at, previous) ?? this.#phrase(at) ?? this.#single(token, previous);
+  }
+
+  #courtesy(at: number, previous: Term | undefined): number {
+    const tokens = this.#tokens;
+    const { opening, beforeQuestion, closing } = this.#language.courtesies;
+    const token = tokens[at] as Token;
+    // What follows a colon or a quotation mark is being shown, not said.
+    if (token.joined || /[:："'“‘]/.test(token.pause)) return 0;
+    const opens = !previous || previous.role === 'courtesy' || /[.?!,]/.test(token.pause);
+    const lead = opens ? (beforeQuestion.at(tokens, at)?.length ?? 0) : 0;
+    if (lead > 0 && QUESTION_WORDS.has(tokens[at + lead]?.word ?? '')) return lead;
+    const greeting = opens ? (opening.at(tokens, at)?.length ?? 0) : 0;
+    const farewell = previous ? (closing.at(tokens, at)?.length ?? 0) : 0;
+    const next = tokens[at + farewell];
+    const closes = next?.pause !== '' || closing.at(tokens, at + farewell) !== undefined;
+    const setOff = token.pause !== '' || previous?.role === 'courtesy' || /^pl/.test(token.word);
+    if (farewell >= greeting && closes && setOff) return farewell;
+    // "hello world" and "thank you note" are no greetings.
+    const after = tokens[at + greeting];
+    const salutes = /^(?:h[ei]l?[loy]*|good|thanks?|ok|okay|greetings)$/.test(token.word);
+    return after && (!salutes || after.pause || this.#opensRequest(at + greeting)) ? greeting : 0;
+  }
+
+  #opensRequest(at: number): boolean {
+    const role = this.#language.grammar.at(this.#tokens, at)?.value.role;
+    return role === 'ask' || role === 'modal' || this.#tokens[at]?.word === 'please';
+  }
+
+  #quantity(at: number, previous: Term | undefined): Found | undefined {
+    const numeral = numeralAt(this.#tokens, at);
+    if (numeral) return { ...numeral, role: 'number' };
+    const { text, word, pause, kind } = this.#tokens[at] as Token;
+    const lemma = kind === 'word' ? this.#language.lemmaOf(word) : '';
+    const unit = unitNamed(text, previous?.role === 'number' && !pause, lemma);
+    if (unit !== 'degree') return unit ? { key: unit, role: 'unit', length: 1 } : undefined;
+    const scale = unitNamed(this.#tokens[at + 1]?.text ?? '', true, this.#tokens[at + 1]?.word);
+    const temperature = scale === 'celsius' || scale === 'fahrenheit';
+    return temperature ? { key: scale, role: 'unit', length: 2 } : { key: unit, role: 'unit', length: 1 };
+  }
+
+  #phrase(at: number): Found | undefined {
+    const { grammar, idioms, lemmaOf, lexicon } = this.#language;
+    const token = this.#tokens[at] as Token;
+    // "US", "IT" and SQL's "OR" are not the words that they spell.
+    if (!this.#shouting && /^[A-Z][A-Z.]+$/.test(token.text)) return undefined;
+    const idiom = idioms.at(this.#tokens, at, lemmaOf);
+    const closed = grammar.at(this.#tokens, at);
+    if (closed && closed.length >= (idiom?.length ?? 0)) {
+      const droppable = token.joined && (closed.value.role === 'filler' || closed.value.role === 'person');
+      return droppable ? undefined : { ...closed.value, length: closed.length };
+    }
+    const found = idiom ?? this.#splitIdiom(at);
+    if (!found) return undefined;
+    const entry = lexicon.entry(found.value.key);
+    const form = lexicon.entry(token.word)?.form ?? 'base';
+    return { ...found.value, length: found.length, entry: entry && { ...entry, form } };
+  }
+
+  /** "turn dark mode off" reads as "turn off dark mode". */
+  #splitIdiom(at: number): { value: Gloss; length: number } | undefined {
+    const tokens = this.#tokens;
+    for (let far = at + 2; far <= at + 1 + MOST_WORDS_BEFORE_PARTICLE; far++) {
+      const particle = tokens[far];
+      if (!particle || particle.pause) return undefined;
+      if (!PARTICLES.has(particle.word) || tokens[far + 1]?.pause === '') continue;
+      const idiom = this.#language.idioms.at([tokens[at] as Token, particle], 0, this.#language.lemmaOf);
+      if (idiom) this.#spentParticle = far;
+      return idiom && { value: idiom.value, length: 1 };
+    }
+    return undefined;
+  }
+
+  #single(token: Token, previous: Term | undefined): Found {
+    if (token.kind === 'literal') return { key: token.word, role: 'literal', length: 1, fixed: true };
+    const entry = this.#language.lexicon.entry(token.word);
+    const opens = !previous || previous.role === 'courtesy' || startsSentence(token);
+    const capital = !this.#shouting && /\p{Lu}/u.test(opens ? token.text.slice(1) : token.text);
+    let role: Role = capital || !entry?.common || token.word.length === 1 ? 'name' : 'word';
+    const degree = entry?.form === 'comparative' || entry?.form === 'superlative' ? ` ${entry.form}` : '';
+    const key = entry ? entry.lemma + degree : token.word;
+    if (MONTHS.has(token.word) || WEEKDAYS.has(token.word.replace(/s$/, ''))) role = 'time';
+    return { key, role, length: 1, entry, fixed: token.joined };
+  }
+}

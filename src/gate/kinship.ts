@@ -1,0 +1,85 @@
+import { wordSet } from './grammar.js';
+import type { Language } from './language.js';
+import type { Lexicon, Sense } from './lexicon.js';
+import type { Term } from './term.js';
+import { isTypo } from './typos.js';
+
+const NEGATIVE_PREFIX = /^(?:un|non|dis|de|anti|mis|in|im|il|ir)$/;
+const OPPOSED_PREFIXES = wordSet(`
+  en/de in/de in/ex im/ex in/out up/down over/under pre/post hyper/hypo max/min a/de en/dis inter/intra micro/macro
+  sub/super on/off white/black allow/deny`);
+const OPPOSED_PARTICLES = wordSet('on/off up/down in/out into/out');
+const SHORTEST_STEM = 3;
+const SURE_SYNONYMY = 0.6;
+const SURE_OPPOSITION = 0.05;
+
+/** Why two terms with different keys say the same, if they surely do. */
+export function sameMeaning(a: Term, b: Term, language: Language): 'typo' | 'synonym' | undefined {
+  const [keyA, keyB] = [
+    a.key.replace(/ (?:comparative|superlative)$/, ''),
+    b.key.replace(/ (?:comparative|superlative)$/, ''),
+  ];
+  const listed = a.key.slice(keyA.length) === b.key.slice(keyB.length) && language.synonymy(keyA, keyB);
+  const plain = a.role === 'word' && b.role === 'word';
+  if (listed === 'always' && !plain) return 'synonym';
+  if (a.fixed || b.fixed) return undefined;
+  if (mistypes(a, b, language.lexicon) || mistypes(b, a, language.lexicon)) return 'typo';
+  if (!plain) return undefined;
+  if (listed) return listed === 'always' || (a.verb && b.verb) ? 'synonym' : undefined;
+  const comparable = a.key.slice(keyA.length) === b.key.slice(keyB.length);
+  return comparable && overlap(a, b, language.lexicon, areOne) >= SURE_SYNONYMY ? 'synonym' : undefined;
+}
+
+function mistypes(typed: Term, intended: Term, lexicon: Lexicon): boolean {
+  // A capital on a short unknown word marks a name, like Lyft or Flickr.
+  const named = typed.text !== typed.word && typed.index > 0 && intended.word.length < 9;
+  return (
+    typed.role === 'name' &&
+    !named &&
+    intended.text.toLowerCase() === intended.word &&
+    isTypo(typed.word, intended.word, lexicon)
+  );
+}
+
+export function areOpposite(a: Term, b: Term, language: Language): boolean {
+  if (language.listsOpposite(a.key, b.key)) return true;
+  if (OPPOSED_PARTICLES.has(`${a.key}/${b.key}`) || OPPOSED_PARTICLES.has(`${b.key}/${a.key}`)) return true;
+  if (!/^(?:word|name)$/.test(a.role) || !/^(?:word|name)$/.test(b.role)) return false;
+  const [lemmaA, lemmaB] = [a.entry?.lemma ?? a.key, b.entry?.lemma ?? b.key];
+  const { lexicon } = language;
+  return (
+    opposedByAffix(a.word, b.word) ||
+    opposedByAffix(lemmaA, lemmaB) ||
+    lexicon.meaning(lemmaA)?.opposites.includes(lemmaB) ||
+    overlap(a, b, lexicon, areOpposed) >= SURE_OPPOSITION
+  );
+}
+
+function opposedByAffix(a: string, b: string): boolean {
+  let stem = 0;
+  while (stem < a.length && a.at(-1 - stem) === b.at(-1 - stem)) stem++;
+  for (; stem >= SHORTEST_STEM; stem--) {
+    const [x, y] = [a.slice(0, -stem), b.slice(0, -stem)];
+    if ((!x || !y) && NEGATIVE_PREFIX.test(x + y)) return true;
+    if (OPPOSED_PREFIXES.has(`${x}/${y}`) || OPPOSED_PREFIXES.has(`${y}/${x}`)) return true;
+  }
+  return a.replace(/ful$/, 'less') === b || b.replace(/ful$/, 'less') === a;
+}
+
+export type Relation = (a: Sense, b: Sense) => boolean;
+
+export const areOne: Relation = (a, b) => a.id === b.id;
+export const areNested: Relation = (a, b) => a.parent === b.id || b.parent === a.id;
+export const areSiblings: Relation = (a, b) => a.parent === b.parent && a.parent !== 0 && a.id !== b.id;
+const opposes: Relation = (a, b) => a.opposite !== 0 && (a.opposite === b.id || a.opposite === b.parent);
+const areOpposed: Relation = (a, b) => opposes(a, b) || opposes(b, a);
+
+/** The chance that the senses in which two words are meant stand in a relation. */
+export function overlap(a: Term, b: Term, lexicon: Lexicon, related: Relation): number {
+  const sensesB = (b.entry && lexicon.meaning(b.entry.lemma)?.senses) ?? [];
+  let chance = 0;
+  for (const senseA of (a.entry && lexicon.meaning(a.entry.lemma)?.senses) ?? []) {
+    for (const senseB of sensesB) if (related(senseA, senseB)) chance += senseA.share * senseB.share;
+  }
+  return chance;
+}

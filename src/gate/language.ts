@@ -1,0 +1,82 @@
+import type { Vocabulary } from '../core/gate-options.js';
+import { CLOSED_CLASSES, COURTESIES, expand, type Role } from './grammar.js';
+import type { Lexicon } from './lexicon.js';
+import { Phrases } from './phrases.js';
+
+export interface Gloss {
+  key: string;
+  role: Role;
+}
+
+/** All that the gate knows of words: the lexicon, the closed classes, the thesaurus and the user's vocabulary. */
+export class Language {
+  readonly lexicon: Lexicon;
+  readonly grammar = new Phrases<Gloss>();
+  /** The user's terms, which outrank everything else. */
+  readonly vocabulary = new Phrases<Gloss>();
+  /** Synonyms of several words, each read as its group's first word. */
+  readonly idioms = new Phrases<Gloss>();
+  readonly courtesies = {
+    opening: phrasesOf(COURTESIES.opening),
+    beforeQuestion: phrasesOf(COURTESIES.beforeQuestion),
+    closing: phrasesOf(COURTESIES.closing),
+  };
+  readonly #synonyms = new Map<string, 'verbs' | 'always'>();
+  readonly #opposites = new Set<string>();
+
+  constructor(lexicon: Lexicon, thesaurus: string, vocabulary: Vocabulary) {
+    this.lexicon = lexicon;
+    for (const [role, table] of Object.entries(CLOSED_CLASSES)) this.#addClass(role as Role, table);
+    for (const line of thesaurus.match(/^[^#\n].*/gm) ?? []) this.#addThesaurusLine(line);
+    this.#addVocabulary(vocabulary);
+  }
+
+  readonly lemmaOf = (word: string): string => this.lexicon.entry(word)?.lemma ?? word;
+
+  /** Whether the thesaurus lists two keys together, and if so whether only as verbs. */
+  synonymy(a: string, b: string): 'verbs' | 'always' | undefined {
+    return this.#synonyms.get(`${a}\t${b}`);
+  }
+
+  listsOpposite(a: string, b: string): boolean {
+    return this.#opposites.has(`${a}\t${b}`) || this.#opposites.has(`${b}\t${a}`);
+  }
+
+  #addClass(role: Role, table: string): void {
+    for (const line of table.trim().split('\n')) {
+      const [key = '', others = ''] = line.trim().split(':');
+      for (const phrase of [key, ...expand(others)]) this.grammar.add(phrase, { key, role });
+    }
+  }
+
+  #addThesaurusLine(line: string): void {
+    const members = line.replace(/^to /, '').split(', ');
+    const key = this.lemmaOf(members[0] ?? '');
+    const words = members.filter((member) => !member.includes(' ')).map(this.lemmaOf);
+    for (const member of members) if (member.includes(' ')) this.idioms.add(member, { key, role: 'word' });
+    for (const a of words)
+      for (const b of words) this.#synonyms.set(`${a}\t${b}`, line.startsWith('to ') ? 'verbs' : 'always');
+  }
+
+  #addVocabulary({ synonyms, entities, opposites }: Vocabulary): void {
+    const keys = new Map<string, string>();
+    const keyOf = (term: string): string => {
+      const key = keys.get(term.toLowerCase());
+      return key === undefined ? term.toLowerCase() : keyOf(key);
+    };
+    for (const [first = '', ...others] of synonyms) {
+      for (const other of others) if (keyOf(other) !== keyOf(first)) keys.set(keyOf(other), keyOf(first));
+    }
+    const names = new Set(entities.map(keyOf));
+    for (const term of [...synonyms.flat(), ...entities, ...opposites.flat()]) {
+      this.vocabulary.add(term, { key: keyOf(term), role: names.has(keyOf(term)) ? 'name' : 'word' });
+    }
+    for (const [a, b] of opposites) this.#opposites.add(`${keyOf(a)}\t${keyOf(b)}`);
+  }
+}
+
+function phrasesOf(patterns: string): Phrases<true> {
+  const phrases = new Phrases<true>();
+  for (const phrase of expand(patterns)) phrases.add(phrase, true);
+  return phrases;
+}

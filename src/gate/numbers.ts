@@ -1,0 +1,81 @@
+import type { Token } from './tokens.js';
+
+const valued = (words: string, value: (index: number) => number): [string, number][] =>
+  words.split(' ').map((word, index) => [word, value(index)]);
+
+const CARDINALS = new Map([
+  ...valued('zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen', (n) => n),
+  ...valued('fifteen sixteen seventeen eighteen nineteen', (n) => n + 15),
+  ...valued('twenty thirty forty fifty sixty seventy eighty ninety', (n) => 20 + 10 * n),
+]);
+const ORDINALS = new Map([
+  ...valued('first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth', (n) => n + 1),
+  ...valued('thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth', (n) => n + 13),
+  ...valued('twentieth thirtieth fortieth fiftieth sixtieth seventieth eightieth ninetieth', (n) => 20 + 10 * n),
+]);
+const SCALES = new Map(valued('thousand million billion trillion', (n) => 1000 ** (n + 1)));
+const ROMAN = new Map(valued('II III IV', (n) => n + 2).concat(valued('VI VII VIII IX', (n) => n + 6)));
+
+export interface Numeral {
+  /** One spelling for each value. Digits keep their zeros, since version 3.10 is not 3.1. */
+  key: string;
+  /** How many tokens it takes. */
+  length: number;
+}
+
+/** The number that starts at a token, in digits or in English words. */
+export function numeralAt(tokens: readonly Token[], at: number): Numeral | undefined {
+  const token = tokens[at];
+  if (!token || token.kind === 'literal') return undefined;
+  if (token.kind === 'number') return digits(token.word, tokens[at + 1]?.word ?? '');
+  const previous = tokens[at - 1];
+  if (token.word === 'half') return { key: '1/2', length: 1 };
+  if (token.word === 'second' && previous && isCount(previous)) return undefined;
+  const roman = ROMAN.get(token.text);
+  if (roman && previous && /^[A-Z][a-z]/.test(previous.text)) return { key: String(roman), length: 1 };
+  return spelled(tokens, at);
+}
+
+function isCount({ kind, word }: Token): boolean {
+  return kind === 'number' || CARDINALS.has(word) || /^(?:per|a|every|each)$/.test(word);
+}
+
+function digits(word: string, next: string): Numeral {
+  const plain = /^[-+−]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$/.test(word) ? word.replaceAll(',', '') : word;
+  const key = plain
+    .replace('−', '-')
+    .replace(/^(-?)\./, '$10.')
+    .replace(/(?:st|nd|rd)$/, 'th');
+  const scale = SCALES.get(next);
+  if (scale && /^\d{1,3}(?:\.\d{1,3})?$/.test(key)) return { key: String(Math.round(Number(key) * scale)), length: 2 };
+  return { key, length: 1 };
+}
+
+function spelled(tokens: readonly Token[], start: number): Numeral | undefined {
+  let total = 0;
+  let group = 0;
+  // The next word must be smaller than this, so that "two three" stays two numbers.
+  let room = 100;
+  let largest = Number.POSITIVE_INFINITY;
+  let at = start;
+  for (let token = tokens[at]; token && (at === start || !token.pause); token = tokens[++at]) {
+    const { word } = token;
+    const ordinal = ORDINALS.get(word);
+    const value = CARDINALS.get(word) ?? ordinal;
+    const scale = SCALES.get(word);
+    if (value !== undefined && value < room && (at === start || (value > 0 && word !== 'second'))) {
+      group += value;
+      if (ordinal) return { key: `${total + group}th`, length: at + 1 - start };
+      room = value >= 20 ? 10 : 0;
+    } else if (word === 'hundred' && group < 100 && (group > 0 || at === start)) {
+      group = (group || 1) * 100;
+      room = 100;
+    } else if (scale && scale < largest && (group > 0 || at === start)) {
+      total += (group || 1) * scale;
+      [group, room, largest] = [0, 100, scale];
+    } else {
+      break;
+    }
+  }
+  return at > start ? { key: String(total + group), length: at - start } : undefined;
+}

@@ -1,0 +1,94 @@
+import { LABELLED, MONTHS, wordSet } from './grammar.js';
+import { isChiefly, isContent, startsSentence, type Term } from './term.js';
+
+const SUBJECTS = wordSet('i we you he she they it who');
+const PERIODS = wordSet('day week month year quarter weekend morning afternoon evening night summer winter time');
+const PAST_AUXILIARIES = wordSet('was were did had');
+const LOOK_AROUND = 8;
+
+/** Settles what only a term's neighbours can tell, in place. Returns the number of verbs in the past tense. */
+export function settle(terms: Term[]): number {
+  let pastVerbs = 0;
+  terms.forEach((term, at) => {
+    const [previous, next] = [terms[at - 1], terms[at + 1]];
+    const opens = !previous || previous.role === 'courtesy' || startsSentence(term) || term.pause.includes(',');
+    if (isPast(term, previous)) pastVerbs++;
+    if (isAuxiliary(terms, at, opens)) term.role = 'filler';
+    if (term.key === 'a' && isLetter(term, opens, previous, next)) term.role = 'name';
+    if (term.key === 'that' && term.word === 'that' && isContent(previous) && next && !next.pause) term.role = 'filler';
+    if (term.key === 'if' && previous?.role === 'courtesy' && /know|me$|wonder/.test(previous.text))
+      recast(term, 'whether');
+    if (term.key === 'explain' && next?.role === 'ask') term.role = 'courtesy';
+    if (term.key === 'per' || (term.key === 'a' && isRate(previous, next)))
+      Object.assign(term, { key: 'per', role: 'link' });
+    if (/^(?:last|next|this|previous)$/.test(term.key) && next && (PERIODS.has(next.key) || next.role === 'time')) {
+      term.role = 'time';
+    }
+    if (term.word === 'no' && (!next || next.pause)) Object.assign(term, { key: 'no', role: 'word', fixed: true });
+    if (term.role === 'number') settleDate(term, previous, next);
+    if (term.role === 'filler' && opens && /^(?:be|do|have)$/.test(term.key) && term.word !== 'be') {
+      if (next?.key !== 'not' || isSubject(terms[at + 2])) recast(term, 'whether');
+    }
+    term.verb = standsAsVerb(term, opens, previous);
+    // The word after a tool's name may be its command: "docker start" is not "docker launch".
+    if (term.role === 'word' && previous?.role === 'name' && previous.text === previous.word && isChiefly(term, 'v')) {
+      term.fixed = !term.pause;
+    }
+  });
+  return pastVerbs;
+}
+
+function recast(term: Term, key: string): void {
+  term.key = key;
+  term.role = 'ask';
+}
+
+function isSubject(term: Term | undefined): boolean {
+  return term !== undefined && SUBJECTS.has(term.word);
+}
+
+function isPast(term: Term, previous: Term | undefined): boolean {
+  if (PAST_AUXILIARIES.has(term.word) || term.word === 'been') return true;
+  if (term.role !== 'word' || term.entry?.form !== 'past' || term.fixed) return false;
+  return isSubject(previous) || previous?.key === 'have' || previous?.key === 'what';
+}
+
+/** "do" and "have" are fillers where another verb follows: "what does it do" keeps only the last. */
+function isAuxiliary(terms: Term[], at: number, opens: boolean): boolean {
+  const { key, role, fixed, word } = terms[at] as Term;
+  const next = terms[at + 1];
+  if (role !== 'word' || fixed || !next || next.pause) return false;
+  if (key === 'have') return next.word === 'been' || next.entry?.form === 'past' || (opens && isSubject(next));
+  if (key !== 'do' || !/^(?:do|does|did)$/.test(word)) return false;
+  if (opens || next.key === 'not' || isSubject(next)) return true;
+  for (let before = at - 1; before >= Math.max(0, at - LOOK_AROUND); before--) {
+    const term = terms[before] as Term;
+    if (term.key === 'do' || term.role === 'modal' || isSubject(term) || term.key === 'to') return term.key === 'who';
+    if (term.role === 'ask') return true;
+  }
+  return false;
+}
+
+function isLetter(term: Term, opens: boolean, previous: Term | undefined, next: Term | undefined): boolean {
+  if (term.word !== 'a' || opens) return false;
+  if (term.text === 'A' || !next || next.pause || ['link', 'join', 'literal', 'filler'].includes(next.role))
+    return true;
+  return LABELLED.has(previous?.key ?? '') || (previous?.role === 'word' && previous.entry?.parts === 'n');
+}
+
+function isRate(previous: Term | undefined, next: Term | undefined): boolean {
+  const counted = previous?.role === 'unit' || (previous?.role === 'number' && previous.key !== '1/2');
+  return counted && next?.role === 'unit';
+}
+
+/** "July 4th" and "4 July" name one day. */
+function settleDate(term: Term, previous: Term | undefined, next: Term | undefined): void {
+  if (MONTHS.has(previous?.word ?? '') || MONTHS.has(next?.word ?? '')) term.key = term.key.replace(/th$/, '');
+}
+
+function standsAsVerb(term: Term, opens: boolean, previous: Term | undefined): boolean {
+  if (term.role !== 'word' || !term.entry?.parts.includes('v')) return false;
+  if (opens || !previous || isSubject(previous) || previous.role === 'modal') return true;
+  if (['to', 'how', 'not'].includes(previous.key)) return true;
+  return isChiefly(term, 'v') && !/^(?:a|the|my|your|our|'s)$/.test(previous.key);
+}

@@ -1,0 +1,56 @@
+import type { Role } from './grammar.js';
+import type { Entry } from './lexicon.js';
+import type { Span } from './verdict.js';
+
+/** A word, number, literal or set phrase, as the gate compares it. */
+export interface Term extends Span {
+  role: Role;
+  /** Terms with one key say the same thing: a lemma, a number's digits, a unit's name, a literal's text. */
+  key: string;
+  /** Its first word, in lower case. */
+  word: string;
+  entry: Entry | undefined;
+  /** The prose punctuation that stands before it. */
+  pause: string;
+  /** The filler that stands right before it, such as "the", if any. */
+  filler: string;
+  /** Must be found as it is: no synonym, typo or other inflection will do. */
+  fixed: boolean;
+  /** Stands where a verb would. */
+  verb: boolean;
+  /** Its place among the reading's terms. */
+  index: number;
+}
+
+/** A text, parsed once. */
+export interface Reading {
+  text: string;
+  /** What carries meaning, in order. */
+  terms: Term[];
+  /** Articles, auxiliaries and courtesies. */
+  fillers: Term[];
+  /** What stands in quotation marks or backticks, without them. */
+  quotes: Span[];
+  /** Not English, or about its own wording: only case, spacing and courtesy may differ. */
+  surfaceOnly: boolean;
+  code: boolean;
+  /** Search-box style, with no function words at all. */
+  keywords: boolean;
+  /** How many of its verbs are in the past tense. */
+  pastVerbs: number;
+}
+
+const CONTENT: ReadonlySet<Role> = new Set(['word', 'name', 'number', 'unit', 'literal', 'time']);
+
+export function isContent(term: Term | undefined): boolean {
+  return term !== undefined && CONTENT.has(term.role);
+}
+
+/** Whether a term's commonest part of speech is the one given. */
+export function isChiefly(term: Term | undefined, part: 'n' | 'v' | 'a' | 'r'): boolean {
+  return term?.role === 'word' && term.entry?.parts[0] === part;
+}
+
+export function startsSentence(term: { start: number; pause: string }): boolean {
+  return term.start === 0 || /[.?!:\n]/.test(term.pause);
+}
