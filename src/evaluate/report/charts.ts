@@ -1,0 +1,89 @@
+import { formatCell, percent } from './format.js';
+import { type Markup, markup } from './markup.js';
+import type { Axis, BarChart, LineChart } from './model.js';
+import { type Scale, scaleOf } from './scale.js';
+
+/** Okabe and Ito's colours, which people with any common colour blindness can tell apart. */
+const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#777777'];
+const WIDTH = 720;
+const RIGHT = WIDTH - 56;
+const TOP = 12;
+const AXIS_HEIGHT = 46;
+const LINES = { left: 68, bottom: 280, mostDots: 25 };
+const BARS = { left: 220, thickness: 14, gap: 10, longestLabel: 32 };
+
+const colourOf = (series: number): string => COLOURS[series % COLOURS.length] as string;
+const show = (axis: Axis, value: number): string => (axis.percent ? percent(value) : formatCell(value));
+const fits = (axis: Axis, value: number | null): value is number =>
+  value !== null && Number.isFinite(value) && (!axis.log || value > 0);
+
+function figure({ title, series }: LineChart | BarChart, height: number, drawing: Markup[]): Markup {
+  const keys = series.map(({ name }, at) => markup`<li><i style="background:${colourOf(at)}"></i>${name}</li>`);
+  return markup`<figure><figcaption>${title}</figcaption><ul>${keys}</ul>
+<svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="${title}">${drawing}</svg></figure>`;
+}
+
+function horizontalAxis(axis: Axis, scale: Scale, left: number, bottom: number): Markup {
+  const ticks = scale.ticks.map(
+    ({ position, label }) => markup`<path class="grid" d="M${position} ${TOP}V${bottom}"/>
+<text x="${position}" y="${bottom + 17}" text-anchor="middle">${label}</text>`,
+  );
+  return markup`${ticks}<text x="${(left + RIGHT) / 2}" y="${bottom + 38}" text-anchor="middle">${axis.label}</text>`;
+}
+
+function verticalAxis(axis: Axis, scale: Scale): Markup {
+  const ticks = scale.ticks.map(
+    ({ position, label }) => markup`<path class="grid" d="M${LINES.left} ${position}H${RIGHT}"/>
+<text x="${LINES.left - 8}" y="${position + 4}" text-anchor="end">${label}</text>`,
+  );
+  const middle = (TOP + LINES.bottom) / 2;
+  return markup`${ticks}<text transform="translate(14 ${middle}) rotate(-90)" text-anchor="middle">${axis.label}</text>`;
+}
+
+export function drawLines(chart: LineChart): Markup {
+  const drawable = chart.series.map(({ name, points }) => ({
+    name,
+    points: points.flatMap(([x, y]) => (fits(chart.x, x) && fits(chart.y, y) ? [{ x, y }] : [])),
+  }));
+  const all = drawable.flatMap(({ points }) => points);
+  const [xs, ys] = [all.map(({ x }) => x), all.map(({ y }) => y)];
+  const across = scaleOf(chart.x, xs, LINES.left, RIGHT);
+  const up = scaleOf(chart.y, chart.y.log ? ys : [0, ...ys], LINES.bottom, TOP);
+  const curves = drawable.map(({ name, points }, at) => {
+    const path = points.map(({ x, y }) => markup`${across.position(x)},${up.position(y)} `);
+    const dots = (points.length > LINES.mostDots ? [] : points).map(
+      ({ x, y }) => markup`<circle cx="${across.position(x)}" cy="${up.position(y)}" r="${points.length > 1 ? 3 : 6}"
+fill="${colourOf(at)}"><title>${name}: ${show(chart.x, x)}, ${show(chart.y, y)}</title></circle>`,
+    );
+    return markup`<polyline class="curve" stroke="${colourOf(at)}" points="${path}"/>${dots}`;
+  });
+  const axes = [horizontalAxis(chart.x, across, LINES.left, LINES.bottom), verticalAxis(chart.y, up)];
+  return figure(chart, LINES.bottom + AXIS_HEIGHT, [...axes, ...curves]);
+}
+
+export function drawBars(chart: BarChart): Markup {
+  const { left, thickness, gap, longestLabel } = BARS;
+  const groupHeight = chart.series.length * thickness + gap;
+  const bottom = TOP + chart.categories.length * groupHeight;
+  const marks = chart.series.flatMap(({ values }, series) =>
+    values.flatMap((cell, category) => {
+      const { value, low, high } = typeof cell === 'number' ? { value: cell, low: cell, high: cell } : { ...cell };
+      const y = TOP + gap / 2 + category * groupHeight + series * thickness;
+      return typeof value === 'number' && Number.isFinite(value) ? [{ value, low, high, y, series }] : [];
+    }),
+  );
+  const scale = scaleOf(chart.axis, [0, ...marks.map(({ value, high = value }) => high)], left, RIGHT);
+  const drawn = marks.map(({ value, low = value, high = value, y, series }) => {
+    const middle = y + thickness / 2 - 1;
+    const length = Math.max(0, scale.position(value) - scale.position(0));
+    return markup`<rect x="${scale.position(0)}" y="${y}" width="${length}" height="${thickness - 2}" fill="${colourOf(series)}"/>
+<path class="interval" d="M${scale.position(low)} ${middle}H${scale.position(high)}"/>
+<text x="${scale.position(high) + 5}" y="${middle + 4}">${show(chart.axis, value)}</text>`;
+  });
+  const labels = chart.categories.map((name, category) => {
+    const short = name.length > longestLabel ? `${name.slice(0, longestLabel - 1).toWellFormed()}…` : name;
+    const y = TOP + (category + 0.5) * groupHeight + 3;
+    return markup`<text x="${left - 8}" y="${y}" text-anchor="end">${short}<title>${name}</title></text>`;
+  });
+  return figure(chart, bottom + AXIS_HEIGHT, [horizontalAxis(chart.axis, scale, left, bottom), ...drawn, ...labels]);
+}
