@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { packagePath } from '../core/package-path.js';
+import { readRows } from './rows.js';
+import { type Part, partOf } from './split.js';
+
+const BUNDLED = ['near-misses.jsonl', 'reworded.jsonl'].map((name) => packagePath('data', 'pairs', name));
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const text = scalar.refine((value) => value.trim(), 'empty');
+const means = { truthy: ['reuse', '1', 'true', 'yes'], falsy: ['distinct', '0', 'false', 'no'] };
+
+const row = z.object({
+  a: text,
+  b: text,
+  label: scalar
+    .transform((value) => value.trim())
+    .pipe(z.stringbool({ ...means, error: ({ input }) => `expected reuse or distinct, not "${input}"` })),
+  family: scalar.optional(),
+  group: scalar.optional(),
+});
+
+/** `a` is the stored question and `b` the one asked later. */
+export interface Pair {
+  a: string;
+  b: string;
+  /** Whether one answer serves both. */
+  reuse: boolean;
+  family: string | undefined;
+  part: Part;
+}
+
+export interface PairSet {
+  pairs: Pair[];
+  bundled: boolean;
+  /** Rows left out because they repeat a pair, which would narrow the intervals without adding evidence. */
+  repeats: number;
+}
+
+function pairOf({ a, b, label, family, group }: z.output<typeof row>): Pair {
+  return { a, b, reuse: label, family, part: partOf({ a, group }) };
+}
+
+/** Reads the files, or else the bundled pairs. A pair that is labelled both ways counts as distinct. */
+export async function loadPairs(files: readonly string[] = BUNDLED): Promise<PairSet> {
+  const rows = (await Promise.all(files.map((file) => readRows(file, ['a', 'b', 'label'], row, pairOf)))).flat();
+  const unique = new Map<string, Pair>();
+  for (const pair of rows) {
+    const texts = JSON.stringify([pair.a, pair.b]);
+    if (unique.get(texts)?.reuse !== false) unique.set(texts, pair);
+  }
+  return { pairs: [...unique.values()], bundled: files === BUNDLED, repeats: rows.length - unique.size };
+}
