@@ -12,6 +12,8 @@ export type Embedding = string | number[];
 
 export interface EmbeddingsReading {
   inputs: Input[];
+  /** Whether the one input came by itself, and not in a list. */
+  single: boolean;
   /** The body without its inputs. */
   fields: JsonObject;
   /** What an embedding depends on, besides its input. */
@@ -35,6 +37,7 @@ export function readEmbeddings(body: JsonObject): EmbeddingsReading | { bypass: 
   }
   return {
     inputs,
+    single: inputs !== input,
     fields,
     context: without(fields, ['encoding_format', ...OPENAI_END_USER_FIELDS]),
     endUser: presentFields(body, OPENAI_END_USER_FIELDS),
@@ -77,12 +80,16 @@ function encode(embedding: Embedding, base64: boolean): Embedding {
   return Array.from({ length: bytes.length >> 2 }, (_, at) => bytes.readFloatLE(at * 4));
 }
 
-export function joinResponse(parts: readonly Embedded[], base64: boolean): JsonObject {
-  const tokens = parts.reduce((sum, part) => sum + part.tokens, 0);
-  return {
-    object: 'list',
-    data: parts.map(({ embedding }, index) => ({ object: 'embedding', index, embedding: encode(embedding, base64) })),
-    model: parts[0]?.model,
-    usage: { prompt_tokens: tokens, total_tokens: tokens },
-  };
+/** The response for these stored payloads, in pieces, since a whole one can run to tens of megabytes. */
+export function* responseText(payloads: readonly string[], base64: boolean): Generator<string> {
+  let model: unknown;
+  let tokens = 0;
+  for (const [index, payload] of payloads.entries()) {
+    const part: Embedded = JSON.parse(payload);
+    model ??= part.model;
+    tokens += part.tokens;
+    const row = JSON.stringify({ object: 'embedding', index, embedding: encode(part.embedding, base64) });
+    yield index === 0 ? `{"object":"list","data":[${row}` : `,${row}`;
+  }
+  yield `],${JSON.stringify({ model, usage: { prompt_tokens: tokens, total_tokens: tokens } }).slice(1)}`;
 }

@@ -1,0 +1,4 @@
+import type { FastifyInstance } from 'fastify';
+import type { ProxyContext } from '../context.js';
+
+export function adminRoutes(_app: FastifyInstance, _context: ProxyContext): void {}

@@ -1,0 +1,4 @@
+import type { FastifyInstance } from 'fastify';
+import type { ProxyContext } from './context.js';
+
+export function agentRoutes(_app: FastifyInstance, _context: ProxyContext): void {}

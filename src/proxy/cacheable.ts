@@ -1,0 +1,35 @@
+import type { Query } from '../cache/query.js';
+import { VetocacheError } from '../core/errors.js';
+import type { JsonObject } from '../core/json.js';
+import type { Reason } from '../core/reasons.js';
+import type { Request } from '../core/request.js';
+import { identifyCaller } from './caller.js';
+import type { Exchange, ProxyContext } from './context.js';
+import { readControls } from './controls.js';
+import type { Upstream } from './upstreams.js';
+
+/** What a request's body says. The rest of a `Request` comes from its path and headers. */
+export type Asked = Omit<Request, 'principal' | 'model'>;
+
+/** Keys what a caller asks for, each under everything about the exchange that must match. */
+export function queriesFor(
+  { settings, service }: ProxyContext,
+  { request, target, deployment }: Exchange,
+  upstream: Upstream,
+  body: { model: string; endUser: JsonObject; asked: readonly Asked[] },
+): Query[] | { bypass: Reason } {
+  const controls = readControls(request.headers, settings.ttl);
+  const caller = identifyCaller(request.headers, body.endUser, upstream.principal, settings);
+  if ('bypass' in caller) return caller;
+  const { principal, headers, endUser } = caller;
+  const model = body.model || (deployment ?? '');
+  try {
+    return body.asked.map((asked) => {
+      const context = { body: asked.context, endUser, headers, path: target, upstream: upstream.url };
+      return service.engine.query({ ...asked, ...controls, principal, model, context });
+    });
+  } catch (error) {
+    if (error instanceof VetocacheError && error.code === 'INVALID_REQUEST') return { bypass: 'unsupported' };
+    throw error;
+  }
+}

@@ -1,0 +1,79 @@
+import type { Query } from '../cache/query.js';
+import type { Fetching } from '../cache/resolver.js';
+import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';
+import type { View } from '../protocols/protocol.js';
+import { queriesFor } from './cacheable.js';
+import type { Exchange, ProxyContext } from './context.js';
+import { Delivery } from './delivery.js';
+import { HttpError } from './errors.js';
+import { ageHeader, cacheHeaders, setHeaders } from './headers.js';
+import { type LiveReply, startModelCall } from './model-call.js';
+import { bypass, relay } from './passthrough.js';
+import { askUpstream } from './upstream-reply.js';
+import { upstreamFailure } from './upstreams.js';
+
+/** Returns false if the reply is another caller's, and cannot be put in the form that this one asked for. */
+async function deliverCall(delivery: Delivery, view: View, call: Fetching<Promise<LiveReply>>): Promise<boolean> {
+  const reply = await call.live;
+  const shared = call.status === 'COALESCED';
+  if ('bursts' in reply && (view.stream || !shared)) {
+    await delivery.events(reply.bursts, reply.headers, call.answer, shared);
+  } else if ('bytes' in reply && (reply.status !== 200 || !shared)) {
+    await delivery.bytes(reply.bytes, reply.status, reply.headers, call.answer);
+  } else {
+    const { payload } = await call.answer;
+    if (payload === undefined) return false;
+    delivery.replay(payload, { ...reply.headers });
+  }
+  return true;
+}
+
+/** Serves one request to a model, on whichever API. */
+export async function serveCompletion(context: ProxyContext, api: ProtocolName, exchange: Exchange): Promise<void> {
+  const { settings, service, upstreams, metrics } = context;
+  const { request, response } = exchange;
+  const protocol = PROTOCOLS[api];
+  const bytes = await context.intake.readBody(request, response);
+  const startedAt = performance.now();
+  const { requestStreamUsage, rewordStoredResponses } = settings;
+  const options = { requestStreamUsage, rewordStoredResponses };
+  const parsed = await context.parser.run('completionRequest', { bytes, api, options });
+  if ('invalid' in parsed) throw new HttpError(400, 'invalid_json', parsed.invalid);
+
+  const { model, reading } = parsed;
+  const upstream = upstreams.choose(protocol.vendor, exchange.deployment ?? model);
+  if ('bypass' in reading) return bypass(context, exchange, upstream, reading.bypass, bytes);
+  const queries = queriesFor(context, exchange, upstream, {
+    model,
+    endUser: reading.endUser,
+    asked: [reading.request],
+  });
+  if ('bypass' in queries) return bypass(context, exchange, upstream, queries.bypass, bytes);
+
+  const query = queries[0] as Query;
+  const resolution = await service.resolver.resolve(query, service.agents.policyFor(query), (controls) =>
+    startModelCall(
+      {
+        protocol,
+        limitBytes: settings.maxStreamBytes,
+        ask: (signal) => askUpstream(upstreams, upstream, exchange, reading.upstreamBody ?? bytes, signal),
+        failure: (cause) => upstreamFailure(upstream, cause),
+      },
+      controls,
+    ),
+  );
+  metrics.lookupSeconds.observe((performance.now() - startedAt) / 1000);
+
+  const delivery = new Delivery(response, protocol, reading.view);
+  if (resolution.status === 'HIT') {
+    const headers = cacheHeaders(resolution);
+    headers.age = ageHeader(resolution.entry.createdAt);
+    return delivery.replay(resolution.entry.payload, headers);
+  }
+  if (response.destroyed) return resolution.leave();
+  response.on('close', () => response.writableFinished || resolution.leave());
+  setHeaders(response, cacheHeaders({ ...resolution, similarity: resolution.refused?.similarity }));
+  if (await deliverCall(delivery, reading.view, resolution)) return;
+  setHeaders(response, cacheHeaders({ id: resolution.id, status: 'BYPASS', reason: 'unsupported' }));
+  await relay(context, exchange, upstream, bytes);
+}

@@ -1,0 +1,27 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Service } from '../service.js';
+import type { Intake } from './intake.js';
+import type { Metrics } from './metrics.js';
+import type { ProxySettings } from './options.js';
+import type { Parser } from './parser.js';
+import type { Upstreams } from './upstreams.js';
+
+/** What the routes work with. */
+export interface ProxyContext {
+  readonly settings: ProxySettings;
+  readonly service: Service;
+  readonly upstreams: Upstreams;
+  readonly intake: Intake;
+  readonly parser: Parser;
+  readonly metrics: Metrics;
+}
+
+/** One request to a provider's route, and its response. */
+export interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  /** The path and query. */
+  target: string;
+  /** The model, where an Azure path names it. */
+  deployment: string | undefined;
+}

@@ -1,0 +1,101 @@
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Engine } from '../cache/engine.js';
+import type { Usage } from '../core/entry.js';
+import { REASONS, type Reason } from '../core/reasons.js';
+
+const SECONDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5];
+const SERVED: readonly Reason[] = ['exact', 'semantic', 'in_flight'];
+
+export interface Metrics {
+  readonly registry: Registry;
+  readonly lookupSeconds: Histogram;
+}
+
+/** A counter whose numbers are kept elsewhere, and read only when somebody scrapes. `read` gives them by label. */
+export function mirrorCounter(
+  registry: Registry,
+  { name, help, label }: { name: string; help: string; label?: string },
+  read: () => number | Record<string, number>,
+): void {
+  new Counter({
+    name: `vetocache_${name}_total`,
+    help,
+    labelNames: label ? [label] : [],
+    registers: [registry],
+    collect() {
+      this.reset();
+      const counts = read();
+      if (typeof counts === 'number') this.inc(counts);
+      else for (const [value, count] of Object.entries(counts)) this.labels(value).inc(count);
+    },
+  });
+}
+
+function addCounters(registry: Registry, { tally: { counts } }: Engine): void {
+  const byReason = (reasons: readonly Reason[]): Record<string, number> =>
+    Object.fromEntries(reasons.map((reason) => [reason, counts.reasons[reason] ?? 0]));
+  const byDirection = (usage: Usage): Record<string, number> => ({
+    input: usage.inputTokens,
+    output: usage.outputTokens,
+  });
+
+  mirrorCounter(registry, { name: 'requests', help: 'Requests, by X-Cache result', label: 'result' }, () =>
+    Object.fromEntries(Object.entries(counts.requests).map(([status, count]) => [status.toLowerCase(), count])),
+  );
+  mirrorCounter(registry, { name: 'served', help: 'Requests that needed no call of their own', label: 'reason' }, () =>
+    byReason(SERVED),
+  );
+  mirrorCounter(registry, { name: 'refusals', help: 'Requests not served from the cache', label: 'reason' }, () =>
+    byReason(REASONS.filter((reason) => !SERVED.includes(reason))),
+  );
+  mirrorCounter(registry, { name: 'coalesced', help: 'Requests that shared a call' }, () => counts.requests.COALESCED);
+  mirrorCounter(registry, { name: 'upstream_calls', help: 'Requests sent upstream' }, () => counts.upstreamCalls);
+  mirrorCounter(registry, { name: 'tokens_spent', help: 'Tokens that upstream reported', label: 'direction' }, () =>
+    byDirection(counts.tokensSpent),
+  );
+  mirrorCounter(registry, { name: 'tokens_saved', help: 'Tokens of the answers reused', label: 'direction' }, () =>
+    byDirection(counts.tokensSaved),
+  );
+}
+
+function addGauges(registry: Registry, engine: Engine): void {
+  // Workers share one store, so their readings are not added up.
+  const shared = { registers: [registry], aggregator: 'max' as const };
+  new Gauge({
+    ...shared,
+    name: 'vetocache_entries',
+    help: 'Entries stored',
+    collect() {
+      this.set(engine.entries.catalog.size);
+    },
+  });
+  new Gauge({
+    ...shared,
+    name: 'vetocache_degraded',
+    help: '1 while the embedder, the verifier or the store is failing',
+    collect() {
+      this.set(Number(engine.health().status === 'degraded'));
+    },
+  });
+}
+
+/** Every label comes from a fixed list, never from a request. */
+export function createMetrics(engine: Engine): Metrics {
+  const registry = new Registry();
+  addCounters(registry, engine);
+  addGauges(registry, engine);
+  const timing = { buckets: SECONDS, registers: [registry] };
+  const stageSeconds = new Histogram({
+    ...timing,
+    name: 'vetocache_stage_duration_seconds',
+    help: 'Time in each stage of a semantic lookup',
+    labelNames: ['stage'],
+  });
+  engine.pipeline.onStage = (stage, milliseconds) => stageSeconds.observe({ stage }, milliseconds / 1000);
+  const lookupSeconds = new Histogram({
+    ...timing,
+    name: 'vetocache_lookup_duration_seconds',
+    help: 'Time taken to decide whether a request can be served',
+  });
+  return { registry, lookupSeconds };
+}

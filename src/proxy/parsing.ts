@@ -1,0 +1,74 @@
+// What the proxy does with the bytes of a body. Each function takes and gives plain data, so a worker can run it.
+import { digest } from '../cache/query.js';
+import { messageOf } from '../core/errors.js';
+import { label } from '../core/fields.js';
+import { canonicalJson, isObject, type JsonObject, parseJsonOrUndefined } from '../core/json.js';
+import type { Reason } from '../core/reasons.js';
+import { type EmbeddingsReading, type Input, readEmbeddings, splitResponse } from '../protocols/embeddings.js';
+import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';
+import type { Reading, ReadOptions } from '../protocols/protocol.js';
+import { joinChunks, LARGE_BODY_BYTES } from './shared-bytes.js';
+
+/** What the event loop must hash and read of one request: its prompt and system prompt, or its inputs. */
+const MOST_CHARACTERS_KEYED = 2 * 2 ** 20;
+
+export type Parsed<Read> = { invalid: string } | { model: string; reading: Read | { bypass: Reason } };
+
+export type WireReading = Omit<Reading, 'upstreamBody'> & { upstreamBody?: Uint8Array | undefined };
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+function parseRequest<Read>(bytes: Uint8Array, read: (body: JsonObject) => Read | { bypass: Reason }): Parsed<Read> {
+  let body: unknown;
+  try {
+    body = JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    return { invalid: `the request body is not valid JSON: ${messageOf(error)}` };
+  }
+  if (!isObject(body)) return { invalid: 'the request body must be a JSON object' };
+  const model = label.safeParse(body.model).data ?? '';
+  try {
+    return { model, reading: read(body) };
+  } catch {
+    // Nested too deeply to key, for one. Upstream may still answer it.
+    return { model, reading: { bypass: 'unsupported' } };
+  }
+}
+
+/** Leaves the event loop a digest to key on, in place of a history or attachments of any size. */
+function condensed(reading: Reading): Reading | { bypass: Reason } {
+  const { context, ...request } = reading.request;
+  if (JSON.stringify([request, reading.endUser, reading.view]).length > MOST_CHARACTERS_KEYED) {
+    return { bypass: 'too_large' };
+  }
+  return { ...reading, request: { ...request, context: digest(canonicalJson(context)) } };
+}
+
+export function completionRequest(job: {
+  bytes: Uint8Array;
+  api: ProtocolName;
+  options: ReadOptions;
+}): Parsed<WireReading> {
+  return parseRequest<WireReading>(job.bytes, (body) => {
+    const whole = PROTOCOLS[job.api].read(body, job.options);
+    const reading = 'bypass' in whole || job.bytes.length <= LARGE_BODY_BYTES ? whole : condensed(whole);
+    if ('bypass' in reading) return reading;
+    const { upstreamBody } = reading;
+    return { ...reading, upstreamBody: upstreamBody ? joinChunks([Buffer.from(upstreamBody)]) : undefined };
+  });
+}
+
+export function embeddingsRequest({ bytes }: { bytes: Uint8Array }): Parsed<EmbeddingsReading> {
+  return parseRequest<EmbeddingsReading>(bytes, (body) =>
+    bytes.length > MOST_CHARACTERS_KEYED ? { bypass: 'too_large' } : readEmbeddings(body),
+  );
+}
+
+/** Each input's share of the response, as the payload to store and its tokens. */
+export function embeddingsResponse(job: {
+  bytes: Uint8Array;
+  inputs: Input[];
+}): { payload: string; tokens: number }[] | undefined {
+  const parts = splitResponse(parseJsonOrUndefined(new TextDecoder().decode(job.bytes)), job.inputs);
+  return parts?.map((part) => ({ payload: JSON.stringify(part), tokens: part.tokens }));
+}

@@ -1,0 +1,107 @@
+import type { AddressInfo } from 'node:net';
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import { messageOf, VetocacheError } from '../core/errors.js';
+import { openService } from '../service.js';
+import { adminRoutes } from './admin/routes.js';
+import { agentRoutes } from './agent-routes.js';
+import type { ProxyContext } from './context.js';
+import { asHttpError, HttpError, sendError } from './errors.js';
+import { Intake } from './intake.js';
+import { createMetrics } from './metrics.js';
+import type { ProxySettings } from './options.js';
+import { Parser } from './parser.js';
+import { providerRoutes, vendorOf } from './provider-routes.js';
+import { Upstreams } from './upstreams.js';
+
+/** A client that takes longer than this to send its request is dropped. */
+const REQUEST_LIMIT_MS = 600_000;
+const IDLE_SWEEP_MS = 50;
+
+export interface RunningProxy {
+  /** Without `/v1`. */
+  readonly url: string;
+  readonly context: ProxyContext;
+  /** Lets the requests under way finish, for `shutdownGraceMs` at the most, and then closes the cache. */
+  close(): Promise<void>;
+}
+
+export interface ProxyHooks {
+  /** The text of `/metrics`, where that is more than this process's own. */
+  metricsText?: () => Promise<string>;
+}
+
+function buildApp(context: ProxyContext, { metricsText }: ProxyHooks): FastifyInstance {
+  const { engine } = context.service;
+  const { registry } = context.metrics;
+  const fail = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
+    const known = asHttpError(error);
+    if (!known) engine.notify(`a request failed: ${error instanceof Error ? error.stack : error}`);
+    reply.hijack();
+    sendError(reply.raw, vendorOf(request), known ?? new HttpError(500, 'internal_error', 'internal error'));
+  };
+  const app = Fastify({
+    bodyLimit: context.settings.maxBodyBytes,
+    requestTimeout: REQUEST_LIMIT_MS,
+    return503OnClosing: false,
+    frameworkErrors: fail,
+  });
+  app.setErrorHandler(fail);
+  app.setNotFoundHandler(({ method, url }) => {
+    const hint = "an OpenAI client's base URL ends in /v1, and an Anthropic client's does not";
+    throw new HttpError(404, 'not_found', `there is no ${method} ${url.split('?')[0]}; ${hint}`);
+  });
+
+  app.get('/health', () => {
+    const { status, failing } = engine.health();
+    return status === 'ok' ? { status } : { status, failing };
+  });
+  app.get('/metrics', async (_request, reply) =>
+    reply.type(registry.contentType).send(await (metricsText?.() ?? registry.metrics())),
+  );
+  for (const routes of [providerRoutes, agentRoutes, adminRoutes])
+    app.register(async (scope) => routes(scope, context));
+  return app;
+}
+
+async function drain(app: FastifyInstance, graceMs: number): Promise<void> {
+  // A kept-alive connection stays open after its last response unless somebody closes it.
+  const sweeping = setInterval(() => app.server.closeIdleConnections(), IDLE_SWEEP_MS);
+  const deadline = setTimeout(() => app.server.closeAllConnections(), graceMs);
+  try {
+    await app.close();
+  } finally {
+    clearInterval(sweeping);
+    clearTimeout(deadline);
+  }
+}
+
+export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}): Promise<RunningProxy> {
+  const { host, port } = settings;
+  const service = await openService(settings);
+  const context: ProxyContext = {
+    settings,
+    service,
+    upstreams: new Upstreams(settings),
+    intake: new Intake(settings),
+    parser: new Parser(),
+    metrics: createMetrics(service.engine),
+  };
+  const app = buildApp(context, hooks);
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closing ??= drain(app, settings.shutdownGraceMs).then(async () => {
+      await Promise.all([context.upstreams.close(), context.parser.close()]);
+      await service.close();
+    });
+    return closing;
+  };
+
+  try {
+    await app.listen({ host, port });
+  } catch (cause) {
+    await close();
+    throw new VetocacheError('INVALID_OPTIONS', `cannot listen on ${host}:${port}: ${messageOf(cause)}`, { cause });
+  }
+  const address = app.server.address() as AddressInfo;
+  return { url: `http://${host.includes(':') ? `[${host}]` : host}:${address.port}`, context, close };
+}

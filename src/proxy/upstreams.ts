@@ -1,0 +1,97 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
+import { type Dispatcher, EnvHttpProxyAgent, errors } from 'undici';
+import { messageOf } from '../core/errors.js';
+import type { Vendor } from '../protocols/vendor.js';
+import { HttpError } from './errors.js';
+import type { ProxySettings } from './options.js';
+
+export interface Upstream {
+  url: string;
+  /** Whose the requests without a credential are. */
+  principal: string | undefined;
+  origin: string;
+  /** The path on the upstream for a path on the proxy, each with its query. */
+  pathFor(target: string): string;
+}
+
+export interface Outgoing {
+  method: string;
+  /** The path and query that the client asked for. */
+  target: string;
+  headers: IncomingHttpHeaders;
+  body: Uint8Array | Readable | undefined;
+  signal: AbortSignal;
+}
+
+type Api = Vendor['name'];
+
+function upstreamAt(url: string, api: Api, principal: string | undefined): Upstream {
+  const { origin, pathname, search } = new URL(url);
+  const base = pathname.replace(/\/+$/, '');
+  const v1 = api === 'anthropic' ? `${base.replace(/\/v1$/, '')}/v1` : base;
+  // Azure's clients send the `/openai` and any `/v1` themselves.
+  const azureRoot = base.replace(/(?:\/openai)?(?:\/v1)?$/, '');
+  return {
+    url,
+    principal,
+    origin,
+    pathFor(target) {
+      const path = target.startsWith('/v1/') ? v1 + target.slice('/v1'.length) : azureRoot + target;
+      return search && path.includes('?') ? `${path}&${search.slice(1)}` : path + search;
+    },
+  };
+}
+
+function matcherOf(globs: readonly string[]): RegExp {
+  const sources = globs.map((glob) => glob.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*'));
+  return new RegExp(`^(?:${sources.join('|')})$`);
+}
+
+export function upstreamFailure(upstream: Upstream, cause: unknown): HttpError {
+  if (cause instanceof HttpError) return cause;
+  const timedOut = cause instanceof errors.HeadersTimeoutError || cause instanceof errors.BodyTimeoutError;
+  // A refusal on both IPv4 and IPv6 comes as one error without a message.
+  const detail = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+  const message = `the upstream ${upstream.origin} failed: ${detail}`;
+  return new HttpError(timedOut ? 504 : 502, timedOut ? 'upstream_timeout' : 'upstream_failed', message, { cause });
+}
+
+/** The only places that the proxy sends requests to. It follows no redirect, and never retries. */
+export class Upstreams {
+  readonly #defaults: Record<Api, Upstream>;
+  readonly #byModel: { api: Api; models: RegExp; upstream: Upstream }[];
+  readonly #agent: Dispatcher;
+
+  constructor({ upstream, anthropicUpstream, upstreams, principal, upstreamTimeoutMs }: ProxySettings) {
+    this.#defaults = {
+      openai: upstreamAt(upstream, 'openai', principal),
+      anthropic: upstreamAt(anthropicUpstream, 'anthropic', principal),
+    };
+    this.#byModel = upstreams.map((route) => ({
+      api: route.api,
+      models: matcherOf(route.models),
+      upstream: upstreamAt(route.url, route.api, route.principal ?? principal),
+    }));
+    this.#agent = new EnvHttpProxyAgent({ headersTimeout: upstreamTimeoutMs, bodyTimeout: upstreamTimeoutMs });
+  }
+
+  choose({ name }: Vendor, model?: string): Upstream {
+    const route = model ? this.#byModel.find(({ api, models }) => api === name && models.test(model)) : undefined;
+    return route?.upstream ?? this.#defaults[name];
+  }
+
+  /** Throws an `HttpError` when no answer comes. */
+  async send(upstream: Upstream, { target, body, ...request }: Outgoing): Promise<Dispatcher.ResponseData> {
+    try {
+      const path = upstream.pathFor(target);
+      return await this.#agent.request({ ...request, origin: upstream.origin, path, body: body ?? null });
+    } catch (cause) {
+      throw upstreamFailure(upstream, cause);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+}
