@@ -1,6 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import type { Entry } from '../core/entry.js';
 import type { Embeddings } from './embeddings.js';
 import type { Entries } from './entries.js';
+import { LEASE_MS } from './lease.js';
+import { digest } from './query.js';
 
 const CHECK_EVERY_MS = 500;
 const BATCH_LENGTH = 8;
@@ -14,6 +17,7 @@ export class Backfill {
   readonly #entries: Entries;
   readonly #embeddings: Embeddings;
   readonly #failures = new Map<string, number>();
+  readonly #self = randomUUID();
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
 
@@ -33,9 +37,16 @@ export class Backfill {
     if (this.#stopped) return;
     this.#timer = setTimeout(async () => {
       const ids = this.#nextBatch();
-      const progressed = ids.length > 0 && (await this.#embed(ids));
+      const progressed = ids.length > 0 && (await this.#hasTurn()) && (await this.#embed(ids));
       this.#schedule(progressed ? 0 : CHECK_EVERY_MS);
     }, delayMs).unref();
+  }
+
+  /** One process does the work for all that share the store, since embedding may cost money. */
+  async #hasTurn(): Promise<boolean> {
+    const key = `backfill:${digest(this.#embeddings.model.id)}`;
+    const holder = await this.#entries.store.write((store) => store.lease(key, this.#self, LEASE_MS)).catch(() => {});
+    return holder === this.#self;
   }
 
   #nextBatch(): string[] {
@@ -56,7 +67,8 @@ export class Backfill {
       const vectors = batch.length > 0 ? await this.#embeddings.embedBatch(batch.map(({ text }) => text)) : [];
       for (const [position, entry] of batch.entries()) await this.#attach(entry, vectors[position]);
     } catch {
-      for (const id of ids) this.#noteFailure(id);
+      // An outage of the store says nothing about these texts.
+      if (this.#entries.store.writable) for (const id of ids) this.#noteFailure(id);
       return false;
     }
     for (const id of ids) {
@@ -70,7 +82,7 @@ export class Backfill {
     if (!vector || this.#stopped) return;
     const { catalog, store } = this.#entries;
     const embedderId = this.#embeddings.model.id;
-    await store.write((target) => target.setVector(entry.id, embedderId, vector));
+    if (store.shared) await store.write((target) => target.setVector(entry.id, embedderId, vector));
     if (catalog.has(entry.id)) catalog.add({ ...entry, embedderId, vector });
   }
 

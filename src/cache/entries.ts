@@ -1,13 +1,16 @@
 import { LRUCache } from 'lru-cache';
-import { type Entry, type EntryFilter, matchesFilter } from '../core/entry.js';
+import type { Entry, EntryFilter } from '../core/entry.js';
+import { VetocacheError } from '../core/errors.js';
 import type { GuardedStore } from '../store/guarded-store.js';
 import { Catalog } from './catalog.js';
 import { Follower } from './follower.js';
+import { Invalidations } from './invalidations.js';
+import { Writer } from './writer.js';
 
 const HOT_BYTES = 64 * 2 ** 20;
 const ENTRY_OVERHEAD_BYTES = 600;
 const PURGE_EVERY_MS = 60_000;
-const REMEMBERED_INVALIDATIONS = 1000;
+const RETRY_EVERY_MS = 250;
 
 export interface Candidate {
   entry: Entry;
@@ -27,46 +30,60 @@ export class Entries {
   readonly catalog: Catalog;
   readonly store: GuardedStore;
   readonly follower: Follower;
-  readonly #maxEntries: number;
+  readonly #writer: Writer;
   readonly #hot = new LRUCache<string, Entry>({
     maxSize: HOT_BYTES,
     sizeCalculation: ({ payload, text }) => ENTRY_OVERHEAD_BYTES + 2 * (payload.length + text.length),
   });
-  readonly #purging = setInterval(() => this.#purge(), PURGE_EVERY_MS).unref();
-  readonly #writes = new Set<Promise<unknown>>();
-  readonly #invalidations: EntryFilter[] = [];
-  #epoch = 0;
-  #batch: { entries: Entry[]; written: Promise<boolean> } | undefined;
+  readonly #invalidations = new Invalidations();
+  readonly #listeners: ((filter: EntryFilter) => void)[] = [];
+  /** Invalidations that the store failed to take, by their notices. */
+  readonly #owed = new Map<string, EntryFilter>();
+  readonly #timers = [
+    setInterval(() => this.#purge(), PURGE_EVERY_MS).unref(),
+    setInterval(() => this.#retry(), RETRY_EVERY_MS).unref(),
+  ];
+  #retrying: Promise<void> | undefined;
 
   private constructor(store: GuardedStore, { embedderId, threads, maxEntries }: EntriesSettings) {
     this.store = store;
     this.catalog = new Catalog(embedderId, threads, (id) => this.#hot.delete(id));
-    this.follower = new Follower(store, this.catalog);
-    this.#maxEntries = maxEntries;
+    this.follower = new Follower(store, this.catalog, {
+      onNotice: (notice) => this.#hear(notice),
+      onGap: () => this.#voidWorkUnderWay({}),
+    });
+    this.#writer = new Writer(store, this.catalog, this.follower, maxEntries);
   }
 
   static async open(store: GuardedStore, settings: EntriesSettings): Promise<Entries> {
     const entries = new Entries(store, settings);
-    await entries.#purge();
     await entries.follower.catchUp();
+    await entries.#purge();
     return entries;
   }
 
-  /** False while this process may have missed an invalidation. */
+  /** False while this process may hold something that has been invalidated. */
   get available(): boolean {
-    return this.follower.current && this.store.readable;
+    return this.follower.current && this.store.readable && this.#owed.size === 0;
   }
 
-  /** Counts invalidations. Read it before making an answer, and hand it to `add`. */
+  /** Counts the invalidations heard of, from any process. Read it before making an answer, and hand it to `add`. */
   get epoch(): number {
-    return this.#epoch;
+    return this.#invalidations.epoch;
+  }
+
+  /** Tells `listener` of every invalidation, whichever process made it. */
+  onInvalidation(listener: (filter: EntryFilter) => void): void {
+    this.#listeners.push(listener);
   }
 
   /** Returns without a promise when no I/O is needed, which is the path of most hits. */
   exact(exactKey: string): Entry | undefined | Promise<Entry | undefined> {
-    const id = this.catalog.idOf(exactKey);
-    if (id === undefined) return undefined;
-    return this.#hot.get(id) ?? this.load([id]).then((loaded) => loaded.get(id));
+    if (!this.follower.overdue) return this.#listed(exactKey);
+    return this.follower.catchUp().then(() => {
+      if (!this.available) throw new VetocacheError('STORE_UNAVAILABLE', 'the store is failing');
+      return this.#listed(exactKey);
+    });
   }
 
   async nearest(scope: string, vector: Float32Array, k: number, minSimilarity: number): Promise<Candidate[]> {
@@ -94,60 +111,100 @@ export class Entries {
     return loaded;
   }
 
+  /** The matching entries, expired or not, a page at a time and in any order. Throws `STORE_UNAVAILABLE`. */
+  async *find(filter: EntryFilter): AsyncIterable<Entry[]> {
+    for await (const ids of this.store.find(filter)) yield await this.store.readInBulk((store) => store.get(ids));
+  }
+
   /**
    * Makes the entry servable at once, and says whether the store took it. An entry that an invalidation since
    * `epoch` would have deleted is dropped, since it was made from what that invalidation declared out of date.
    */
   async add(entry: Entry, epoch: number): Promise<boolean> {
-    const missed = this.#epoch - epoch;
-    if (!this.store.writable || missed > this.#invalidations.length) return false;
-    if (missed > 0 && this.#invalidations.slice(-missed).some((filter) => matchesFilter(entry, filter))) return false;
+    if (!this.available || !this.store.writable || this.#invalidations.wouldHaveDeleted(entry, epoch)) return false;
     this.catalog.add(entry);
     this.#keepHot(entry);
-    // Entries added in one turn share one write.
-    this.#batch ??= { entries: [], written: this.#track(Promise.resolve().then(() => this.#writeBatch())) };
-    this.#batch.entries.push(entry);
-    return this.#batch.written;
+    return this.#writer.write(entry);
   }
 
-  /** Returns how many entries it deleted. Throws `STORE_UNAVAILABLE`. */
+  /**
+   * Returns how many entries it deleted. If the store fails it throws `STORE_UNAVAILABLE`, and this process serves
+   * nothing until it has carried the invalidation out after all.
+   */
   async invalidate(filter: EntryFilter): Promise<number> {
-    this.#epoch++;
-    if (this.#invalidations.push(filter) > REMEMBERED_INVALIDATIONS) this.#invalidations.shift();
-    await Promise.all(this.#writes);
-    return this.#delete(filter);
+    this.#invalidations.note(filter);
+    for (const listener of this.#listeners) listener(filter);
+    const notice = this.#invalidations.toNotice(filter);
+    try {
+      await this.#writer.flush();
+      return await this.#carryOut(notice, filter);
+    } catch (error) {
+      this.#owed.set(notice, filter);
+      throw error;
+    }
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#purging);
-    await Promise.all([...this.#writes, this.follower.stop()]);
-    await Promise.all([this.catalog.close(), this.store.close()]);
+    for (const timer of this.#timers) clearInterval(timer);
+    await this.#retry();
+    await this.#writer.finish();
+    await Promise.all([this.follower.stop(), this.store.close()]);
+    await this.catalog.close();
   }
 
-  async #writeBatch(): Promise<boolean> {
-    const entries = this.#batch?.entries ?? [];
-    this.#batch = undefined;
-    try {
-      await this.store.write((store) => store.put(entries));
-    } catch {
-      for (const { id } of entries) this.catalog.remove(id);
-      return false;
-    }
-    await this.#evict();
-    return true;
+  #listed(exactKey: string): Entry | undefined | Promise<Entry | undefined> {
+    const id = this.catalog.idOf(exactKey);
+    if (id === undefined) return undefined;
+    return this.#hot.get(id) ?? this.load([id]).then((loaded) => loaded.get(id));
   }
 
-  async #evict(): Promise<void> {
-    const ids = this.catalog.leastRecentlyUsed(this.catalog.size - this.#maxEntries);
-    if (ids.length === 0) return;
-    for (const id of ids) this.catalog.remove(id);
-    await this.store.write((store) => store.delete({ ids })).catch(ignore);
+  #hear(notice: string): void {
+    const filter = this.#invalidations.fromNotice(notice);
+    if (!filter) return;
+    this.#voidWorkUnderWay(filter);
+    for (const listener of this.#listeners) listener(filter);
+  }
+
+  #voidWorkUnderWay(filter: EntryFilter): void {
+    this.#invalidations.note(filter);
+    this.#writer.retract(filter);
+  }
+
+  /** The notice goes first: a write that the search then misses comes after it in the log, and its writer sees that. */
+  async #carryOut(notice: string, filter: EntryFilter): Promise<number> {
+    await this.store.delete((store) => store.announce(notice));
+    const count = await this.#delete(filter);
+    // Another process may have deleted some of the same entries first.
+    await this.follower.catchUp();
+    return count;
   }
 
   async #delete(filter: EntryFilter): Promise<number> {
-    const ids = await this.store.deleteInBulk((store) => store.delete(filter));
-    for (const id of ids) this.catalog.remove(id);
-    return ids.length;
+    let count = 0;
+    for await (const ids of this.store.find(filter)) {
+      count += await this.store.delete((store) => store.delete(ids));
+      for (const id of ids) this.catalog.remove(id);
+      // Keeps a long run of deletions from pushing this process's place out of the log.
+      await this.follower.catchUp();
+    }
+    return count;
+  }
+
+  #retry(): Promise<void> {
+    this.#writer.resume();
+    this.#retrying ??= this.#settleOwed()
+      .catch(ignore)
+      .finally(() => {
+        this.#retrying = undefined;
+      });
+    return this.#retrying;
+  }
+
+  async #settleOwed(): Promise<void> {
+    for (const [notice, filter] of this.#owed) {
+      await this.#carryOut(notice, filter);
+      this.#owed.delete(notice);
+    }
   }
 
   async #purge(): Promise<void> {
@@ -158,10 +215,5 @@ export class Entries {
     const light = { ...entry, vector: null };
     this.#hot.set(entry.id, light);
     return light;
-  }
-
-  #track<T>(write: Promise<T>): Promise<T> {
-    this.#writes.add(write);
-    return write.finally(() => this.#writes.delete(write));
   }
 }

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { GuardedStore } from '../store/guarded-store.js';
 
 /** How long a dead holder delays the others. */
-const LEASE_MS = 3000;
-const ASK_EVERY_MS = 25;
+export const LEASE_MS = 3000;
+const FIRST_PAUSE_MS = 10;
+const LONGEST_PAUSE_MS = 100;
 /** Answers that cannot be stored would otherwise be fetched by one process after another. */
 const MOST_HOLDERS_AWAITED = 2;
 
@@ -15,15 +16,18 @@ const nothingToRelease = (): void => {};
  * to release it. When the store fails, the caller goes ahead without the lease.
  */
 export async function takeTurn(store: GuardedStore, key: string, signal: AbortSignal): Promise<() => void> {
+  if (!store.shared) return nothingToRelease;
   const self = randomUUID();
   const ask = (): Promise<string | undefined> =>
     store.write((target) => target.lease(key, self, LEASE_MS)).catch(() => undefined);
   const awaited = new Set<string>();
+  let pauseMs = FIRST_PAUSE_MS;
   for (let holder = await ask(); holder !== self; holder = await ask()) {
     if (holder === undefined || signal.aborted || awaited.add(holder).size > MOST_HOLDERS_AWAITED) {
       return nothingToRelease;
     }
-    await sleep(ASK_EVERY_MS);
+    await sleep(pauseMs);
+    pauseMs = Math.min(1.5 * pauseMs, LONGEST_PAUSE_MS);
   }
   const renewing = setInterval(ask, LEASE_MS / 3).unref();
   return () => {

@@ -48,7 +48,9 @@ export interface EntryFilter {
   expiredBy?: number | undefined;
 }
 
-export function matchesFilter(entry: Entry, filter: EntryFilter): boolean {
+type FilteredField = 'id' | 'kind' | 'principal' | 'namespace' | 'model' | 'tags' | 'expiresAt';
+
+export function matchesFilter(entry: Pick<Entry, FilteredField>, filter: EntryFilter): boolean {
   const equal = (field: 'kind' | 'principal' | 'namespace' | 'model'): boolean =>
     filter[field] === undefined || filter[field] === entry[field];
   return (

@@ -1,11 +1,12 @@
-import { type Entry, type EntryFilter, type EntryHead, matchesFilter } from '../core/entry.js';
-import { CHANGE_LOG_LENGTH, type Changes, PAGE_LENGTH, type Store } from './store.js';
+import { type Entry, type EntryFilter, matchesFilter } from '../core/entry.js';
+import { CHANGE_LOG_LENGTH, type Change, inPages, PAGE_LENGTH, type Store } from './store.js';
 
 export class MemoryStore implements Store {
+  readonly shared = false;
   readonly #entries = new Map<string, Entry>();
   readonly #idsByExactKey = new Map<string, string>();
   readonly #leases = new Map<string, { holder: string; expiresAt: number }>();
-  readonly #log: string[] = [];
+  readonly #log: Change[] = [];
   #forgottenChanges = 0;
 
   async put(entries: readonly Entry[]): Promise<void> {
@@ -22,30 +23,38 @@ export class MemoryStore implements Store {
   }
 
   async get(ids: readonly string[]): Promise<Entry[]> {
-    return this.#find(ids);
+    return this.#existing(ids);
   }
 
-  async delete(filter: EntryFilter): Promise<string[]> {
-    const { ids, ...conditions } = filter;
-    const considered = ids ? this.#find(ids) : [...this.#entries.values()];
-    const matching = considered.filter((entry) => matchesFilter(entry, conditions));
-    for (const entry of matching) this.#remove(entry);
-    return matching.map(({ id }) => id);
+  heads(ids: readonly string[]): Promise<Entry[]> {
+    return this.get(ids);
   }
 
-  async *scan(): AsyncIterable<EntryHead[]> {
-    yield [...this.#entries.values()];
+  async *find({ ids, ...conditions }: EntryFilter): AsyncIterable<string[]> {
+    const found: string[] = [];
+    for (const entry of ids ? this.#existing(ids) : this.#entries.values()) {
+      if (matchesFilter(entry, conditions)) found.push(entry.id);
+    }
+    yield* inPages(found);
   }
 
-  async cursor(): Promise<string> {
-    return String(this.#forgottenChanges + this.#log.length);
+  async delete(ids: readonly string[]): Promise<number> {
+    const existing = this.#existing(ids);
+    for (const entry of existing) this.#remove(entry);
+    return existing.length;
   }
 
-  async changes(cursor: string): Promise<Changes | undefined> {
-    const start = Number(cursor) - this.#forgottenChanges;
-    if (start < 0) return undefined;
-    const ids = this.#log.slice(start, start + PAGE_LENGTH);
-    return { cursor: String(Number(cursor) + ids.length), ids };
+  async announce(notice: string): Promise<void> {
+    this.#record('notice', notice);
+  }
+
+  async lastChange(): Promise<Change | undefined> {
+    return this.#log.at(-1);
+  }
+
+  async changesFrom(position: string): Promise<Change[]> {
+    const start = Math.max(0, Number(position) - this.#forgottenChanges);
+    return this.#log.slice(start, start + PAGE_LENGTH);
   }
 
   async lease(key: string, holder: string, durationMs: number): Promise<string> {
@@ -61,24 +70,25 @@ export class MemoryStore implements Store {
 
   async close(): Promise<void> {}
 
-  #find(ids: readonly string[]): Entry[] {
+  #existing(ids: readonly string[]): Entry[] {
     return [...new Set(ids)].flatMap((id) => this.#entries.get(id) ?? []);
   }
 
   #write(entry: Entry): void {
     this.#entries.set(entry.id, entry);
     this.#idsByExactKey.set(entry.exactKey, entry.id);
-    this.#record(entry.id);
+    this.#record('written', entry.id);
   }
 
   #remove(entry: Entry): void {
     this.#entries.delete(entry.id);
     this.#idsByExactKey.delete(entry.exactKey);
-    this.#record(entry.id);
+    this.#record('deleted', entry.id);
   }
 
-  #record(id: string): void {
-    if (this.#log.push(id) < 2 * CHANGE_LOG_LENGTH) return;
-    this.#forgottenChanges += this.#log.splice(0, CHANGE_LOG_LENGTH).length;
+  #record(type: Change['type'], subject: string): void {
+    this.#log.push({ position: String(this.#forgottenChanges + this.#log.length), type, subject });
+    if (this.#log.length < CHANGE_LOG_LENGTH + PAGE_LENGTH) return;
+    this.#forgottenChanges += this.#log.splice(0, PAGE_LENGTH).length;
   }
 }

@@ -1,14 +1,14 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { messageOf, VetocacheError } from '../core/errors.js';
+import { checkFormat, FORMAT_VERSION } from './format.js';
 import { CHANGE_LOG_LENGTH } from './store.js';
 
-const FORMAT_VERSION = 1;
 const APPLICATION_ID = 0x7665746f; // "veto"
-const OPENING_WAIT_MS = 5000;
-// The driver is synchronous, so a wait for another process's lock stalls the event loop.
-const WORKING_WAIT_MS = 250;
+const LOCK_WAIT_MS = 5000;
+const LONGEST_PAUSE_MS = 16;
 
 const SCHEMA = `
   CREATE TABLE entries (
@@ -33,12 +33,19 @@ const SCHEMA = `
     payload TEXT NOT NULL
   );
   CREATE INDEX entries_by_expiry ON entries (expires_at);
-  CREATE INDEX entries_by_owner ON entries (principal, namespace, kind);
+  CREATE INDEX entries_by_owner ON entries (principal, kind, namespace);
   CREATE TABLE leases (key TEXT PRIMARY KEY, holder TEXT NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;
-  CREATE TABLE changes (position INTEGER PRIMARY KEY, id TEXT NOT NULL);
-  CREATE TRIGGER log_insert AFTER INSERT ON entries BEGIN INSERT INTO changes (id) VALUES (new.id); END;
-  CREATE TRIGGER log_update AFTER UPDATE ON entries BEGIN INSERT INTO changes (id) VALUES (new.id); END;
-  CREATE TRIGGER log_delete AFTER DELETE ON entries BEGIN INSERT INTO changes (id) VALUES (old.id); END;
+  CREATE TABLE changes (position INTEGER PRIMARY KEY, type TEXT NOT NULL, subject TEXT NOT NULL);
+  CREATE TRIGGER log_insert AFTER INSERT ON entries BEGIN
+    INSERT INTO changes (type, subject) VALUES ('written', new.id);
+  END;
+  CREATE TRIGGER log_update AFTER UPDATE ON entries BEGIN
+    INSERT INTO changes (type, subject) SELECT 'deleted', old.id WHERE old.id <> new.id OR old.payload <> new.payload;
+    INSERT INTO changes (type, subject) VALUES ('written', new.id);
+  END;
+  CREATE TRIGGER log_delete AFTER DELETE ON entries BEGIN
+    INSERT INTO changes (type, subject) VALUES ('deleted', old.id);
+  END;
   CREATE TRIGGER trim_log AFTER INSERT ON changes BEGIN
     DELETE FROM changes WHERE position <= new.position - ${CHANGE_LOG_LENGTH};
   END;
@@ -46,27 +53,28 @@ const SCHEMA = `
   PRAGMA user_version = ${FORMAT_VERSION};
 `;
 
-/** Only reads, so that a file which is not ours is left as it was. */
-function isEmptyOrOurs(database: Database.Database): 'empty' | 'ours' {
-  const { application, version, tables } = database
-    .prepare(`SELECT application_id AS application, user_version AS version,
-      (SELECT count(*) FROM sqlite_master) AS tables FROM pragma_application_id, pragma_user_version`)
-    .get() as { application: number; version: number; tables: number };
-  if (application === 0 && tables === 0) return 'empty';
-  if (application !== APPLICATION_ID) throw new VetocacheError('STORE_FORMAT', 'it is the database of another program');
-  if (version === FORMAT_VERSION) return 'ours';
-  throw new VetocacheError(
-    'STORE_FORMAT',
-    `it has format ${version}, and this release reads ${FORMAT_VERSION}; upgrade vetocache`,
-  );
+const codeOf = (error: unknown): string => String((error as { code?: string }).code);
+
+/** Tries again while another process holds the lock. SQLite's own wait would stall the event loop. */
+export async function whenUnlocked<Result>(work: () => Result, since = performance.now()): Promise<Result> {
+  const giveUpAt = since + LOCK_WAIT_MS;
+  for (let pauseMs = 1; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    try {
+      return work();
+    } catch (error) {
+      if (!codeOf(error).startsWith('SQLITE_BUSY') || performance.now() > giveUpAt) throw error;
+    }
+    await sleep(pauseMs);
+  }
 }
 
 /** Runs `work` as one write transaction. */
-export function transact(database: Database.Database, work: () => void): void {
+export function transact<Result>(database: Database.Database, work: () => Result): Result {
   database.exec('BEGIN IMMEDIATE');
   try {
-    work();
+    const result = work();
     database.exec('COMMIT');
+    return result;
   } catch (error) {
     // A full disk has already ended the transaction.
     if (database.inTransaction) database.exec('ROLLBACK');
@@ -74,27 +82,55 @@ export function transact(database: Database.Database, work: () => void): void {
   }
 }
 
-export function openDatabase(path: string): Database.Database {
-  let database: Database.Database | undefined;
+/** Throws unless the file is empty, or a sound store of this format. It only reads, so a refused file stays as it was. */
+function inspect(database: Database.Database): 'empty' | 'ours' {
+  const { application, version, tables } = database
+    .prepare(`SELECT application_id AS application, user_version AS version,
+      (SELECT count(*) FROM sqlite_master) AS tables FROM pragma_application_id, pragma_user_version`)
+    .get() as { application: number; version: number; tables: number };
+  if (application === 0 && tables === 0) return 'empty';
+  if (application !== APPLICATION_ID) throw new VetocacheError('STORE_FORMAT', 'it is the database of another program');
+  checkFormat(version);
+  const { quick_check: finding } = database.prepare('PRAGMA quick_check(1)').get() as { quick_check: string };
+  if (finding !== 'ok') throw Object.assign(new Error('database disk image is malformed'), { code: 'SQLITE_CORRUPT' });
+  return 'ours';
+}
+
+function createIfAbsent(path: string): void {
+  mkdirSync(dirname(path), { recursive: true });
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    // It will hold prompts and answers, so only its owner may read a new file.
-    writeFileSync(path, '', { flag: 'a', mode: 0o600 });
-    const opened = new Database(resolve(path));
-    database = opened;
-    opened.exec(`PRAGMA busy_timeout = ${OPENING_WAIT_MS}`);
-    if (isEmptyOrOurs(opened) === 'empty') {
-      transact(opened, () => {
-        // Another process may have been first.
-        if (isEmptyOrOurs(opened) === 'empty') opened.exec(SCHEMA);
-      });
-    }
-    opened.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA busy_timeout = ${WORKING_WAIT_MS}`);
-    return opened;
+    // It will hold prompts and answers, so only its owner may read it. An existing file must not be opened here:
+    // closing it would drop the locks that SQLite holds on it elsewhere in this process.
+    writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
+
+function explain(path: string, cause: unknown): VetocacheError {
+  const damaged = /^SQLITE_(?:NOTADB|CORRUPT)/.test(codeOf(cause));
+  const advice = damaged ? '; it is left as it was: restore it, or move it away to start empty' : '';
+  const code = damaged || codeOf(cause) === 'STORE_FORMAT' ? 'STORE_FORMAT' : 'STORE_UNAVAILABLE';
+  return new VetocacheError(code, `cannot open the store ${path}: ${messageOf(cause)}${advice}`, { cause });
+}
+
+export async function openDatabase(path: string): Promise<Database.Database> {
+  let opened: Database.Database | undefined;
+  try {
+    createIfAbsent(path);
+    if (statSync(path).isDirectory()) throw new Error('it is a folder; name a file in it');
+    const database = new Database(resolve(path), { timeout: 0 });
+    opened = database;
+    await whenUnlocked(() => {
+      // Asked twice, since another process may be first.
+      if (inspect(database) === 'empty') {
+        transact(database, () => inspect(database) === 'empty' && database.exec(SCHEMA));
+      }
+      database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+    });
+    return database;
   } catch (cause) {
-    database?.close();
-    const unreadable = /^(?:STORE_FORMAT|SQLITE_NOTADB|SQLITE_CORRUPT)/.test(String((cause as { code?: string }).code));
-    const code = unreadable ? 'STORE_FORMAT' : 'STORE_UNAVAILABLE';
-    throw new VetocacheError(code, `cannot open the store ${path}: ${messageOf(cause)}`, { cause });
+    opened?.close();
+    throw explain(path, cause);
   }
 }

@@ -1,27 +1,34 @@
 import type { Entry, EntryFilter, EntryHead } from '../core/entry.js';
 
-export interface Changes {
-  cursor: string;
-  /** The ids of the entries written, updated or deleted. What each one holds now is for `get` to say. */
-  ids: string[];
+/** One line of a store's change log. */
+export interface Change {
+  position: string;
+  type: 'written' | 'deleted' | 'notice';
+  /** The entry's id, or the text of the notice. */
+  subject: string;
 }
 
-/** The source of truth, which several processes may share. Everything else is derived from it. */
+/** The source of truth. Everything else is derived from it. */
 export interface Store {
+  /** Whether another process, now or later, can open the same data. */
+  readonly shared: boolean;
   /** Each entry replaces the one that has its `exactKey`. */
   put(entries: readonly Entry[]): Promise<void>;
   /** Does nothing if the entry has gone. */
   setVector(id: string, embedderId: string, vector: Float32Array): Promise<void>;
   /** Those of the entries that exist, in any order, expired or not. */
   get(ids: readonly string[]): Promise<Entry[]>;
-  /** Returns the ids of the entries that it deleted. */
-  delete(filter: EntryFilter): Promise<string[]>;
-  /** Every entry that exists throughout the scan, a page at a time, in any order. */
-  scan(): AsyncIterable<EntryHead[]>;
-  /** The present end of the change log. */
-  cursor(): Promise<string>;
-  /** The next page of changes; or nothing if the log no longer reaches back to `cursor`, and a scan is needed. */
-  changes(cursor: string): Promise<Changes | undefined>;
+  /** The same, without reading their texts. */
+  heads(ids: readonly string[]): Promise<EntryHead[]>;
+  /** The ids of the entries that match throughout the search, in pages of at most `PAGE_LENGTH`, in any order. */
+  find(filter: EntryFilter): AsyncIterable<string[]>;
+  /** Returns how many of them existed. */
+  delete(ids: readonly string[]): Promise<number>;
+  /** Adds a notice for the other processes to the change log. */
+  announce(notice: string): Promise<void>;
+  lastChange(): Promise<Change | undefined>;
+  /** Up to `PAGE_LENGTH` changes, from the one at `position` on. No change ever appears behind a visible one. */
+  changesFrom(position: string): Promise<Change[]>;
   /** Takes or renews the lease on `key`, unless another holder has it. Returns who holds it now. */
   lease(key: string, holder: string, durationMs: number): Promise<string>;
   /** Ends the lease, if `holder` has it. */
@@ -29,6 +36,10 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** How many changes a store remembers, at the least. */
+/** About how many changes a store remembers. A process that falls further behind reads every entry again. */
 export const CHANGE_LOG_LENGTH = 20_000;
 export const PAGE_LENGTH = 500;
+
+export function* inPages<Item>(items: readonly Item[]): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += PAGE_LENGTH) yield items.slice(start, start + PAGE_LENGTH);
+}

@@ -1,0 +1,159 @@
+import { Socket } from 'node:net';
+import pg from 'pg';
+import type { Entry, EntryFilter, EntryHead } from '../core/entry.js';
+import { vectorToBytes } from './format.js';
+import { prepareTables } from './postgres-format.js';
+import { CONNECT_LIMIT_MS, type RemoteStore, SILENCE_LIMIT_MS } from './remote.js';
+import {
+  COLUMNS,
+  COMMON_CONDITIONS,
+  type Conditions,
+  escaped,
+  HEAD_COLUMNS,
+  type HeadRow,
+  idList,
+  REPLACE_ON_CONFLICT,
+  type Row,
+  type SqlValue,
+  toEntry,
+  toHead,
+  toValues,
+  toWhere,
+} from './rows.js';
+import { type Change, inPages, PAGE_LENGTH } from './store.js';
+
+const CONNECTIONS = 4;
+const UNDEFINED_TABLE = '42P01';
+/** Classes of SQLSTATE that waiting will not mend: credentials, a missing database or schema, privileges. */
+const REFUSALS = /^(?:28|3D|3F|42)/;
+
+const CONDITIONS: Conditions = {
+  ...COMMON_CONDITIONS,
+  // The index holds only the start of a principal, since Postgres limits the size of a key.
+  principal: (value) => `left(principal, 256) = left(${value}, 256) AND principal = ${value}`,
+  ids: (list) => `id = ANY (ARRAY(SELECT json_array_elements_text(${list})))`,
+  tag: (tag) => `tags::jsonb ? ${tag}`,
+};
+const BY_IDS = CONDITIONS.ids('$1');
+const CHANGES = 'SELECT position, type, subject FROM vetocache_changes';
+const LEASE = `INSERT INTO vetocache_leases AS held VALUES ($1, $2, now() + $3 * interval '1 millisecond')
+  ON CONFLICT (key) DO UPDATE SET
+    holder = CASE WHEN held.expires_at <= now() THEN $2 ELSE held.holder END,
+    expires_at = CASE WHEN held.expires_at <= now() OR held.holder = $2 THEN excluded.expires_at ELSE held.expires_at END
+  RETURNING holder`;
+
+/** Every operation is one statement, so a process that freezes or dies never leaves a lock held. */
+export class PostgresStore implements RemoteStore {
+  readonly shared = true;
+  readonly #pool: pg.Pool;
+  readonly #sockets = new Set<Socket>();
+  #prepared: Promise<void> | undefined;
+
+  constructor(url: URL) {
+    this.#pool = new pg.Pool({
+      connectionString: url.href,
+      fallback_application_name: 'vetocache',
+      max: CONNECTIONS,
+      allowExitOnIdle: true,
+      keepAlive: true,
+      connectionTimeoutMillis: CONNECT_LIMIT_MS,
+      query_timeout: SILENCE_LIMIT_MS,
+      stream: () => this.#newSocket(),
+    });
+    // The pool drops an idle connection that breaks, and the next query reports the fault.
+    this.#pool.on('error', () => {});
+  }
+
+  connect(): Promise<void> {
+    this.#prepared ??= prepareTables(this.#pool).catch((error) => {
+      this.#prepared = undefined;
+      throw error;
+    });
+    return this.#prepared;
+  }
+
+  isRefusal(error: Error): boolean {
+    return error instanceof pg.DatabaseError
+      ? REFUSALS.test(error.code ?? '')
+      : /SASL|SSL|certificate/.test(error.message);
+  }
+
+  async put(entries: readonly Entry[]): Promise<void> {
+    // One statement may not change a row twice.
+    const latest = new Map(entries.map((entry) => [entry.exactKey, entry]));
+    for (const page of inPages([...latest.values()])) {
+      const tuples = page.map((_, row) => `(${COLUMNS.map((_, column) => `$${row * COLUMNS.length + column + 1}`)})`);
+      const sql = `INSERT INTO vetocache_entries (${COLUMNS}) VALUES ${tuples} ${REPLACE_ON_CONFLICT}`;
+      await this.#query(sql, page.flatMap(toValues));
+    }
+  }
+
+  async setVector(id: string, embedderId: string, vector: Float32Array): Promise<void> {
+    const sql = 'UPDATE vetocache_entries SET embedder_id = $1, vector = $2 WHERE id = $3';
+    await this.#query(sql, [escaped(embedderId), vectorToBytes(vector), id]);
+  }
+
+  async get(ids: readonly string[]): Promise<Entry[]> {
+    return (await this.#query<Row>(`SELECT * FROM vetocache_entries WHERE ${BY_IDS}`, [idList(ids)])).map(toEntry);
+  }
+
+  async heads(ids: readonly string[]): Promise<EntryHead[]> {
+    const sql = `SELECT ${HEAD_COLUMNS} FROM vetocache_entries WHERE ${BY_IDS}`;
+    return (await this.#query<HeadRow>(sql, [idList(ids)])).map(toHead);
+  }
+
+  async *find(filter: EntryFilter): AsyncIterable<string[]> {
+    const [where, values] = toWhere(filter, CONDITIONS, '$');
+    const rows = await this.#query<{ id: string }>(`SELECT id FROM vetocache_entries WHERE ${where}`, values);
+    yield* inPages(rows.map(({ id }) => id));
+  }
+
+  async delete(ids: readonly string[]): Promise<number> {
+    return (await this.#query(`DELETE FROM vetocache_entries WHERE ${BY_IDS} RETURNING 1`, [idList(ids)])).length;
+  }
+
+  async announce(notice: string): Promise<void> {
+    await this.#query("INSERT INTO vetocache_changes (type, subject) VALUES ('notice', $1)", [notice]);
+  }
+
+  async lastChange(): Promise<Change | undefined> {
+    return (await this.#query<Change>(`${CHANGES} ORDER BY position DESC LIMIT 1`, []))[0];
+  }
+
+  changesFrom(position: string): Promise<Change[]> {
+    return this.#query<Change>(`${CHANGES} WHERE position >= $1 ORDER BY position LIMIT ${PAGE_LENGTH}`, [position]);
+  }
+
+  async lease(key: string, holder: string, durationMs: number): Promise<string> {
+    const [held] = await this.#query<{ holder: string }>(LEASE, [key, holder, durationMs]);
+    return held?.holder ?? holder;
+  }
+
+  async release(key: string, holder: string): Promise<void> {
+    await this.#query('DELETE FROM vetocache_leases WHERE key = $1 AND holder = $2', [key, holder]);
+  }
+
+  async close(): Promise<void> {
+    if (this.#pool.ending) return;
+    const ended = this.#pool.end();
+    // A frozen server would never finish the goodbye.
+    for (const socket of this.#sockets) socket.destroySoon();
+    await ended;
+  }
+
+  async #query<Result>(sql: string, values: SqlValue[]): Promise<Result[]> {
+    await this.connect();
+    try {
+      return (await this.#pool.query(sql, values)).rows;
+    } catch (error) {
+      if ((error as pg.DatabaseError).code === UNDEFINED_TABLE) this.#prepared = undefined;
+      throw error;
+    }
+  }
+
+  #newSocket(): Socket {
+    const socket = new Socket();
+    this.#sockets.add(socket);
+    return socket.once('close', () => this.#sockets.delete(socket));
+  }
+}
