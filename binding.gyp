@@ -13,6 +13,7 @@
         "native/kernels/avx2.c",
         "native/kernels/avx512.c",
         "native/kernels/neon.c",
+        "native/kernels/neon_dotprod.c",
         "native/kernels/portable.c",
         "native/kernels/scalar.c"
       ],

@@ -115,6 +115,8 @@ static bool read_snapshot(napi_env env, napi_value request, pass *work) {
   return claimed.length == 2 || refuse(env, "claimed");
 }
 
+static bool is_whole(double count) { return count == (double)(size_t)count; }
+
 static bool read_queries(napi_env env, napi_value request, pass *work) {
   view queries, results;
   if (!read_view(env, request, "queries", napi_float32_array, &queries) ||
@@ -130,7 +132,8 @@ static bool read_queries(napi_env env, napi_value request, pass *work) {
     if (total - offset < sizeof(top_k)) return refuse(env, "results");
     top_k *best = (top_k *)((char *)results.data + offset);
     double room = (double)((total - offset - sizeof(top_k)) / sizeof(hit));
-    if (!(best->k >= 1 && best->k <= room) || best->k != (double)(size_t)best->k) return refuse(env, "results");
+    bool fits = best->k >= 1 && best->k <= room && best->count >= 0 && best->count <= best->k;
+    if (!fits || !is_whole(best->k) || !is_whole(best->count)) return refuse(env, "results");
     work->best[query] = best;
     offset += sizeof(top_k) + (size_t)best->k * sizeof(hit);
   }

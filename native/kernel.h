@@ -4,7 +4,7 @@
 
 #include "layout.h"
 
-enum { TILE_ROWS = 6, MAX_PANEL_WIDTH = 32, MAX_KERNELS = 5 };
+enum { TILE_ROWS = 6, MAX_PANEL_WIDTH = 32, MAX_KERNELS = 6 };
 
 /* One query's way through one block. */
 typedef struct {
@@ -38,6 +38,7 @@ typedef struct {
 /* Each is NULL where this build or this CPU cannot run it. */
 const kernel *avx512_kernel(void);
 const kernel *avx2_kernel(void);
+const kernel *neon_dotprod_kernel(void);
 const kernel *neon_kernel(void);
 const kernel *portable_kernel(void);
 const kernel *scalar_kernel(void);

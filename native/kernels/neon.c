@@ -1,103 +1,31 @@
-/* NEON with the dot-product extension: Graviton 2, Apple M1 and later. */
+/* NEON as every 64-bit Arm has it: Graviton 1, Raspberry Pi 4. */
 #include "common.h"
 
-#if defined(VETOCACHE_EMULATE) || (defined(__aarch64__) && (defined(__ARM_FEATURE_DOTPROD) || defined(__linux__)))
+#if defined(VETOCACHE_EMULATE) || defined(__aarch64__)
 
-#if defined(VETOCACHE_EMULATE)
+#ifdef VETOCACHE_EMULATE
 #include <simde/arm/neon.h>
-#define TARGET
-#define CPU_SUPPORTED true
-#elif defined(__ARM_FEATURE_DOTPROD)
-#include <arm_neon.h>
-#define TARGET
-#define CPU_SUPPORTED true
 #else
 #include <arm_neon.h>
-#include <sys/auxv.h>
-#define TARGET __attribute__((target("arch=armv8.2-a+dotprod")))
-#define CPU_SUPPORTED (getauxval(AT_HWCAP) & HWCAP_ASIMDDP)
 #endif
 
-/* Four queries by four vectors of rows: 16 sums, enough for the four pipes of Neoverse V and Apple cores. */
-#define GROUP 4
-enum { LANES = 4, QUARTERS = 4, PANEL_WIDTH = QUARTERS * LANES };
+#define TARGET
 
-TARGET static float dot(const float *a, const float *b, size_t stride) {
-  float32x4_t sums[8] = {0};
-  size_t i = 0;
-  for (; i + 8 * LANES <= stride; i += 8 * LANES) {
-    UNROLLED for (size_t j = 0; j < 8; j++) {
-      sums[j] = vfmaq_f32(sums[j], vld1q_f32(a + i + j * LANES), vld1q_f32(b + i + j * LANES));
-    }
-  }
-  for (; i < stride; i += LANES) sums[0] = vfmaq_f32(sums[0], vld1q_f32(a + i), vld1q_f32(b + i));
-  UNROLLED for (size_t j = 0; j < 4; j++) sums[j] = vaddq_f32(sums[j], sums[j + 4]);
-  return vaddvq_f32(vaddq_f32(vaddq_f32(sums[0], sums[1]), vaddq_f32(sums[2], sums[3])));
+/* Two products fit in 16 bits, since no code is -128. */
+INLINE int32x4_t dot_quads(int32x4_t sums, int8x16_t rows, int8x16_t query) {
+  int16x8_t low = vmull_s8(vget_low_s8(rows), vget_low_s8(query));
+  int16x8_t high = vmull_s8(vget_high_s8(rows), vget_high_s8(query));
+  return vpadalq_s16(sums, vpaddq_s16(low, high));
 }
 
-TARGET static void multiply(const float *const *rows, const float *panel, size_t stride, float *estimates) {
-  float32x4_t sums[TILE_ROWS][QUARTERS] = {0};
-  for (size_t dim = 0; dim < stride; dim++, panel += PANEL_WIDTH) {
-    UNROLLED for (size_t r = 0; r < TILE_ROWS; r++) {
-      UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
-        sums[r][part] = vfmaq_n_f32(sums[r][part], vld1q_f32(panel + part * LANES), rows[r][dim]);
-      }
-    }
-  }
-  UNROLLED for (size_t r = 0; r < TILE_ROWS; r++) {
-    UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
-      vst1q_f32(estimates + r * PANEL_WIDTH + part * LANES, sums[r][part]);
-    }
-  }
-}
+#define DOT_QUADS(sums, rows, query, lane) \
+  dot_quads(sums, rows, vreinterpretq_s8_s32(vdupq_laneq_s32(vreinterpretq_s32_s8(query), lane)))
 
-/* `sdot` takes both sides signed, so the rows' offset is undone as they load, once for the whole group. */
-TARGET INLINE int8x16_t load_signed(const uint8_t *codes) {
-  return vreinterpretq_s8_u8(veorq_u8(vld1q_u8(codes), vdupq_n_u8(CODE_OFFSET)));
-}
-
-/* A macro, because the instruction encodes which quad of the query's register it takes. */
-#define ADD_QUAD(lane)                                                                                           \
-  UNROLLED for (size_t part = 0; part < QUARTERS; part++) {                                                      \
-    int8x16_t row_codes = load_signed(rows->codes[quad + lane][part * LANES]);                                   \
-    UNROLLED for (size_t q = 0; q < count; q++) {                                                                \
-      sums[q][part] = vdotq_laneq_s32(sums[q][part], row_codes, codes[q], lane);                                 \
-    }                                                                                                            \
-  }
-
-TARGET INLINE void add_segment(const block_segment *rows, size_t index, probe *const *probes, size_t count) {
-  int32x4_t sums[GROUP][QUARTERS] = {0};
-  for (size_t quad = 0; quad < SEGMENT_QUADS; quad += LANES) {
-    int8x16_t codes[GROUP];
-    UNROLLED for (size_t q = 0; q < count; q++) codes[q] = vld1q_s8(probes[q]->segments[index].codes[quad]);
-    ADD_QUAD(0)
-    ADD_QUAD(1)
-    ADD_QUAD(2)
-    ADD_QUAD(3)
-  }
-  UNROLLED for (size_t q = 0; q < count; q++) {
-    float query_scale = probes[q]->segments[index].scale;
-    UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
-      float *totals = probes[q]->sums + part * LANES;
-      float32x4_t scales = vmulq_n_f32(vld1q_f32(rows->scales + part * LANES), query_scale);
-      vst1q_f32(totals, vfmaq_f32(vld1q_f32(totals), vcvtq_f32_s32(sums[q][part]), scales));
-    }
-  }
-}
-
-TARGET INLINE bool any_reaches(const probe *query, const float *rows_unread, float query_unread) {
-  float32x4_t most[QUARTERS];
-  UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
-    most[part] = vfmaq_n_f32(vld1q_f32(query->sums + part * LANES), vld1q_f32(rows_unread + part * LANES), query_unread);
-  }
-  return vmaxvq_f32(vmaxq_f32(vmaxq_f32(most[0], most[1]), vmaxq_f32(most[2], most[3]))) >= query->limit;
-}
-
-#include "sift.h"
+#include "neon.h"
 
 const kernel *neon_kernel(void) {
   static const kernel neon = {"neon", dot, multiply, PANEL_WIDTH, sift};
-  return CPU_SUPPORTED ? &neon : NULL;
+  return &neon;
 }
 
 #else

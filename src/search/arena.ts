@@ -7,7 +7,7 @@ const SLAB_BYTES = 32 * 2 ** 20;
 /** Zeroed shared memory that starts on a cache line. */
 export function allocateShared(byteLength: number): Uint8Array<SharedArrayBuffer> {
   const buffer = new SharedArrayBuffer(byteLength + CACHE_LINE);
-  return new Uint8Array(buffer, loadAddon().prepare(new Uint8Array(buffer)), byteLength);
+  return new Uint8Array(buffer, loadAddon()?.prepare(new Uint8Array(buffer)), byteLength);
 }
 
 /** Numbered slots of one size, in slabs that never move: growing copies nothing and disturbs no running search. */

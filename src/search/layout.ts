@@ -1,6 +1,6 @@
 // What JavaScript and C both read. native/layout.h holds the same sizes, and docs/search.md draws them.
 
-export const KERNEL_NAMES = ['avx512', 'avx2', 'neon', 'portable', 'scalar'] as const;
+export const KERNEL_NAMES = ['avx512', 'avx2', 'neon-dotprod', 'neon', 'portable', 'scalar', 'javascript'] as const;
 export type KernelName = (typeof KERNEL_NAMES)[number];
 
 export const MAX_DIMENSIONS = 65_536;

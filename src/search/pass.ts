@@ -1,12 +1,7 @@
 import { allocateShared, type ViewType } from './arena.js';
 import { CACHE_LINE, type KernelName, type Memory, type Pass, rowStride } from './layout.js';
 import type { Partition } from './row-store.js';
-
-export interface SearchHit {
-  id: number;
-  /** Cosine similarity, from -1 to 1. */
-  score: number;
-}
+import { TopK } from './top-k.js';
 
 export interface Query {
   /** Of length 1, and padded to the row stride. */
@@ -15,22 +10,16 @@ export interface Query {
   readonly minScore: number;
 }
 
-// The fields of `top_k` in native/top_k.h, in doubles.
-const K = 0;
-const FLOOR = 1;
-const COUNT = 2;
-const LOCK = 3;
-const HEADER = 4;
-
 /** The shared memory of one pass at a time. It is reused, since a worker would free a fresh one only at its leisure. */
 export class PassBuffer {
   #bytes = allocateShared(0);
   #used = 0;
 
   write(kernel: KernelName, memory: Memory, partition: Partition, queries: readonly Query[]): Pass {
-    const { looseRows, listedBlocks, size } = partition;
+    const { looseRows, listedBlocks } = partition;
+    const size = Math.max(1, partition.size);
     const queryFloats = queries.length * rowStride(memory.dimensions);
-    const resultDoubles = queries.reduce((sum, { k }) => sum + HEADER + 2 * Math.min(k, size), 0);
+    const resultDoubles = queries.reduce((sum, { k }) => sum + TopK.doublesFor(Math.min(k, size)), 0);
     this.#reset(4 * (looseRows.length + listedBlocks.length + queryFloats) + 8 * resultDoubles);
 
     const pass = {
@@ -65,25 +54,6 @@ function writeQueries({ queries: vectors, results }: Pass, queries: readonly Que
   let start = 0;
   for (const [position, { vector, k, minScore }] of queries.entries()) {
     vectors.set(vector, position * vector.length);
-    const room = Math.min(k, rowCount);
-    results[start + K] = room;
-    results[start + FLOOR] = minScore;
-    results[start + COUNT] = 0;
-    results[start + LOCK] = 0;
-    start += HEADER + 2 * room;
+    start = new TopK(results, start).reset(Math.min(k, rowCount), minScore).end;
   }
-}
-
-/** The hits of each query of a finished pass, best first. */
-export function readHits({ results }: Pass): SearchHit[][] {
-  const all: SearchHit[][] = [];
-  for (let start = 0; start < results.length; start += HEADER + 2 * (results[start + K] as number)) {
-    const hits: SearchHit[] = [];
-    const end = start + HEADER + 2 * (results[start + COUNT] as number);
-    for (let at = start + HEADER; at < end; at += 2) {
-      hits.push({ id: results[at] as number, score: results[at + 1] as number });
-    }
-    all.push(hits.sort((a, b) => b.score - a.score || a.id - b.id));
-  }
-  return all;
 }

@@ -106,7 +106,7 @@ export class RowStore {
     const block = this.#blocks.allocate();
     const rows = looseRows.splice(-BLOCK_ROWS);
     this.#blocks.item(Int32Array, block).set(rows);
-    loadAddon().quantise(this.memory, block);
+    loadAddon()?.quantise(this.memory, block);
     for (const [lane, row] of rows.entries()) {
       this.#blockOfRow[row] = block;
       this.#placeOfRow[row] = lane;

@@ -1,9 +1,10 @@
 import { VetocacheError } from '../core/errors.js';
-import { loadAddon } from './addon.js';
+import { scan } from './kernels.js';
 import { BLOCK_ROWS, type KernelName, MAX_BATCH } from './layout.js';
-import { PassBuffer, type Query, readHits, type SearchHit } from './pass.js';
+import { PassBuffer, type Query } from './pass.js';
 import { Pool } from './pool.js';
 import type { Partition, RowStore } from './row-store.js';
+import { readHits, type SearchHit } from './top-k.js';
 
 // Work is counted in bytes scanned, were nothing pruned. docs/performance.md has the measurements behind these.
 /** So little that queueing it would cost more. */
@@ -128,7 +129,7 @@ export class Scheduler {
   #scanInline(partition: Partition, queries: readonly Query[]): SearchHit[][] {
     const buffer = this.#spareBuffers.pop() ?? new PassBuffer();
     const pass = buffer.write(this.#options.kernel, this.#store.memory, partition, queries);
-    loadAddon().scan(pass);
+    scan(pass);
     this.#spareBuffers.push(buffer);
     return readHits(pass);
   }
@@ -136,12 +137,16 @@ export class Scheduler {
   async #scanPooled(partition: Partition, queries: readonly Query[], workerCount: number): Promise<SearchHit[][]> {
     const leave = this.#store.readers.enter();
     this.#busyThreads += workerCount;
-    try {
+    const attempt = async (): Promise<SearchHit[][]> => {
       const buffer = this.#spareBuffers.pop() ?? new PassBuffer();
       const pass = buffer.write(this.#options.kernel, this.#store.memory, partition, queries);
       await this.#pool.run(pass, workerCount);
       this.#spareBuffers.push(buffer);
       return readHits(pass);
+    };
+    try {
+      // A crashed worker leaves its rows unread, so the whole pass is run again, on new workers.
+      return await attempt().catch(attempt);
     } finally {
       leave();
       this.#busyThreads -= workerCount;

@@ -2,12 +2,12 @@ import { inspect } from 'node:util';
 import { z } from 'zod';
 import { VetocacheError } from '../core/errors.js';
 import { parse } from '../core/parse.js';
-import { loadAddon } from './addon.js';
+import { chooseKernel } from './kernels.js';
 import { KERNEL_NAMES, type KernelName, MAX_DIMENSIONS, rowStride } from './layout.js';
-import type { SearchHit } from './pass.js';
 import { RowStore } from './row-store.js';
 import { Scheduler } from './scheduler.js';
 import { availableThreads } from './threads.js';
+import type { SearchHit } from './top-k.js';
 import { checkVector, type Vector, writeUnit } from './vector.js';
 
 export interface VectorIndexOptions {
@@ -65,7 +65,7 @@ export class VectorIndex {
     const { dimensions, kernel, pruning, ...limits } = parse(indexSchema, options, 'INVALID_OPTIONS', 'index options');
     this.dimensions = dimensions;
     this.kernel = chooseKernel(kernel);
-    const store = new RowStore(dimensions, pruning);
+    const store = new RowStore(dimensions, pruning && this.kernel !== 'javascript');
     this.#open = { store, scheduler: new Scheduler(store, { kernel: this.kernel, ...limits }) };
   }
 
@@ -109,14 +109,6 @@ export class VectorIndex {
     if (!this.#open) throw new VetocacheError('CLOSED', 'the index is closed');
     return this.#open;
   }
-}
-
-function chooseKernel(wanted: KernelName | undefined): KernelName {
-  const { kernels } = loadAddon();
-  if (wanted === undefined) return kernels[0];
-  if (kernels.includes(wanted)) return wanted;
-  const message = `the ${wanted} kernel cannot run on this CPU or in this build; choose from ${kernels.join(', ')}`;
-  throw new VetocacheError('KERNEL_UNSUPPORTED', message);
 }
 
 function checkId(id: number): number {

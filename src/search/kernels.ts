@@ -1,0 +1,42 @@
+import { VetocacheError } from '../core/errors.js';
+import { addonAdvice, loadAddon } from './addon.js';
+import type { KernelName, Pass } from './layout.js';
+import { scanInJavaScript } from './plain-scan.js';
+
+let warned = false;
+
+/** Those that can run here, fastest first. */
+export function availableKernels(): KernelName[] {
+  return [...(loadAddon()?.kernels ?? []), 'javascript'];
+}
+
+export function chooseKernel(wanted: KernelName | undefined): KernelName {
+  const kernels = availableKernels();
+  if (wanted === undefined) {
+    if (!loadAddon()) warnOnce();
+    return kernels[0] as KernelName;
+  }
+  if (kernels.includes(wanted)) return wanted;
+  if (!loadAddon()) throw new VetocacheError('ADDON_UNAVAILABLE', `the ${wanted} kernel cannot run: ${addonAdvice()}`);
+  const message = `the ${wanted} kernel cannot run on this CPU or in this build; choose from ${kernels.join(', ')}`;
+  throw new VetocacheError('KERNEL_UNSUPPORTED', message);
+}
+
+/** Works on the pass until nothing is left to claim. Any number of threads may do so at once. */
+export function scan(pass: Pass): void {
+  if (pass.kernel === 'javascript') {
+    scanInJavaScript(pass);
+    return;
+  }
+  // A worker loads its own copy, and the file may have gone since the index was made.
+  const addon = loadAddon();
+  if (!addon) throw new VetocacheError('ADDON_UNAVAILABLE', addonAdvice());
+  addon.scan(pass);
+}
+
+function warnOnce(): void {
+  if (warned) return;
+  warned = true;
+  const message = `vetocache is searching in plain JavaScript, many times slower, because ${addonAdvice()}`;
+  process.emitWarning(message, { code: 'VETOCACHE_NO_ADDON' });
+}
