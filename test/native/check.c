@@ -1,0 +1,143 @@
+/* Holds every kernel that can run here to a float64 reference, with no Node around it. Prints their names. */
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../native/quantise.h"
+#include "../../native/scan.h"
+
+enum { BLOCKS = 5, ROWS = BLOCKS * BLOCK_ROWS, QUERIES = 15, SHAPES = 6 };
+
+static uint32_t state = 1;
+
+static double uniform(void) {
+  state = state * 1664525 + 1013904223;
+  return (state >> 8) * 0x1p-24;
+}
+
+static double component(int shape, size_t at, size_t dims) {
+  switch (shape) {
+    case 0: return uniform() - 0.5;
+    case 1: return (at % 3 == 0) != (uniform() < 0.02) ? 1 : -1;
+    case 2: return 1 + uniform() * 1e-4;
+    case 3: return at == dims / 2 ? 1000 : uniform();
+    case 4: return at + 3 >= dims ? 1 + uniform() : 0;
+    default: return at % SEGMENT_DIMS == 0 ? 127 : 0.48 + uniform() * 0.01;
+  }
+}
+
+/* Sized to the byte, so that a sanitiser sees any overrun. */
+static float *draw_vectors(size_t count, size_t dims, size_t trailer_bytes) {
+  size_t stride = row_stride(dims);
+  float *vectors = calloc(count, stride * sizeof(float) + trailer_bytes);
+  for (size_t v = 0; v < count; v++) {
+    float *vector = vectors + v * stride;
+    double energy = 0;
+    for (size_t i = 0; i < dims; i++) {
+      vector[i] = (float)component((int)(v * SHAPES / count), i, dims);
+      energy += (double)vector[i] * vector[i];
+    }
+    for (size_t i = 0; i < dims; i++) vector[i] = (float)(vector[i] / sqrt(energy));
+  }
+  return vectors;
+}
+
+static void require(bool holds, const pass *work, const char *what) {
+  if (holds) return;
+  fprintf(stderr, "%s kernel, stride %zu: %s\n", work->kernel->name, work->stride, what);
+  exit(1);
+}
+
+static int best_first(const void *left, const void *right) {
+  const hit *a = left, *b = right;
+  return a->score != b->score ? (a->score < b->score ? 1 : -1) : (a->id > b->id) - (a->id < b->id);
+}
+
+/* Every row by the kernel's own score, which must be within rounding of float64's. */
+static void rank_rows(const pass *work, size_t query, hit ranked[ROWS]) {
+  const float *vector = work->queries + query * work->stride;
+  for (int32_t slot = 0; slot < ROWS; slot++) {
+    const float *row = arena_item(&work->rows, slot);
+    double truth = 0, score = work->kernel->dot(vector, row, work->stride);
+    for (size_t i = 0; i < work->stride; i++) truth += (double)vector[i] * row[i];
+    require(fabs(score - truth) <= (double)work->stride * 0x1p-24, work, "a score is off");
+    ranked[slot] = (hit){row_id(&work->rows, slot), fmax(-1, fmin(1, score))};
+  }
+  qsort(ranked, ROWS, sizeof *ranked, best_first);
+}
+
+static void *scan_thread(void *work) {
+  require(scan(work), work, "out of memory");
+  return NULL;
+}
+
+static void check_pass(pass work, size_t k, size_t floor_rank, hit ranked[QUERIES][ROWS]) {
+  claim_counters claimed = {0};
+  work.claimed = &claimed;
+  for (size_t q = 0; q < work.query_count; q++) {
+    work.best[q] = calloc(1, sizeof(top_k) + k * sizeof(hit));
+    work.best[q]->k = (double)k;
+    work.best[q]->floor = ranked[q][floor_rank].score;
+  }
+  pthread_t other;
+  pthread_create(&other, NULL, scan_thread, &work);
+  scan_thread(&work);
+  pthread_join(other, NULL);
+
+  for (size_t q = 0; q < work.query_count; q++) {
+    size_t expected = 0;
+    while (expected < k && expected < ROWS && ranked[q][expected].score >= ranked[q][floor_rank].score) expected++;
+    require(work.best[q]->count == (double)expected, &work, "the number of hits is wrong");
+    qsort(work.best[q]->hits, expected, sizeof(hit), best_first);
+    require(memcmp(work.best[q]->hits, ranked[q], expected * sizeof(hit)) == 0, &work, "the hits are wrong");
+    free(work.best[q]);
+  }
+}
+
+static void check_dimensions(const kernel *tested, size_t dims) {
+  size_t stride = row_stride(dims);
+  float *queries = draw_vectors(QUERIES, dims, 0);
+  uint8_t *rows = (uint8_t *)draw_vectors(ROWS, dims, sizeof(double)), *blocks = calloc(BLOCKS, block_bytes(stride));
+  pass plain = {.kernel = tested, .stride = stride, .queries = queries};
+  plain.rows = (arena){&rows, 1, ROWS, stride * sizeof(float)};
+  plain.blocks = (arena){&blocks, 1, BLOCKS, block_bytes(stride)};
+
+  int32_t slots[ROWS];
+  listed_block listed[BLOCKS];
+  for (int32_t slot = 0; slot < ROWS; slot++) {
+    code_block *block = arena_item(&plain.blocks, slot / BLOCK_ROWS);
+    ((double *)(rows + ROWS * plain.rows.item_bytes))[slot] = 1000 - slot;
+    slots[slot] = block->rows[slot % BLOCK_ROWS] = slot;
+    listed[slot / BLOCK_ROWS] = (listed_block){slot / BLOCK_ROWS, 0xffff};
+    quantise_row(arena_item(&plain.rows, slot), stride, block, (size_t)slot % BLOCK_ROWS);
+  }
+  pass pruned = plain;
+  plain.loose_rows = slots;
+  plain.loose_count = ROWS;
+  pruned.listed_blocks = listed;
+  pruned.listed_count = BLOCKS;
+
+  static hit ranked[QUERIES][ROWS];
+  for (size_t q = 0; q < QUERIES; q++) rank_rows(&plain, q, ranked[q]);
+  const size_t searches[][3] = {{1, 10, ROWS - 1}, {QUERIES, 3, ROWS - 1}, {QUERIES, 100, 7}, {QUERIES, 100, 40}};
+  for (size_t i = 0; i < sizeof searches / sizeof *searches; i++) {
+    plain.query_count = pruned.query_count = searches[i][0];
+    check_pass(plain, searches[i][1], searches[i][2], ranked);
+    check_pass(pruned, searches[i][1], searches[i][2], ranked);
+  }
+  free(queries);
+  free(rows);
+  free(blocks);
+}
+
+int main(void) {
+  const size_t dimensions[] = {1, 7, 16, 33, 64, 65, 191, 384, 1001};
+  const kernel *kernels[MAX_KERNELS];
+  size_t count = supported_kernels(kernels);
+  for (size_t i = 0; i < count; i++) {
+    for (size_t d = 0; d < sizeof dimensions / sizeof *dimensions; d++) check_dimensions(kernels[i], dimensions[d]);
+    puts(kernels[i]->name);
+  }
+}

@@ -1,0 +1,94 @@
+import { Piscina } from 'piscina';
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import { expectNearest, indexOf, randomVector, seeded } from './support.js';
+
+const random = seeded(1);
+const rows = Array.from({ length: 8000 }, () => randomVector(random, 1024));
+const searchMany = (index, count, options) => rows.slice(0, count).map((row) => index.search(row, options));
+const bestIds = async (searches) => (await Promise.all(searches)).map(([best]) => best.id);
+const upTo = (count) => [...Array(count).keys()];
+
+afterEach(() => vi.restoreAllMocks());
+
+describe('scheduling', () => {
+  it('gives concurrent searches one pass, split between the workers', async () => {
+    const run = vi.spyOn(Piscina.prototype, 'run');
+    expect(await bestIds(searchMany(indexOf(rows, { threads: 2 }), 64))).toEqual(upTo(64));
+    expect(run).toHaveBeenCalledTimes(2);
+  });
+
+  it('searches a small partition inline, however large the others', async () => {
+    const run = vi.spyOn(Piscina.prototype, 'run');
+    const index = indexOf(rows, { threads: 2 });
+    for (const id of upTo(100)) index.add(id, rows[id], { partition: 'small' });
+    expect(await bestIds(searchMany(index, 3, { partition: 'small' }))).toEqual(upTo(3));
+    expect(run).not.toHaveBeenCalled();
+  });
+
+  it('refuses searches past maxQueue, answers the rest and then takes more', async () => {
+    const index = indexOf(rows, { threads: 2, maxQueue: 20 });
+    const searches = searchMany(index, 22);
+    const refused = searches.splice(20).map((search) => expect(search).rejects.toMatchObject({ code: 'QUEUE_FULL' }));
+    await Promise.all(refused);
+    expect(await bestIds(searches)).toEqual(upTo(20));
+    expect(await bestIds(searchMany(index, 20))).toEqual(upTo(20));
+  });
+
+  it('does not let a long queue for one partition starve another', async () => {
+    const index = indexOf(rows, { threads: 1 });
+    for (const id of upTo(4000)) index.add(id + 4000, rows[id], { partition: 'other' });
+    const finished = [];
+    const noting = (name) => (search) => search.then(() => finished.push(name));
+    await Promise.all([
+      ...searchMany(index, 600).map(noting('busy')),
+      ...searchMany(index, 30, { partition: 'other' }).map(noting('other')),
+    ]);
+    expect(finished.lastIndexOf('other')).toBeLessThan(300);
+  });
+
+  it('answers nothing for a partition that empties while the search waits', async () => {
+    const index = indexOf(rows, { threads: 2 });
+    const search = index.search(rows[0]);
+    for (const id of rows.keys()) index.remove(id);
+    expect(await search).toEqual([]);
+  });
+
+  it('answers the searches already made before it closes', async () => {
+    const index = indexOf(rows, { threads: 2 });
+    const searches = searchMany(index, 300);
+    await index.close();
+    expect(await bestIds(searches)).toEqual(upTo(300));
+  });
+});
+
+describe('a crashed worker', () => {
+  it('costs no search its answer when it dies during a pass', async () => {
+    const index = indexOf(rows, { threads: 2 });
+    const { run } = Piscina.prototype;
+    vi.spyOn(Piscina.prototype, 'run').mockImplementationOnce(function (...args) {
+      const outcome = run.apply(this, args);
+      for (const worker of this.threads) void worker.terminate();
+      return outcome;
+    });
+    const [first] = await Promise.all(searchMany(index, 64));
+    expectNearest(first, rows, rows[0]);
+    expect(await bestIds(searchMany(index, 64))).toEqual(upTo(64));
+  });
+
+  it('is replaced when it dies idle', async () => {
+    const run = vi.spyOn(Piscina.prototype, 'run');
+    const index = indexOf(rows, { threads: 2 });
+    await Promise.all(searchMany(index, 64));
+    await Promise.all(run.mock.contexts[0].threads.map((worker) => worker.terminate()));
+    expect(await bestIds(searchMany(index, 64))).toEqual(upTo(64));
+  });
+
+  it('fails the search by name if its replacement fails too, and recovers after', async () => {
+    const index = indexOf(rows, { threads: 2 });
+    const run = vi.spyOn(Piscina.prototype, 'run').mockRejectedValue(new Error('no memory'));
+    const failure = { code: 'SEARCH_FAILED', message: expect.stringContaining('no memory') };
+    await Promise.all(searchMany(index, 64).map((search) => expect(search).rejects.toMatchObject(failure)));
+    run.mockRestore();
+    expect(await bestIds(searchMany(index, 64))).toEqual(upTo(64));
+  });
+});
