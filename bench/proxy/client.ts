@@ -1,0 +1,48 @@
+import type { Server } from './servers.js';
+import { API_KEY, CHAT_PATH, requestBody } from './workload.js';
+
+export interface Reply {
+  status: string | null;
+  reason: string | null;
+  body: string;
+  /** Which upstream call made the answer. */
+  serial: number;
+}
+
+export async function ask({ url }: Server, question: string): Promise<Reply> {
+  const response = await fetch(url + CHAT_PATH, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${API_KEY}`, 'content-type': 'application/json' },
+    body: requestBody(question),
+  });
+  const body = await response.text();
+  if (!response.ok) throw new Error(`${url} answered ${response.status}: ${body}`);
+  const serial = Number.parseInt(JSON.parse(body).choices[0].message.content, 10);
+  return { status: response.headers.get('x-cache'), reason: response.headers.get('x-cache-reason'), body, serial };
+}
+
+/** Asks every question once, several at a time. The replies are in the questions' order. */
+export async function askAll(server: Server, questions: readonly string[], clients = 32): Promise<Reply[]> {
+  const replies: Reply[] = [];
+  const pending = questions.entries();
+  const client = async (): Promise<void> => {
+    for (const [position, question] of pending) replies[position] = await ask(server, question);
+  };
+  await Promise.all(Array.from({ length: clients }, client));
+  return replies;
+}
+
+export type Metrics = (series: string) => number;
+
+async function scrape({ url }: Server): Promise<Metrics> {
+  const lines = (await (await fetch(`${url}/metrics`)).text()).split('\n');
+  return (series) => Number(lines.find((line) => line.startsWith(`vetocache_${series} `))?.split(' ')[1] ?? 0);
+}
+
+/** Runs `work`, and gives with its result how much each series of `/metrics` grew meanwhile. */
+export async function withGrowth<Result>(server: Server, work: () => Promise<Result>): Promise<[Result, Metrics]> {
+  const before = await scrape(server);
+  const result = await work();
+  const after = await scrape(server);
+  return [result, (series) => after(series) - before(series)];
+}

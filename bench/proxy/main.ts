@@ -1,0 +1,26 @@
+// The proxy under load from wrk, before a mock upstream on loopback.
+import { Command, InvalidArgumentError } from 'commander';
+import { renderTerminal } from '../../src/evaluate/report/terminal.js';
+import { exactHits } from './exact.js';
+import type { Options } from './options.js';
+import { semanticHits } from './semantic.js';
+
+const SUITES = { exact: exactHits, semantic: semanticHits };
+
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a whole number above 0.');
+  return Number(text);
+}
+
+const program = new Command('npm run bench -- proxy')
+  .argument('[suites...]', `any of ${Object.keys(SUITES).join(', ')}`, ['exact', 'semantic'])
+  .option('--runs <count>', 'the runs to take the median of', count, 5)
+  .option('--seconds <count>', 'the length of a run', count, 2)
+  .option('--connections <count>', 'the connections to keep busy', count, 64)
+  .option('--serve-flags <flags>', 'more flags for `vetocache serve`', (text) => text.split(' '), [])
+  .parse();
+
+for (const name of program.processedArgs[0] as string[]) {
+  if (!Object.hasOwn(SUITES, name)) program.error(`There is no suite named "${name}".`);
+  console.log(renderTerminal(await SUITES[name as keyof typeof SUITES](program.opts<Options>())));
+}

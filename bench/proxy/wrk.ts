@@ -1,0 +1,49 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { type LoadResult, percentile } from '../../src/evaluate/sizing/load.js';
+import { type Metrics, withGrowth } from './client.js';
+import type { Server } from './servers.js';
+import { API_KEY, CHAT_PATH, requestBody } from './workload.js';
+
+export interface Load {
+  questions: readonly string[];
+  connections: number;
+  seconds: number;
+}
+
+/** Loads the server from another process. Throws if a single request fails. */
+export async function runWrk({ url }: Server, { questions, connections, seconds }: Load): Promise<LoadResult> {
+  const running = promisify(execFile)('wrk', [
+    ...['--threads', '1', '--connections', `${connections}`, '--duration', `${seconds}s`, '--timeout', '10s'],
+    ...['--header', `Authorization: Bearer ${API_KEY}`, '--header', 'Content-Type: application/json'],
+    ...['--script', join(import.meta.dirname, 'rotate.lua'), url + CHAT_PATH],
+  ]);
+  // A wrk that is missing or fails is reported below, and more clearly than by a broken pipe.
+  running.child.stdin?.on('error', () => {}).end(questions.map(requestBody).join('\n'));
+  const { stdout } = await running;
+  const { failures, ...result } = JSON.parse(stdout.slice(stdout.lastIndexOf('{')));
+  if (failures > 0 || result.count === 0) throw new Error(`${url} failed ${failures} of ${result.count} requests`);
+  return result;
+}
+
+/** As `runWrk`, but throws unless the proxy counted every request as a hit for this reason. */
+export async function runHits(proxy: Server, load: Load, reason: 'exact' | 'semantic'): Promise<[LoadResult, Metrics]> {
+  const [result, growth] = await withGrowth(proxy, () => runWrk(proxy, load));
+  const hits = growth(`served_total{reason="${reason}"}`);
+  const results = ['hit', 'miss', 'bypass', 'coalesced'].map((name) => growth(`requests_total{result="${name}"}`));
+  const others = results.reduce((sum, count) => sum + count) - hits;
+  if (hits < result.count || others > 0) {
+    throw new Error(`${result.count} responses, but ${hits} ${reason} hits and ${others} other results`);
+  }
+  return [result, growth];
+}
+
+export const median = (values: readonly number[]): number => percentile(values, 0.5);
+
+export const LOAD_COLUMNS = ['Requests/s', 'p50 ms', 'p99 ms'];
+
+export function medianCells(runs: readonly LoadResult[]): [perSecond: number, p50Ms: string, p99Ms: string] {
+  const of = (field: keyof LoadResult): number => median(runs.map((run) => run[field]));
+  return [Math.round(of('perSecond')), of('p50Ms').toFixed(1), of('p99Ms').toFixed(1)];
+}
