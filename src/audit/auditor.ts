@@ -6,5 +6,10 @@ export interface Auditor extends Resolves {
 }
 
 export async function openAuditor(engine: Engine): Promise<Auditor> {
-  return { resolve: (query, policy, start) => engine.resolver.resolve(query, policy, start), close: async () => {} };
+  return {
+    resolve: (query, policy, start) => engine.resolver.resolve(query, policy, start),
+    lookup: (query, policy) => engine.resolver.lookup(query, policy),
+    admit: (...parts) => engine.resolver.admit(...parts),
+    close: async () => {},
+  };
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { Broadcast } from '../core/broadcast.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
@@ -136,20 +135,18 @@ export class EngineCache implements AnswerMethods {
   }
 
   async lookup<Value>(request: CacheRequest<Value>): Promise<LookupResult<Value>> {
-    const { pipeline, answers, tally } = this.#engine;
-    const decision = await pipeline.lookup(this.#query(request, 'value'), answers);
-    tally.decided(decision.status, decision.reason);
-    const outcome = outcomeOf({ id: randomUUID(), ...decision });
+    const decision = await this.#resolver.lookup(this.#query(request, 'value'), this.#engine.answers);
+    const outcome = outcomeOf(decision);
     if (decision.status !== 'HIT') return { ...outcome, status: decision.status };
     return { ...outcome, status: 'HIT', value: JSON.parse(decision.entry.payload) };
   }
 
   async set<Value>(request: CacheRequest<Value>, value: Value): Promise<boolean> {
-    const { pipeline, answers, entries } = this.#engine;
+    const { answers, entries } = this.#engine;
     const query = this.#query(request, 'value');
     const admission = { epoch: entries.epoch };
     const answer = await this.#answerOf(request, value, toJson(value));
-    return (await pipeline.admit(query, answers, answer, admission)) !== undefined;
+    return (await this.#resolver.admit(query, answers, answer, admission)) !== undefined;
   }
 
   async explain(a: string, b: string): Promise<PairExplanation> {

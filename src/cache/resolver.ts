@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import type { Entry } from '../core/entry.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
 import type { Candidate, Entries } from './entries.js';
 import { Flights } from './flights.js';
 import { takeTurn } from './lease.js';
-import type { Hit, NoHit, Pipeline } from './pipeline.js';
+import type { Admission, Decision, Hit, NoHit, Pipeline } from './pipeline.js';
 import type { Policy } from './policy.js';
 import type { Query } from './query.js';
 import type { Tally } from './tally.js';
@@ -41,6 +42,10 @@ export type Resolution<Live> = { id: string } & (Hit | Fetching<Live>);
 export interface Resolves {
   /** Serves the query from the cache, from an identical call under way, or from a call that it starts and admits. */
   resolve<Live>(query: Query, policy: Policy, start: StartCall<Live>): Promise<Resolution<Live>>;
+  /** With `admit`, the two halves of `resolve`, for a caller that makes the call itself. */
+  lookup(query: Query, policy: Policy): Promise<{ id: string } & Decision>;
+  /** Returns the entry, if the answer was stored. */
+  admit(query: Query, policy: Policy, answer: Answer, admission: Admission): Promise<Entry | undefined>;
 }
 
 type Outcome<Live> = Hit | (NoHit & Call<Live>);
@@ -87,6 +92,16 @@ export class Resolver implements Resolves {
       () => {},
     );
     return { id: randomUUID(), status, reason, refused, live, answer, leave: seat.leave };
+  }
+
+  async lookup(query: Query, policy: Policy): Promise<{ id: string } & Decision> {
+    const decision = await this.#pipeline.lookup(query, policy);
+    this.#tally.decided(decision.status, decision.reason);
+    return { id: randomUUID(), ...decision };
+  }
+
+  admit(query: Query, policy: Policy, answer: Answer, admission: Admission): Promise<Entry | undefined> {
+    return this.#pipeline.admit(query, policy, answer, admission);
   }
 
   async #lead<Live>(
