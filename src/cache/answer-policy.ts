@@ -50,7 +50,8 @@ export class AnswerPolicy implements Policy {
     if (!fitsTokenLimit(entry, query.request.tokenLimit)) return 'token_limit';
     const { volatility, volatileTtl } = this.#settings;
     if (volatility === 'allow') return undefined;
-    if (volatility === 'ttl' && Date.now() - entry.createdAt < volatileTtl * 1000) return undefined;
+    if (volatility === 'ttl' && (query.request.time ?? Date.now()) - entry.createdAt < volatileTtl * 1000)
+      return undefined;
     // The entry may date from a laxer policy, and its wording may be volatile where the request's is not.
     const storedVolatile = entry.text !== query.question && this.#isVolatile(entry.text);
     return storedVolatile || (volatility === 'ttl' && this.#asksForSomethingVolatile(query)) ? 'volatile' : undefined;

@@ -5,16 +5,15 @@ import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
 import type { Embeddings } from './embeddings.js';
 import type { Candidate, Entries } from './entries.js';
-import type { Policy } from './policy.js';
+import type { Policy, Served } from './policy.js';
 import { KEY_VERSION, type Query } from './query.js';
 import { dependsOnVariables } from './variables.js';
 
 const TOP_K = 10;
 
-export interface Hit {
+export interface Hit extends Served {
   status: 'HIT';
   reason: 'exact' | 'semantic';
-  entry: Entry;
   similarity: number;
 }
 
@@ -38,7 +37,7 @@ export interface Admission {
 }
 
 function staleness({ request }: Query, entry: Entry): Reason | undefined {
-  const now = Date.now();
+  const now = request.time ?? Date.now();
   if (now >= entry.expiresAt) return 'expired';
   return request.maxAge !== undefined && now - entry.createdAt >= request.maxAge * 1000 ? 'too_old' : undefined;
 }
@@ -76,7 +75,7 @@ export class Pipeline {
       const entry = await this.#entries.exact(query.exactKey);
       if (!entry) return { status: 'MISS', reason: 'cold' };
       const reason = staleness(query, entry) ?? policy.objection(query, entry);
-      return reason ? { status: 'MISS', reason } : this.#hit('exact', { entry, similarity: 1 });
+      return reason ? { status: 'MISS', reason } : this.#hit('exact', { entry, similarity: 1 }, policy);
     } catch (error) {
       return failOpen(error);
     }
@@ -92,11 +91,12 @@ export class Pipeline {
     const vector = query.request.vector ?? (await this.#timed('embed', () => this.#embeddings.embed(query.question)));
     if (!vector) return miss(this.#embeddings.model.embed ? 'embedder_unavailable' : 'cold');
     try {
+      const scope = policy.scope?.(query) ?? query.scope;
       const found = await this.#timed('search', () =>
-        this.#entries.nearest(query.scope, vector, TOP_K, policy.minSimilarity),
+        this.#entries.nearest(scope, vector, policy.candidates ?? TOP_K, policy.minSimilarity),
       );
       // The index is derived data, so what it nominates is checked against the entry itself.
-      const inScope = found.filter(({ entry }) => entry.scope === query.scope && !entry.exactOnly);
+      const inScope = found.filter(({ entry }) => entry.scope === scope && !entry.exactOnly);
       const candidates = inScope.filter(({ entry }) => !staleness(query, entry));
       if (candidates.length === 0)
         return miss((inScope[0] && staleness(query, inScope[0].entry)) ?? 'cold', { vector });
@@ -106,7 +106,7 @@ export class Pipeline {
       const { entry } = selection.candidate;
       // The verifier may have taken long enough for the entry to go.
       const gone = this.#entries.catalog.has(entry.id) ? staleness(query, entry) : 'cold';
-      return gone ? miss(gone, { vector }) : this.#hit('semantic', selection.candidate);
+      return gone ? miss(gone, { vector }) : this.#hit('semantic', selection.candidate, policy);
     } catch (error) {
       return { ...failOpen(error), vector };
     }
@@ -124,7 +124,7 @@ export class Pipeline {
     const exactOnly = terms.exactOnly || query.exactOnly || Boolean(answer.exactOnly) || personal;
     let vector = exactOnly ? undefined : (admission.vector ?? request.vector);
     if (!exactOnly && !policy.exactOnly(query)) vector ??= await this.#embeddings.embed(question);
-    const createdAt = Date.now();
+    const createdAt = request.time ?? Date.now();
     const entry: Entry = {
       id: randomUUID(),
       kind: terms.kind,
@@ -133,14 +133,14 @@ export class Pipeline {
       namespace: query.namespace,
       model: request.model,
       tags: [...(request.tags ?? [])],
-      scope: query.scope,
+      scope: policy.scope?.(query) ?? query.scope,
       exactKey: query.exactKey,
       exactOnly,
       // A slice would keep the whole prompt in memory.
       text: Buffer.from(question.replaceAll('\0', '\uFFFD')).toString(),
       embedderId: vector ? this.#embeddings.model.id : null,
       vector: vector ?? null,
-      payload,
+      payload: terms.payload ?? payload,
       usage: usage ?? null,
       tokensNeeded: usage ? Math.min(usage.outputTokens, request.tokenLimit ?? Infinity) : (request.tokenLimit ?? null),
       createdAt,
@@ -149,9 +149,9 @@ export class Pipeline {
     return (await this.#entries.add(entry, admission.epoch)) ? entry : undefined;
   }
 
-  #hit(reason: Hit['reason'], { entry, similarity }: Candidate): Hit {
+  #hit(reason: Hit['reason'], { entry, similarity }: Candidate, policy: Policy): Hit {
     this.#entries.catalog.touch(entry.id);
-    return { status: 'HIT', reason, entry, similarity };
+    return { status: 'HIT', reason, entry, similarity, ...policy.unpack?.(entry) };
   }
 
   async #timed<T>(stage: Stage, work: () => Promise<T>): Promise<T> {

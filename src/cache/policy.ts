@@ -1,6 +1,6 @@
 import type { Entry, EntryKind } from '../core/entry.js';
 import type { Reason } from '../core/reasons.js';
-import type { Answer } from '../core/request.js';
+import type { Answer, ToolCall } from '../core/request.js';
 import type { Candidate } from './entries.js';
 import type { Query } from './query.js';
 
@@ -12,11 +12,26 @@ export interface Terms {
   kind: EntryKind;
   ttl: number;
   exactOnly: boolean;
+  /** What to store, where that is not the answer's own payload. */
+  payload?: string;
+}
+
+/** A stored entry as it is served: its payload is the model's response. */
+export interface Served {
+  entry: Entry;
+  /** The calls that the response makes, where it is a decision. */
+  toolCalls?: readonly ToolCall[];
 }
 
 /** What differs between answers, tool decisions and trajectories. The pipeline does the rest. */
 export interface Policy {
   readonly minSimilarity: number;
+  /** How many candidates `select` takes, where that is not the usual ten. */
+  readonly candidates?: number;
+  /** Where candidates are sought, where that is not the query's own scope. */
+  scope?(query: Query): string;
+  /** Undoes what `terms` did to the payload. */
+  unpack?(entry: Entry): Served;
   /** Why the request must not touch the cache at all. */
   bypass(query: Query): Reason | undefined;
   /** Whether one model call may answer several identical requests. */

@@ -27,12 +27,12 @@ export class Query {
 
   /** Throws `INVALID_REQUEST` if the request's context or system prompt is not JSON. */
   constructor(request: Request, settings: KeySettings) {
-    const { principal, model, context, system, prompt } = request;
+    const { principal, model, context, system, prompt, chain } = request;
     this.request = request;
     this.namespace = request.namespace ?? DEFAULT_NAMESPACE;
     this.#settings = settings;
     this.#fixedPart = canonicalJson([KEY_VERSION, principal, this.namespace, model, context]);
-    this.exactKey = digest(this.#fixedPart + canonicalJson(['exact', system, prompt]));
+    this.exactKey = digest(this.#fixedPart + canonicalJson(['exact', system, prompt, chain]));
   }
 
   get split(): SplitPrompt {
@@ -46,6 +46,11 @@ export class Query {
 
   get scope(): string {
     return this.#scope().scope;
+  }
+
+  /** One scope for every step of an agent's run. */
+  get scopeWithoutChain(): string {
+    return digest(this.#fixedPart + canonicalJson(['any step', this.request.system, this.split.surroundings]));
   }
 
   get variables(): readonly Variable[] {
@@ -62,7 +67,9 @@ export class Query {
   #scope(): { scope: string; variables: Variable[] } {
     if (!this.#scoped) {
       const { masked, found } = maskVariables(this.request.system, this.#settings.variables);
-      const scope = digest(this.#fixedPart + canonicalJson(['scope', masked, this.split.surroundings]));
+      const scope = digest(
+        this.#fixedPart + canonicalJson(['scope', masked, this.split.surroundings, this.request.chain]),
+      );
       this.#scoped = { scope, variables: found };
     }
     return this.#scoped;

@@ -25,18 +25,29 @@ export interface Request extends Controls {
   system?: unknown;
   /** Everything else, as JSON. It matches exactly. */
   context: unknown;
+  /** What has happened since the prompt, as JSON: the agent's calls and their results. It matches exactly too. */
+  chain?: unknown;
+  /** The calls that the agent has made since the user last spoke, in order. */
+  steps?: readonly Step[] | undefined;
   tokenLimit?: number | undefined;
   exactOnly?: boolean | undefined;
   followsToolResult?: boolean | undefined;
   /** The names of the tools that the model may call. */
   tools?: readonly string[] | undefined;
   vector?: Float32Array | undefined;
+  /** When the request counts as made, in epoch milliseconds, if not now. Evaluation replays a log on its own clock. */
+  time?: number | undefined;
 }
 
 export interface ToolCall {
   name: string;
   /** JSON text, if the model wrote it well. */
   arguments: string;
+}
+
+export interface Step extends ToolCall {
+  /** What the tool gave: text, or JSON. */
+  result?: unknown;
 }
 
 /** What a model call produced. */
