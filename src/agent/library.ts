@@ -1,10 +1,72 @@
+import { z } from 'zod';
+import type { LookupResult, Outcome } from '../cache/cache.js';
 import type { Engine } from '../cache/engine.js';
 import type { Resolves } from '../cache/resolver.js';
+import { replayOptions } from '../core/agent-options.js';
+import { VetocacheError } from '../core/errors.js';
+import { parse } from '../core/parse.js';
 import type { Agents } from './agents.js';
+import { type AgentDecision, type AskModel, Decider, type DecisionRequest } from './decisions/decider.js';
+import {
+  type AgentDefinition,
+  type AgentRequest,
+  type AgentRun,
+  type AgentTools,
+  wrapAgent,
+} from './trajectories/wrap-agent.js';
 
-/** What agents add to the library. Every type that this file exports is public. */
-export type AgentMethods = Record<never, never>;
+// Every type that this file exports is public.
+export type { Effect } from '../core/agent-options.js';
+export type { AgentDecision, DecisionRequest, ToolUse } from './decisions/decider.js';
+export type { AgentDefinition, AgentRequest, AgentRun, AgentTool } from './trajectories/wrap-agent.js';
 
-export function agentMethods(_parts: { engine: Engine; resolver: Resolves; agents: Agents }): AgentMethods {
-  return {};
+const replaySchema = z.strictObject(replayOptions);
+
+export interface AgentMethods {
+  /** One turn of an agent's loop: replays the model's decision, or calls `ask` and stores what it decides. */
+  decide<Output = unknown>(
+    request: DecisionRequest<Output>,
+    ask: AskModel<Output>,
+  ): Promise<Outcome & { value: AgentDecision<Output> }>;
+  lookupDecision<Output = unknown>(request: DecisionRequest<Output>): Promise<LookupResult<AgentDecision<Output>>>;
+  /** For the model's own decisions only, since they vote. Says whether it was kept. */
+  setDecision<Output>(request: DecisionRequest<Output>, decision: AgentDecision<Output>): Promise<boolean>;
+  /** Replaces the options `tools`, `replay` and `agents`, all three. */
+  configureReplay(options: z.input<typeof replaySchema>): void;
+  /** Records an agent's runs, and replays them without running the agent or its tools. */
+  wrapAgent<Tools extends AgentTools, Output>(
+    agent: AgentDefinition<Tools, Output>,
+  ): (request: AgentRequest) => Promise<AgentRun<Output>>;
+}
+
+export function agentMethods(parts: { engine: Engine; resolver: Resolves; agents: Agents }): AgentMethods {
+  const { agents, engine } = parts;
+  const decider = new Decider(parts);
+  const checkOpen = (): void => {
+    if (agents.closed) throw new VetocacheError('CLOSED', 'the cache is closed');
+  };
+  return {
+    async decide(request, ask) {
+      checkOpen();
+      if (typeof ask !== 'function')
+        throw new VetocacheError('INVALID_REQUEST', 'expected a function to call on a miss');
+      return decider.decide(request, ask);
+    },
+    async lookupDecision(request) {
+      checkOpen();
+      return decider.lookup(request);
+    },
+    async setDecision(request, decision) {
+      checkOpen();
+      return decider.set(request, decision);
+    },
+    configureReplay: (options) => agents.configure(parse(replaySchema, options, 'INVALID_OPTIONS', 'options')),
+    wrapAgent(agent) {
+      const run = wrapAgent(agents.trajectories, engine.tally, agent);
+      return async (request) => {
+        checkOpen();
+        return run(request);
+      };
+    },
+  };
 }

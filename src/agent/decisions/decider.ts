@@ -1,0 +1,142 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { LookupResult, Outcome } from '../../cache/cache.js';
+import type { Engine } from '../../cache/engine.js';
+import { type CacheRequest, readRequest } from '../../cache/library-request.js';
+import type { Hit } from '../../cache/pipeline.js';
+import type { Query } from '../../cache/query.js';
+import type { Resolves } from '../../cache/resolver.js';
+import { messageOf } from '../../core/errors.js';
+import { toJson } from '../../core/json.js';
+import { parse } from '../../core/parse.js';
+import type { Answer } from '../../core/request.js';
+import type { Agents } from '../agents.js';
+import { consult } from './consult.js';
+import { hintFor } from './guide.js';
+
+export interface ToolUse {
+  /** A replayed call has a fresh one. */
+  id?: string | undefined;
+  tool: string;
+  args: Record<string, unknown>;
+}
+
+/** What the model chose to do next: call tools, or none and answer. */
+export interface AgentDecision<Output = unknown> {
+  calls: ToolUse[];
+  /** Whatever else it said, as JSON. It is left out when calls are replayed for another wording. */
+  output?: Output | undefined;
+}
+
+export interface DecisionRequest<Output = unknown> extends CacheRequest<AgentDecision<Output>> {
+  /** The tools on offer: their names, or their definitions. They must match exactly. */
+  tools: readonly (string | { name: string; description?: string | undefined; parameters?: unknown })[];
+  /** The calls made since the prompt, with their results. They must match exactly, but for their ids. */
+  steps?: readonly (ToolUse & { result?: unknown })[] | undefined;
+  /** What the user said before the prompt, since "and in Rome?" decays if that does. */
+  previousPrompt?: string | undefined;
+}
+
+/** Under guided replay, `guide` asks for a shorter request: offer that tool alone, and add the hint. */
+export type AskModel<Output> = (
+  signal: AbortSignal,
+  guide?: { tool: string; hint: string },
+) => AgentDecision<Output> | Promise<AgentDecision<Output>>;
+
+const use = { tool: z.string().min(1), args: z.record(z.string(), z.unknown()) };
+const agentFields = z.looseObject({
+  tools: z.array(z.union([z.string().min(1), z.looseObject({ name: z.string().min(1) })])),
+  steps: z.array(z.object({ ...use, result: z.unknown().optional() })).default([]),
+  previousPrompt: z.string().optional(),
+});
+const decisionSchema = z.object({ calls: z.array(z.object(use)), output: z.unknown().optional() });
+
+function copyOf<Output>(payload: string, withOutput: boolean): AgentDecision<Output> {
+  const { calls, output }: AgentDecision<Output> = JSON.parse(payload);
+  const fresh = calls.map((call) => ({ id: `call_${randomBytes(12).toString('hex')}`, ...call }));
+  return output !== undefined && (withOutput || calls.length === 0) ? { calls: fresh, output } : { calls: fresh };
+}
+
+function served<Output>(hit: Hit & { id: string }): Outcome & { status: 'HIT'; value: AgentDecision<Output> } {
+  const { status, reason, similarity, id, entry } = hit;
+  return { status, reason, similarity, id, entryId: entry.id, value: copyOf(entry.payload, reason === 'exact') };
+}
+
+/** Decision replay for the library. */
+export class Decider {
+  readonly #engine: Engine;
+  readonly #resolver: Resolves;
+  readonly #agents: Agents;
+  #warned = false;
+
+  constructor({ engine, resolver, agents }: { engine: Engine; resolver: Resolves; agents: Agents }) {
+    this.#engine = engine;
+    this.#resolver = resolver;
+    this.#agents = agents;
+  }
+
+  async decide<Output>(
+    request: DecisionRequest<Output>,
+    ask: AskModel<Output>,
+  ): Promise<Outcome & { value: AgentDecision<Output> }> {
+    const query = this.#query(request);
+    const policy = this.#agents.policyFor(query);
+    const resolution = await this.#resolver.resolve(query, policy, ({ signal }) =>
+      consult({ query, policy, tally: this.#engine.tally, signal }, (guide) => {
+        const live = (async () => ask(signal, guide && { tool: guide.name, hint: hintFor(guide) }))();
+        return { live, answer: live.then((decision) => this.#answerOf(request, decision)) };
+      }),
+    );
+    if (resolution.status === 'HIT') return served<Output>(resolution);
+    const { status, reason, id, refused } = resolution;
+    const { payload } = await resolution.answer;
+    const copied = status === 'COALESCED' && payload !== undefined;
+    const value = copied ? copyOf<Output>(payload, true) : await resolution.live;
+    return { status, reason, similarity: refused?.similarity, id, value };
+  }
+
+  async lookup<Output>(request: DecisionRequest<Output>): Promise<LookupResult<AgentDecision<Output>>> {
+    const query = this.#query(request);
+    const decision = await this.#engine.pipeline.lookup(query, this.#agents.policyFor(query));
+    this.#engine.tally.decided(decision.status, decision.reason);
+    if (decision.status === 'HIT') return served({ id: randomUUID(), ...decision });
+    const { status, reason, refused } = decision;
+    return { status, reason, similarity: refused?.similarity, id: randomUUID() };
+  }
+
+  async set<Output>(request: DecisionRequest<Output>, decision: AgentDecision<Output>): Promise<boolean> {
+    const { pipeline, entries } = this.#engine;
+    const query = this.#query(request);
+    const admission = { epoch: entries.epoch };
+    const answer = await this.#answerOf(request, decision);
+    return (await pipeline.admit(query, this.#agents.policyFor(query), answer, admission)) !== undefined;
+  }
+
+  async #answerOf<Output>({ shouldStore }: DecisionRequest<Output>, decision: AgentDecision<Output>): Promise<Answer> {
+    const kept = parse(decisionSchema, decision, 'INVALID_VALUE', 'decision');
+    try {
+      const toolCalls = kept.calls.map(({ tool, args }) => ({ name: tool, arguments: toJson(args) }));
+      const said = toolCalls.length > 0 || kept.output !== undefined;
+      return { payload: toJson(kept), toolCalls, storable: said && (!shouldStore || (await shouldStore(decision))) };
+    } catch (error) {
+      // The decision has been paid for, so the caller still gets it.
+      if (!this.#warned) this.#engine.notify(`a decision was returned but not stored: ${messageOf(error)}`);
+      this.#warned = true;
+      return { payload: undefined, storable: false };
+    }
+  }
+
+  #query(input: unknown): Query {
+    const { tools, steps, previousPrompt, ...others } = parse(agentFields, input, 'INVALID_REQUEST', 'request');
+    const request = readRequest(others, 'value', this.#engine.embeddings.model.dimensions);
+    return this.#engine.query({
+      ...request,
+      previousPrompt,
+      context: ['decision', tools, request.context],
+      chain: steps,
+      steps: steps.map(({ tool, args, result }) => ({ name: tool, arguments: toJson(args), result })),
+      followsToolResult: steps.length > 0,
+      tools: tools.map((tool) => (typeof tool === 'string' ? tool : tool.name)),
+    });
+  }
+}

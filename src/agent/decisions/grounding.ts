@@ -1,0 +1,35 @@
+import type { Judge } from '../../cache/judge.js';
+import type { Reason } from '../../core/reasons.js';
+import type { Reading } from '../../gate/term.js';
+import type { Argument } from './action.js';
+import type { Setting } from './setting.js';
+import { isSpecific, residue, sameRoles, statementOf } from './wording.js';
+
+/** The present request, as the rules read it. */
+export interface Situation {
+  asked: Reading;
+  setting: Setting;
+  judge: Judge;
+}
+
+/** Why a decision made for `stored` is about something other than the present request, if it is. */
+export function mismatch(values: readonly Argument[], stored: Reading, { asked }: Situation): Reason | undefined {
+  if (values.some((value) => statementOf(value, stored) && !statementOf(value, asked))) {
+    return 'consensus:unsupported_argument';
+  }
+  return sameRoles(values, asked, stored) ? undefined : 'veto:order';
+}
+
+/** Whether the conversation gives every value, or a name, number or time that it was worked out from. */
+export function isSupported(values: readonly Argument[], { asked, setting, judge }: Situation): boolean {
+  const hasSource = residue(asked, values).some(isSpecific);
+  const keys = new Set(asked.terms.map(({ key }) => key));
+  return values.every((argument) => {
+    const text = String(argument.value);
+    if (typeof argument.value === 'boolean' || hasSource || statementOf(argument, asked)) return true;
+    if (setting.mentions(text)) return true;
+    // A search query, made of the request's own words.
+    const words = residue(judge.read(text), []);
+    return words.length > 0 && words.every(({ key }) => keys.has(key));
+  });
+}

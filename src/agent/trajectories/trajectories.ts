@@ -1,0 +1,124 @@
+import type { Engine } from '../../cache/engine.js';
+import { digest, type Query } from '../../cache/query.js';
+import type { Entry } from '../../core/entry.js';
+import { isObject, toJson } from '../../core/json.js';
+import type { Reason } from '../../core/reasons.js';
+import type { Controls } from '../../core/request.js';
+import { reportsFailure, type Trajectory, type TrajectoryStep, unchangedReads } from './step.js';
+import { TrajectoryPolicy } from './trajectory-policy.js';
+import { dependenciesOf, type Owner, Writes } from './writes.js';
+
+const NAMES_END_USER = /^(?:end_?)?(?:user|customer|account|member)(?:_?(?:id|name|email))?$/i;
+
+export interface Goal extends Controls {
+  principal: string;
+  goal: string;
+  /** As JSON. It must match exactly. */
+  context?: unknown;
+  /** Names the end user, as JSON. */
+  user?: unknown;
+  /** Caches nothing without an end user, whatever the goal. */
+  needsEndUser?: boolean | undefined;
+  /** Names the agent and its tools, as JSON. */
+  identity?: unknown;
+  idempotencyKey?: string | undefined;
+  /** Lets a run with an external write be replayed without its key. */
+  replayExternalWrites?: boolean | undefined;
+}
+
+/** What a run must know of its own beginning in order to be stored. */
+export interface Beginning {
+  /** The stamp of the last write before it. Nothing, if that is not known or another's write has overlapped it. */
+  since: number | undefined;
+  /** When the recorded results that it was given expire. A replay never renews them. */
+  expiresAt?: number | undefined;
+}
+
+export interface Recall {
+  reason: Reason;
+  since: number | undefined;
+  /** L1: the whole run may be replayed. */
+  whole?: Trajectory;
+  /** L2: these results may be served, while the agent makes the same calls. */
+  reads?: { steps: TrajectoryStep[]; since: number; expiresAt: number; sameGoal: boolean };
+}
+
+const hasEndUser = ({ user, context }: Goal): boolean =>
+  user !== undefined ||
+  (isObject(context) && Object.entries(context).some(([name, value]) => value && NAMES_END_USER.test(name)));
+
+export const ownerOf = ({ request, namespace }: Query): Owner => ({ principal: request.principal, namespace });
+
+/** Whole runs of an agent, kept and found through the pipeline. */
+export class Trajectories {
+  readonly writes: Writes;
+  readonly #engine: Engine;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+    this.writes = new Writes(engine.entries);
+  }
+
+  /** Throws `INVALID_REQUEST`. */
+  query({ principal, goal, context, user, identity, namespace, tags, ttl, maxAge, noCache }: Goal): Query {
+    const request = { principal, model: '', prompt: goal, context: ['trajectory', identity, user, context ?? {}] };
+    return this.#engine.query({ ...request, namespace, tags, ttl, maxAge, noCache });
+  }
+
+  async recall(goal: Goal, query: Query): Promise<Recall> {
+    const since = await this.writes.latest(ownerOf(query));
+    if (since === undefined) return { reason: 'store_unavailable', since };
+    const policy = this.#policyFor(goal);
+    const decision = await this.#engine.pipeline.lookup(query, policy);
+    const found = decision.status === 'HIT';
+    const entry = found ? decision.entry : policy.related;
+    if (!entry) return { reason: decision.reason, since };
+
+    const trajectory: Trajectory = JSON.parse(entry.payload);
+    if (await this.writes.voided(ownerOf(query), trajectory.steps, trajectory.since))
+      return { reason: 'voided', since };
+    const whole = found && mayReplayWhole(goal, trajectory);
+    const reason = found && !whole ? 'side_effect' : decision.reason;
+    return { reason, since, reads: readsOf(entry, trajectory, found), ...(whole && { whole: trajectory }) };
+  }
+
+  /** Returns why the run was not stored, if it was not. Its own writes must have been announced. */
+  async record(
+    goal: Goal,
+    run: Pick<Trajectory, 'steps' | 'output'>,
+    { since, expiresAt = Number.POSITIVE_INFINITY }: Beginning,
+  ): Promise<Reason | 'failed' | undefined> {
+    const { pipeline, entries, settings } = this.#engine;
+    if (run.steps.some(({ result }) => reportsFailure(result)) || reportsFailure(run.output)) return 'failed';
+    const ttl = Math.min(goal.ttl ?? settings.trajectoryTtl, (expiresAt - Date.now()) / 1000);
+    if (ttl <= 0) return 'expired';
+    const query = this.query({ ...goal, ttl, tags: [...(goal.tags ?? []), ...dependenciesOf(run.steps)] });
+    const policy = this.#policyFor(goal);
+    const bypass = policy.bypass(query) ?? (goal.noStore ? 'no_cache' : undefined);
+    if (bypass) return bypass;
+
+    const admission = { epoch: entries.epoch };
+    if ((await this.writes.latest(ownerOf(query))) === undefined) return 'store_unavailable';
+    if (since === undefined || (await this.writes.voided(ownerOf(query), run.steps, since))) return 'voided';
+    const key = goal.idempotencyKey === undefined ? undefined : digest(goal.idempotencyKey);
+    const payload = toJson({ ...run, key, since } satisfies Trajectory);
+    if (await pipeline.admit(query, policy, { payload, storable: true }, admission)) return undefined;
+    if (Buffer.byteLength(payload) > settings.maxEntryBytes) return 'too_large';
+    return entries.store.writable ? 'voided' : 'store_unavailable';
+  }
+
+  #policyFor(goal: Goal): TrajectoryPolicy {
+    return new TrajectoryPolicy(this.#engine, { known: hasEndUser(goal), required: goal.needsEndUser === true });
+  }
+}
+
+/** A second "restart web-1" must really run, unless its key shows it to be the first one again. */
+function mayReplayWhole({ idempotencyKey, replayExternalWrites }: Goal, { steps, key }: Trajectory): boolean {
+  if (!steps.some(({ effect }) => effect === 'external_write')) return true;
+  return idempotencyKey === undefined ? replayExternalWrites === true : digest(idempotencyKey) === key;
+}
+
+function readsOf({ expiresAt }: Entry, { steps, since }: Trajectory, sameGoal: boolean): Recall['reads'] {
+  const reads = unchangedReads(steps);
+  return reads.length > 0 ? { steps: reads, since, expiresAt, sameGoal } : undefined;
+}

@@ -1,0 +1,96 @@
+import type { Engine } from '../../cache/engine.js';
+import type { Candidate } from '../../cache/entries.js';
+import type { Policy, Selection, Terms } from '../../cache/policy.js';
+import type { Query } from '../../cache/query.js';
+import type { Entry } from '../../core/entry.js';
+import type { Reason } from '../../core/reasons.js';
+import type { Answer } from '../../core/request.js';
+import type { Reading } from '../../gate/term.js';
+import { type Argument, valuesIn } from '../decisions/action.js';
+import { comesFromClock } from '../decisions/clock.js';
+import { mismatch } from '../decisions/grounding.js';
+import { Setting } from '../decisions/setting.js';
+import { isWrite, type Trajectory } from './step.js';
+
+interface EndUser {
+  known: boolean;
+  required: boolean;
+}
+
+const valuesOf = ({ steps }: Trajectory): Argument[] => steps.flatMap(({ args }) => valuesIn(args));
+
+/** "My invoices", "how many do I have", "assigned to me"; but not "can I see" or "show me". */
+function isAboutSpeaker({ terms }: Reading): boolean {
+  return terms.some(({ role, key, word, index }) => {
+    if (role !== 'person' || !['i', 'my', 'we', 'our'].includes(key)) return false;
+    const before = terms[index - 1];
+    return word === 'me' || word === 'us'
+      ? before?.role === 'link'
+      : key === 'my' || key === 'our' || before?.role !== 'modal';
+  });
+}
+
+/** The policy for one goal. It finds the recording; how much of that may be served is for `Trajectories` to say. */
+export class TrajectoryPolicy implements Policy {
+  readonly minSimilarity: number;
+  /** After a miss: a recording for a goal that is not certainly different, whose reads may serve the same calls. */
+  related: Entry | undefined;
+  readonly #engine: Engine;
+  readonly #endUser: EndUser;
+
+  constructor(engine: Engine, endUser: EndUser) {
+    this.#engine = engine;
+    this.#endUser = endUser;
+    this.minSimilarity = engine.answers.minSimilarity;
+  }
+
+  bypass(query: Query): Reason | undefined {
+    const { known, required } = this.#endUser;
+    return !known && (required || isAboutSpeaker(this.#engine.judge.read(query.question))) ? 'no_end_user' : undefined;
+  }
+
+  mayShare(): boolean {
+    return false;
+  }
+
+  exactOnly(query: Query): Reason | undefined {
+    return this.#engine.answers.exactOnly(query);
+  }
+
+  objection(_query: Query, entry: Entry): Reason | undefined {
+    return entry.kind === 'trajectory' ? undefined : 'cold';
+  }
+
+  async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
+    const { judge } = this.#engine;
+    const situation = { asked: judge.read(query.question), setting: new Setting(query), judge };
+    const refusals = candidates.map(
+      ({ entry }) =>
+        judge.vetoes(query.question, entry.text)[0] ??
+        mismatch(valuesOf(JSON.parse(entry.payload)), judge.read(entry.text), situation),
+    );
+    const peers = candidates.filter((_, at) => !refusals[at]);
+    const [nearest] = peers;
+    if (!nearest) return { serve: false, reason: refusals[0] ?? 'cold', candidate: candidates[0] };
+    const texts = peers.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
+    const choice = await judge.choose(query.question, texts);
+    if ('index' in choice) return { serve: true, candidate: peers[choice.index] as Candidate };
+    this.related = nearest.entry;
+    return { serve: false, reason: choice.reason, candidate: nearest };
+  }
+
+  terms(query: Query, { payload = '' }: Answer): Terms | undefined {
+    if (this.bypass(query)) return undefined;
+    const { settings, judge } = this.#engine;
+    const trajectory: Trajectory = JSON.parse(payload);
+    const { ttl = settings.trajectoryTtl, prompt } = query.request;
+    const evidence = { said: prompt, setting: new Setting(query) };
+    const fleeting =
+      judge.isVolatile(query.question) || valuesOf(trajectory).some((value) => comesFromClock(value, evidence));
+    return {
+      kind: 'trajectory',
+      ttl: fleeting && settings.volatility !== 'allow' ? Math.min(ttl, settings.volatileTtl) : ttl,
+      exactOnly: trajectory.steps.some(isWrite),
+    };
+  }
+}

@@ -1,0 +1,231 @@
+import { join } from 'node:path';
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import { temporaryFolder } from '../support/proxy.js';
+import { latch } from '../support/upstream.js';
+import { testCache } from './support.js';
+
+afterEach(() => vi.useRealTimers());
+
+/** An agent over a small database. It follows the plan given with each goal. */
+function agentOn(cache, { world = { records: {}, locked: false }, narrow = false, ...definition } = {}) {
+  const executed = [];
+  const tool = (name, effect, run) => ({
+    effect,
+    resources: narrow ? ({ id }) => [`record:${id}`] : undefined,
+    run(args) {
+      executed.push(name);
+      return run(args);
+    },
+  });
+  const write = ({ id, value }) => {
+    if (world.locked) throw new Error('locked');
+    world.records[id] = value;
+    return { ok: true };
+  };
+  const plans = new Map();
+  const run = cache.wrapAgent({
+    name: 'clerk',
+    tools: {
+      read: tool('read', 'read', ({ id }) => world.records[id] ?? null),
+      save: tool('save', 'replay_safe_write', write),
+      trySave: tool('trySave', 'replay_safe_write', (args) => (world.locked ? { error: 'locked' } : write(args))),
+      send: tool('send', 'external_write', write),
+    },
+    run: (goal, tools) => plans.get(goal)(tools),
+    ...definition,
+  });
+  const ask = (goal, plan, more = {}) => {
+    plans.set(goal, plan);
+    return run({ principal: 'acme', goal, ...more });
+  };
+  return { ask, executed, world };
+}
+
+const reading = (id) => (tools) => tools.read({ id });
+const writing = (name, id, value) => (tools) => tools[name]({ id, value });
+const LOOK = 'Look up user 4471';
+
+describe('L1', () => {
+  it('replays a read-only run for a repeat and a rewording, and for no other entity', async () => {
+    const { ask, executed } = agentOn(await testCache(), { world: { records: { 4471: 'Ann', 4417: 'Bob' } } });
+    expect(await ask(LOOK, reading(4471))).toMatchObject({ outcome: 'miss', reason: 'cold', output: 'Ann' });
+    expect(await ask(LOOK, reading(4471))).toEqual({
+      outcome: 'L1',
+      reason: 'exact',
+      output: 'Ann',
+      steps: [{ tool: 'read', effect: 'read', args: { id: 4471 }, result: 'Ann', replayed: true }],
+    });
+    expect(await ask('Please look up user 4471.', reading(4471))).toMatchObject({ outcome: 'L1', reason: 'semantic' });
+    expect(executed).toHaveLength(1);
+    expect(await ask('Look up user 4417', reading(4417))).toMatchObject({ outcome: 'miss', output: 'Bob' });
+  });
+
+  it.each([{ principal: 'other' }, { namespace: 'other' }, { context: { locale: 'de' } }, { user: 'bob' }])(
+    'shares nothing with %j',
+    async (other) => {
+      const { ask } = agentOn(await testCache());
+      await ask(LOOK, reading(4471));
+      expect((await ask(LOOK, reading(4471), other)).outcome).toBe('miss');
+    },
+  );
+
+  it.each(['List my invoices', 'Which tickets are assigned to me?', 'How many invoices do I have?'])(
+    'caches %j only for a named end user',
+    async (goal) => {
+      const { ask } = agentOn(await testCache());
+      for (const more of [{}, { user: 'ann' }]) await ask(goal, reading(1), more);
+      expect(await ask(goal, reading(1))).toMatchObject({ outcome: 'miss', reason: 'no_end_user' });
+      expect((await ask(goal, reading(1), { user: 'ann' })).outcome).toBe('L1');
+    },
+  );
+
+  it('replays a safe write on an exact repeat only', async () => {
+    const { ask, executed } = agentOn(await testCache());
+    await ask('Save draft 7', writing('save', 7, 'x'));
+    expect((await ask('Save draft 7', writing('save', 7, 'x'))).outcome).toBe('L1');
+    expect((await ask('Please save draft 7', writing('save', 7, 'x'))).outcome).toBe('miss');
+    expect(executed).toEqual(['save', 'save']);
+  });
+
+  it.each([
+    [{}, undefined, undefined, 2],
+    [{}, 'k1', 'k2', 2],
+    [{}, 'k1', undefined, 2],
+    [{}, 'k1', 'k1', 1],
+    [{ replayExternalWrites: true }, undefined, undefined, 1],
+    [{ replayExternalWrites: true }, 'k1', 'k2', 2],
+  ])('with %j and the keys %s and %s, an external write runs %i times', async (options, first, second, times) => {
+    const { ask, executed } = agentOn(await testCache(), options);
+    for (const idempotencyKey of [first, second])
+      await ask('Restart web-1', writing('send', 1, 'up'), { idempotencyKey });
+    expect(executed).toHaveLength(times);
+  });
+
+  it('expires soon, and sooner for a goal whose answer decays', async () => {
+    const { ask } = agentOn(await testCache());
+    const outcomes = async () => [
+      (await ask(LOOK, reading(1))).outcome,
+      (await ask('Is web-1 up right now?', reading(2))).outcome,
+    ];
+    vi.useFakeTimers({ toFake: ['Date'] });
+    await outcomes();
+    expect(await outcomes()).toEqual(['L1', 'L1']);
+    vi.advanceTimersByTime(60_000);
+    expect(await outcomes()).toEqual(['L1', 'miss']);
+    vi.advanceTimersByTime(240_000);
+    expect(await outcomes()).toEqual(['miss', 'miss']);
+  });
+});
+
+describe('L2', () => {
+  const plan = (ids) => async (tools) => {
+    for (const id of ids) await tools.read({ id });
+    return tools.send({ id: 'mail', value: ids });
+  };
+
+  it('serves recorded reads until the first divergence, and none after it', async () => {
+    const { ask } = agentOn(await testCache(), { narrow: true });
+    await ask('Mail the report', plan([1, 2, 3]));
+    const { outcome, reason, steps } = await ask('Mail the report', plan([1, 9, 3]));
+    expect([outcome, reason]).toEqual(['L2', 'diverged']);
+    expect(steps.map(({ replayed }) => replayed)).toEqual([true, false, false, false]);
+  });
+
+  it('hands back at the write, and does not renew what it served', async () => {
+    const { ask } = agentOn(await testCache(), { narrow: true });
+    vi.useFakeTimers({ toFake: ['Date'] });
+    await ask('Mail the report', plan([1]));
+    vi.advanceTimersByTime(200_000);
+    const second = await ask('Mail the report', plan([1]));
+    expect(second).toMatchObject({
+      outcome: 'L2',
+      reason: 'side_effect',
+      steps: [{ replayed: true }, { replayed: false }],
+    });
+    vi.advanceTimersByTime(101_000);
+    expect((await ask('Mail the report', plan([1]))).outcome).toBe('miss');
+  });
+
+  it.each([false, true])('never serves a read that the run’s own write changed (resources: %s)', async (narrow) => {
+    const { ask, world } = agentOn(await testCache(), { narrow });
+    const increment = async (tools) => tools.send({ id: 'n', value: (await tools.read({ id: 'n' })) + 1 });
+    await ask('Count a visit', increment);
+    await ask('Count a visit', increment);
+    expect(world.records.n).toBe(2);
+  });
+});
+
+describe('failed runs', () => {
+  it.each([
+    ['throws', writing('save', 7, 'x')],
+    ['is caught', (tools) => tools.save({ id: 7, value: 'x' }).catch(() => 'sorry')],
+    ['is reported', (tools) => tools.trySave({ id: 7, value: 'x' }).then(() => 'done')],
+  ])('a save that fails on a lock and %s really runs again', async (_how, plan) => {
+    const { ask, world } = agentOn(await testCache());
+    world.locked = true;
+    await ask('Save draft 7', plan).catch(() => {});
+    world.locked = false;
+    await ask('Save draft 7', plan);
+    expect(world.records).toEqual({ 7: 'x' });
+  });
+
+  it.each([new Date(0), new Map(), Number.NaN])('returns %s, and does not store it', async (value) => {
+    const { ask } = agentOn(await testCache(), { world: { records: { 1: { value } } } });
+    await ask(LOOK, reading(1));
+    expect(await ask(LOOK, reading(1))).toMatchObject({ outcome: 'miss', output: { value } });
+  });
+});
+
+describe.each(['one process', 'two processes'])('writes, in %s', (setup) => {
+  async function pair(options) {
+    const store = setup === 'one process' ? 'memory' : join(temporaryFolder(), 'cache.db');
+    const world = { records: { 1: 'old' }, locked: false };
+    const first = await testCache({ store });
+    const second = store === 'memory' ? first : await testCache({ store });
+    return [agentOn(first, { world, ...options }), agentOn(second, { world, ...options })];
+  }
+
+  it('void older runs at once, even when their own run fails', async () => {
+    const [reader, writer] = await pair();
+    await reader.ask(LOOK, reading(1));
+    await reader.ask(LOOK, reading(1), { namespace: 'other' });
+    expect((await writer.ask(LOOK, reading(1))).outcome).toBe('L1');
+    const failing = (tools) => tools.save({ id: 1, value: 'new' }).then(() => Promise.reject(new Error('later')));
+    await expect(writer.ask('Rename', failing)).rejects.toThrow('later');
+    expect(await reader.ask(LOOK, reading(1))).toMatchObject({ outcome: 'miss', output: 'new' });
+    expect((await reader.ask(LOOK, reading(1))).outcome).toBe('L1');
+    expect((await reader.ask(LOOK, reading(1), { namespace: 'other' })).outcome).toBe('L1');
+  });
+
+  it.each([
+    [1, 'miss'],
+    [2, 'L1'],
+  ])('to record %i during a run that reads record 1 make its repeat a %s', async (id, outcome) => {
+    const [reader, writer] = await pair({ narrow: true });
+    const [read, held] = [latch(), latch()];
+    const slow = reader.ask(LOOK, async (tools) => {
+      const value = await tools.read({ id: 1 });
+      read.open();
+      await held.promise;
+      return value;
+    });
+    await read.promise;
+    await writer.ask('Rename', writing('save', id, 'new'));
+    held.open();
+    await slow;
+    expect((await reader.ask(LOOK, reading(1))).outcome).toBe(outcome);
+  });
+
+  it('void an older write, so that on, off, on ends on', async () => {
+    const [a, b] = await pair();
+    await a.ask('Enable it', writing('save', 1, 'on'));
+    await b.ask('Disable it', writing('save', 1, 'off'));
+    await a.ask('Enable it', writing('save', 1, 'on'));
+    expect(a.world.records[1]).toBe('on');
+  });
+});
+
+it('names a tool without an effect', async () => {
+  const cache = await testCache();
+  expect(() => cache.wrapAgent({ name: 'a', tools: { t: { run() {} } }, run() {} })).toThrow(/tools\.t\.effect/);
+});
