@@ -1,15 +1,19 @@
 import type { Usage } from '../core/entry.js';
 import { isObject, type JsonObject, objectsIn, without } from '../core/json.js';
-import type { Request } from '../core/request.js';
+import type { Request, Step, ToolCall } from '../core/request.js';
+import type { ToolDialect } from './protocol.js';
 
 /** Hints for the provider's own prompt cache, which do not change the answer. */
 const CACHE_HINTS = ['cache_control', 'prompt_cache_breakpoint'];
 const TEXT_PARTS: readonly unknown[] = ['text', 'input_text'];
 
-type Conversation = Pick<Request, 'prompt' | 'previousPrompt' | 'adjacentText' | 'followsToolResult'> & {
+type Conversation = Pick<
+  Request,
+  'prompt' | 'previousPrompt' | 'adjacentText' | 'followsToolResult' | 'chain' | 'steps'
+> & {
   /** The content of the system and developer messages. */
   system: unknown[];
-  /** The messages, with holes where the prompt and `system` were. */
+  /** The messages up to the prompt's, with holes where the prompt and `system` were. */
   turns: JsonObject[];
 };
 
@@ -34,8 +38,22 @@ function withoutLastText(content: unknown): unknown {
   return content.with(at, { ...content[at], text: null });
 }
 
+export function callsIn(messages: JsonObject[], { activityIn }: ToolDialect): ToolCall[] {
+  return messages.flatMap((message) => activityIn(message).calls).map(({ id: _, ...call }) => call);
+}
+
+/** The calls since the user last spoke. Text that comes along with a result does not begin a new run. */
+function stepsIn(messages: JsonObject[], { activityIn }: ToolDialect): Step[] {
+  const opening = messages.findLastIndex(
+    (message) => message.role === 'user' && activityIn(message).results.length === 0,
+  );
+  const activity = messages.slice(opening + 1).map(activityIn);
+  const results = new Map(activity.flatMap((each) => each.results).map(({ id, result }) => [id, result]));
+  return activity.flatMap(({ calls }) => calls).map(({ id, ...call }) => ({ ...call, result: results.get(id) }));
+}
+
 /** Takes the last user text and the system prompt out of a list of messages. All three APIs spell these alike. */
-export function readConversation(messages: JsonObject[], isToolResult: (message: JsonObject) => boolean): Conversation {
+export function readConversation(messages: JsonObject[], tools: ToolDialect): Conversation {
   const asked = messages.findLastIndex((message) => textsOf(message).length > 0);
   const earlier = messages.findLast((message, at) => at < asked && textsOf(message).length > 0);
   const texts = textsOf(messages[asked] ?? {});
@@ -47,13 +65,17 @@ export function readConversation(messages: JsonObject[], isToolResult: (message:
     system.push(content);
     return { ...message, content: null };
   });
+  const followsToolResult = messages.some((message, at) => at >= asked && tools.activityIn(message).results.length > 0);
+  const chain = turns.splice(asked + 1);
   return {
     prompt: texts.at(-1) ?? '',
     adjacentText: texts.slice(0, -1).join('\n'),
     previousPrompt: earlier && textsOf(earlier).at(-1),
-    followsToolResult: messages.some((message, at) => at >= asked && isToolResult(message)),
+    followsToolResult,
     system,
     turns,
+    chain: chain.length > 0 ? chain : undefined,
+    steps: followsToolResult || chain.length > 0 ? stepsIn(messages, tools) : undefined,
   };
 }
 

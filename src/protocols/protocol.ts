@@ -1,6 +1,7 @@
 import type { JsonObject } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
-import type { Answer, Request } from '../core/request.js';
+import type { Answer, Request, ToolCall } from '../core/request.js';
+import type { Rename } from './call-ids.js';
 import type { StreamEvent } from './events.js';
 import type { Vendor } from './vendor.js';
 
@@ -10,6 +11,8 @@ export interface View {
   includeUsage?: boolean;
   /** Request fields that the API repeats in its response. */
   echo?: JsonObject;
+  /** The provider keeps the response, so a later request may refer to it instead of repeating it. */
+  heldByProvider?: boolean;
 }
 
 /** What a request body says, in the cache's terms. It is plain data, so that it can cross threads. */
@@ -35,9 +38,27 @@ export interface Assembler {
   response(): JsonObject | undefined;
 }
 
+/** The calls that one message makes, and the results that it brings. */
+export interface ToolActivity {
+  calls: (ToolCall & { id: unknown })[];
+  results: { id: unknown; result: unknown }[];
+}
+
+/** How one API spells the use of tools. */
+export interface ToolDialect {
+  activityIn(message: JsonObject): ToolActivity;
+  /** Takes a response, or one event of its stream. */
+  withIds(json: JsonObject, rename: Rename): JsonObject;
+  /** A response with its calls alone. */
+  withoutProse(response: JsonObject): JsonObject;
+  /** The request with one tool on offer, and a hint for the model. */
+  guided(body: JsonObject, tool: string, hint: string): JsonObject;
+}
+
 /** One wire API. Everything here is pure. */
 export interface Protocol {
   readonly vendor: Vendor;
+  readonly tools: ToolDialect;
   read(body: JsonObject, options: ReadOptions): Reading | { bypass: Reason };
   inspect(response: JsonObject): Omit<Answer, 'payload'>;
   assembler(): Assembler;

@@ -1,4 +1,101 @@
-import type { FastifyInstance } from 'fastify';
+import { randomUUID } from 'node:crypto';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { RemoteRuns } from '../agent/trajectories/remote-runs.js';
+import type { TrajectoryStep } from '../agent/trajectories/step.js';
+import type { Goal } from '../agent/trajectories/trajectories.js';
+import { EFFECTS } from '../core/agent-options.js';
+import { parse } from '../core/parse.js';
+import { identifyCaller } from './caller.js';
 import type { ProxyContext } from './context.js';
+import { readControls } from './controls.js';
+import { HttpError } from './errors.js';
+import { cacheHeaders } from './headers.js';
 
-export function agentRoutes(_app: FastifyInstance, _context: ProxyContext): void {}
+const effect = z.enum(EFFECTS, { error: `expected ${EFFECTS.join(', ')}` });
+const step = z.object({
+  tool: z.string().min(1),
+  side_effect: effect,
+  args: z.unknown().default({}),
+  result: z.unknown().optional(),
+  resources: z.array(z.string()).optional(),
+});
+const common = {
+  goal: z.string().min(1),
+  context: z.unknown().optional(),
+  user: z.string().min(1).optional(),
+  idempotency_key: z.string().min(1).optional(),
+  /** From the run's previous lookup. */
+  run: z.string().optional(),
+};
+const storeBody = z.strictObject({
+  ...common,
+  steps: z.array(step.extend({ error: z.unknown().optional() })),
+  output: z.unknown().optional(),
+  failed: z.boolean().default(false),
+});
+const lookupBody = z.strictObject({
+  ...common,
+  steps: z.array(step.extend({ side_effect: effect.default('read') })).default([]),
+  replay_external_writes: z.boolean().optional(),
+});
+
+function fromWire({ tool, side_effect: effect, args, result, resources }: z.output<typeof step>): TrajectoryStep {
+  return { tool, effect, args, result, resources };
+}
+
+const toWire = ({ tool, effect: side_effect, ...rest }: TrajectoryStep): object => ({ tool, side_effect, ...rest });
+
+function goalOf(
+  { settings }: ProxyContext,
+  { headers }: FastifyRequest,
+  body: z.output<z.ZodObject<typeof common>>,
+): Goal {
+  const caller = identifyCaller(headers, body.user ? { user: body.user } : {}, settings.principal, {
+    ...settings,
+    // Recorded results are one user's data, even where the operator shares answers.
+    endUser: { ...settings.endUser, shared: false, required: false },
+  });
+  if ('bypass' in caller)
+    throw new HttpError(401, caller.bypass, 'send a credential, such as Authorization: Bearer KEY');
+  const named = Object.keys(caller.endUser).length > 0;
+  return {
+    ...readControls(headers, settings.trajectoryTtl),
+    principal: caller.principal,
+    goal: body.goal,
+    context: body.context,
+    user: named ? caller.endUser : undefined,
+    needsEndUser: settings.endUser.required,
+    identity: caller.headers,
+    idempotencyKey: body.idempotency_key ?? (headers['idempotency-key']?.toString() || undefined),
+  };
+}
+
+/** Trajectories, for agents in any language. */
+export function agentRoutes(app: FastifyInstance, context: ProxyContext): void {
+  const { agents, engine } = context.service;
+  const runs = new RemoteRuns(agents.trajectories);
+
+  app.post('/v1/store', async (request) => {
+    const body = parse(storeBody, request.body, 'INVALID_REQUEST', 'trajectory');
+    const { run, output } = body;
+    const failed = body.failed || body.steps.some(({ error }) => error);
+    const reason = await runs.store(goalOf(context, request, body), {
+      run,
+      steps: body.steps.map(fromWire),
+      output,
+      failed,
+    });
+    return reason ? { stored: false, reason } : { stored: true };
+  });
+
+  app.post('/v1/lookup', async (request, reply) => {
+    const body = parse(lookupBody, request.body, 'INVALID_REQUEST', 'lookup');
+    const goal = { ...goalOf(context, request, body), replayExternalWrites: body.replay_external_writes };
+    const { outcome, reason, steps, output = null, run } = await runs.lookup(goal, body.steps.map(fromWire), body.run);
+    const status = outcome === 'miss' ? 'MISS' : 'HIT';
+    engine.tally.decided(status, reason);
+    reply.headers(cacheHeaders({ id: randomUUID(), status, reason }));
+    return { outcome, steps: steps.map(toWire), output, reason, executed: false, run };
+  });
+}

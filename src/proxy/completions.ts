@@ -1,9 +1,12 @@
+import { consult } from '../agent/decisions/consult.js';
 import type { Query } from '../cache/query.js';
 import type { Fetching } from '../cache/resolver.js';
+import { withOriginalIds } from '../protocols/call-ids.js';
 import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';
 import type { View } from '../protocols/protocol.js';
 import { queriesFor } from './cacheable.js';
 import type { Exchange, ProxyContext } from './context.js';
+import { callsFor, guidedBody } from './decisions.js';
 import { Delivery } from './delivery.js';
 import { HttpError } from './errors.js';
 import { ageHeader, cacheHeaders, setHeaders } from './headers.js';
@@ -21,9 +24,9 @@ async function deliverCall(delivery: Delivery, view: View, call: Fetching<Promis
   } else if ('bytes' in reply && (reply.status !== 200 || !shared)) {
     await delivery.bytes(reply.bytes, reply.status, reply.headers, call.answer);
   } else {
-    const { payload } = await call.answer;
+    const { payload, toolCalls } = await call.answer;
     if (payload === undefined) return false;
-    delivery.replay(payload, { ...reply.headers });
+    delivery.replay(toolCalls?.length ? delivery.withOwnIds(payload) : payload, { ...reply.headers });
   }
   return true;
 }
@@ -33,7 +36,8 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
   const { settings, service, upstreams, metrics } = context;
   const { request, response } = exchange;
   const protocol = PROTOCOLS[api];
-  const bytes = await context.intake.readBody(request, response);
+  const received = await context.intake.readBody(request, response);
+  const bytes = api === 'responses' ? withOriginalIds(received) : received;
   const startedAt = performance.now();
   const { requestStreamUsage, rewordStoredResponses } = settings;
   const options = { requestStreamUsage, rewordStoredResponses };
@@ -51,16 +55,21 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
   if ('bypass' in queries) return bypass(context, exchange, upstream, queries.bypass, bytes);
 
   const query = queries[0] as Query;
-  const resolution = await service.resolver.resolve(query, service.agents.policyFor(query), (controls) =>
-    startModelCall(
-      {
-        protocol,
-        limitBytes: settings.maxStreamBytes,
-        ask: (signal) => askUpstream(upstreams, upstream, exchange, reading.upstreamBody ?? bytes, signal),
-        failure: (cause) => upstreamFailure(upstream, cause),
-      },
-      controls,
-    ),
+  const policy = service.agents.policyFor(query);
+  const resolution = await service.resolver.resolve(query, policy, (controls) =>
+    consult({ query, policy, tally: service.engine.tally, signal: controls.signal }, (guide) => {
+      const whole = reading.upstreamBody ?? bytes;
+      const body = guide ? guidedBody(whole, protocol, guide) : whole;
+      return startModelCall(
+        {
+          protocol,
+          limitBytes: settings.maxStreamBytes,
+          ask: (signal) => askUpstream(upstreams, upstream, exchange, body, signal),
+          failure: (cause) => upstreamFailure(upstream, cause),
+        },
+        controls,
+      );
+    }),
   );
   metrics.lookupSeconds.observe((performance.now() - startedAt) / 1000);
 
@@ -68,7 +77,10 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
   if (resolution.status === 'HIT') {
     const headers = cacheHeaders(resolution);
     headers.age = ageHeader(resolution.entry.createdAt);
-    return delivery.replay(resolution.entry.payload, headers);
+    return delivery.replay(
+      resolution.toolCalls ? delivery.withOwnIds(callsFor(resolution, protocol)) : resolution.entry.payload,
+      headers,
+    );
   }
   if (response.destroyed) return resolution.leave();
   response.on('close', () => response.writableFinished || resolution.leave());

@@ -1,7 +1,9 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Broadcast } from '../core/broadcast.js';
 import { messageOf } from '../core/errors.js';
-import { formatEvent } from '../protocols/events.js';
+import type { JsonObject } from '../core/json.js';
+import { freshIds, type Rename } from '../protocols/call-ids.js';
+import { formatEvent, jsonEvent, type StreamEvent } from '../protocols/events.js';
 import type { Protocol, View } from '../protocols/protocol.js';
 import type { Burst } from './model-call.js';
 
@@ -27,11 +29,17 @@ export class Delivery {
   readonly #response: ServerResponse;
   readonly #protocol: Protocol;
   readonly #view: View;
+  #rename: Rename | undefined;
 
   constructor(response: ServerResponse, protocol: Protocol, view: View) {
     this.#response = response;
     this.#protocol = protocol;
     this.#view = view;
+  }
+
+  /** A response made for another caller, with call ids that are this one's alone. */
+  withOwnIds(payload: string): string {
+    return JSON.stringify(this.#renamed(JSON.parse(payload)));
   }
 
   /** Sends a finished answer, as JSON or as a stream, whichever this caller asked for. Adds to `headers`. */
@@ -61,7 +69,9 @@ export class Delivery {
     try {
       for await (const { events, last } of reader) {
         if (last) await admitted;
-        const fitted = events.flatMap((event) => this.#protocol.relay(event, this.#view, shared) ?? []);
+        const fitted = events.flatMap(
+          (event) => this.#protocol.relay(shared ? this.#ownEvent(event) : event, this.#view, shared) ?? [],
+        );
         if (fitted.length > 0) await write(response, fitted.map(formatEvent).join(''));
       }
       response.end();
@@ -91,6 +101,17 @@ export class Delivery {
     const rest = Buffer.concat(held);
     if (!response.headersSent) response.writeHead(status, { ...headers, 'content-length': rest.length });
     response.end(rest);
+  }
+
+  #ownEvent(event: StreamEvent): StreamEvent {
+    // Most events carry text, and need not be written anew.
+    const mayNameCall = /"(?:tool_calls|tool_use|call_id)"/.test(event.data ?? '');
+    return event.json && mayNameCall ? jsonEvent(this.#renamed(event.json), event.name) : event;
+  }
+
+  #renamed(json: JsonObject): JsonObject {
+    this.#rename ??= freshIds(this.#view.heldByProvider === true);
+    return this.#protocol.tools.withIds(json, this.#rename);
   }
 
   #readerOf<Chunk>(broadcast: Broadcast<Chunk>): AsyncIterable<Chunk> {

@@ -37,11 +37,13 @@ function parseRequest<Read>(bytes: Uint8Array, read: (body: JsonObject) => Read 
 
 /** Leaves the event loop a digest to key on, in place of a history or attachments of any size. */
 function condensed(reading: Reading): Reading | { bypass: Reason } {
-  const { context, ...request } = reading.request;
+  const { context, chain, ...others } = reading.request;
+  const request = { ...others, steps: others.steps?.map(({ result: _, ...call }) => call) };
   if (JSON.stringify([request, reading.endUser, reading.view]).length > MOST_CHARACTERS_KEYED) {
     return { bypass: 'too_large' };
   }
-  return { ...reading, request: { ...request, context: digest(canonicalJson(context)) } };
+  const digests = { context: digest(canonicalJson(context)), chain: digest(canonicalJson(chain)) };
+  return { ...reading, request: { ...request, ...digests } };
 }
 
 export function completionRequest(job: {

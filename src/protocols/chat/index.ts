@@ -1,11 +1,12 @@
 import { isObject, type JsonObject, objectsIn, without } from '../../core/json.js';
-import type { Answer, ToolCall } from '../../core/request.js';
-import { isAbsent, readUsage } from '../conversation.js';
+import type { Answer } from '../../core/request.js';
+import { callsIn, isAbsent, readUsage } from '../conversation.js';
 import { jsonEvent, type StreamEvent } from '../events.js';
 import type { Protocol, View } from '../protocol.js';
 import { openai } from '../vendor.js';
 import { ChatAssembler } from './assemble.js';
 import { read } from './read.js';
+import { tools } from './tools.js';
 
 const COMPLETE: readonly unknown[] = ['stop', 'tool_calls', 'function_call'];
 /** Where compatible servers put reasoning that is signed for one conversation. */
@@ -13,17 +14,9 @@ const SIGNED_REASONING = ['reasoning_details', 'thinking_blocks', 'extra_content
 
 const messageOf = (choice: JsonObject): JsonObject => (isObject(choice.message) ? choice.message : {});
 
-function callsOf(message: JsonObject): ToolCall[] {
-  const calls = objectsIn(message.tool_calls).map((call) => call.function ?? call.custom ?? {});
-  return objectsIn([...calls, message.function_call]).map((call) => ({
-    name: String(call.name),
-    arguments: String(call.arguments ?? call.input),
-  }));
-}
-
 function isComplete(choice: JsonObject): boolean {
   const message = messageOf(choice);
-  const called = callsOf(message).length > 0;
+  const called = callsIn([message], tools).length > 0;
   const said = choice.finish_reason === 'stop' && Boolean(message.content);
   return COMPLETE.includes(choice.finish_reason) && !message.refusal && (called || said);
 }
@@ -31,12 +24,15 @@ function isComplete(choice: JsonObject): boolean {
 function inspect(response: JsonObject): Omit<Answer, 'payload'> {
   const choices = objectsIn(response.choices);
   const messages = choices.map(messageOf);
+  const toolCalls = callsIn(messages, tools);
+  // Several choices are alternatives, not one decision.
+  const undecided = toolCalls.length > 0 && choices.length > 1;
   return {
     storable: isAbsent(response.error) && choices.length > 0 && choices.every(isComplete),
     content: JSON.stringify(messages.map((message) => Object.values(without(message, ['role'])))),
-    toolCalls: messages.flatMap(callsOf),
+    toolCalls,
     usage: readUsage(response.usage, ['prompt_tokens'], 'completion_tokens'),
-    exactOnly: messages.some((message) => SIGNED_REASONING.some((field) => !isAbsent(message[field]))),
+    exactOnly: undecided || messages.some((message) => SIGNED_REASONING.some((field) => !isAbsent(message[field]))),
   };
 }
 
@@ -70,6 +66,7 @@ function relay(event: StreamEvent, { includeUsage }: View): StreamEvent | undefi
 
 export const chat: Protocol = {
   vendor: openai,
+  tools,
   read,
   inspect,
   assembler: () => new ChatAssembler(),

@@ -11,6 +11,7 @@ import {
 } from '../conversation.js';
 import { OPENAI_END_USER_FIELDS, OPENAI_UNKEYED_FIELDS } from '../openai-fields.js';
 import type { Reading, ReadOptions } from '../protocol.js';
+import { tools as dialect } from './tools.js';
 
 const UNKEYED = [...OPENAI_UNKEYED_FIELDS, 'max_tokens', 'max_completion_tokens'];
 const SEARCH_MODEL = /-search-(?:preview|api)/;
@@ -51,8 +52,7 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
   const bypass = reasonToBypass(body, messages);
   if (bypass) return { bypass };
 
-  const isToolResult = ({ role }: JsonObject): boolean => role === 'tool' || role === 'function';
-  const { turns, ...conversation } = readConversation(withNumberedCalls(messages), isToolResult);
+  const { turns, ...conversation } = readConversation(withNumberedCalls(messages), dialect);
   const includeUsage = isObject(streamOptions) && streamOptions.include_usage === true;
   // Usage decides which token limits an answer fits, and a later caller may ask for it.
   const addUsage = stream === true && !includeUsage && options.requestStreamUsage;

@@ -1,11 +1,12 @@
 import { isObject, type JsonObject, objectsIn } from '../../core/json.js';
 import type { Answer } from '../../core/request.js';
-import { readUsage } from '../conversation.js';
+import { callsIn, readUsage } from '../conversation.js';
 import { jsonEvent, type StreamEvent, typedEvent } from '../events.js';
 import type { Protocol } from '../protocol.js';
 import { anthropic } from '../vendor.js';
 import { MessageAssembler } from './assemble.js';
 import { read } from './read.js';
+import { tools } from './tools.js';
 
 const COMPLETE: readonly unknown[] = ['end_turn', 'stop_sequence', 'tool_use'];
 const THINKING: readonly unknown[] = ['thinking', 'redacted_thinking'];
@@ -14,9 +15,7 @@ const INPUT_COUNTERS = ['input_tokens', 'cache_creation_input_tokens', 'cache_re
 
 function inspect(message: JsonObject): Omit<Answer, 'payload'> {
   const blocks = objectsIn(message.content);
-  const toolCalls = blocks
-    .filter(({ type }) => type === 'tool_use')
-    .map(({ name, input }) => ({ name: String(name), arguments: JSON.stringify(input ?? {}) }));
+  const toolCalls = callsIn([message], tools);
   const said = toolCalls.length > 0 || blocks.some(({ text }) => text);
   return {
     storable: COMPLETE.includes(message.stop_reason) && said && blocks.every(({ type }) => REPLAYABLE.includes(type)),
@@ -73,6 +72,7 @@ function replayStream(message: JsonObject): StreamEvent[] {
 
 export const messages: Protocol = {
   vendor: anthropic,
+  tools,
   read,
   inspect,
   assembler: () => new MessageAssembler(),

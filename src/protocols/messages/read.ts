@@ -10,6 +10,7 @@ import {
   withoutCacheHints,
 } from '../conversation.js';
 import type { Reading } from '../protocol.js';
+import { tools as dialect } from './tools.js';
 
 const UNKEYED = ['stream', 'metadata', 'service_tier', 'speed', 'cache_control', 'max_tokens', 'system'];
 const STATE_FIELDS = ['container', 'thread', 'compaction', 'resumption', 'fallback_credit_token'];
@@ -43,9 +44,7 @@ export function read(body: JsonObject): Reading | { bypass: Reason } {
   const wellFormed = isMessageList(messages) && isTokenLimit(limit) && typeof (stream ?? false) === 'boolean';
   if (!wellFormed) return { bypass: 'unsupported' };
 
-  const isToolResult = ({ content }: JsonObject): boolean =>
-    objectsIn(content).some(({ type }) => type === 'tool_result');
-  const { turns, system, ...conversation } = readConversation(withNumberedCalls(messages), isToolResult);
+  const { turns, system, ...conversation } = readConversation(withNumberedCalls(messages), dialect);
   return {
     request: {
       ...conversation,

@@ -1,22 +1,20 @@
 import { isObject, type JsonObject, objectsIn } from '../../core/json.js';
 import type { Answer } from '../../core/request.js';
-import { isAbsent, readUsage } from '../conversation.js';
+import { callsIn, isAbsent, readUsage } from '../conversation.js';
 import { jsonEvent, type StreamEvent, typedEvent } from '../events.js';
 import type { Assembler, Protocol, View } from '../protocol.js';
 import { openai } from '../vendor.js';
 import { ECHOED_FIELDS, read } from './read.js';
 import { eventsOf } from './replay.js';
+import { CALLS, tools } from './tools.js';
 
 const ENDINGS: readonly unknown[] = ['response.completed', 'response.incomplete', 'response.failed'];
-const CALLS: readonly unknown[] = ['function_call', 'custom_tool_call'];
 const REPLAYABLE: readonly unknown[] = ['message', 'reasoning', ...CALLS];
 
 function inspect(response: JsonObject): Omit<Answer, 'payload'> {
   const items = objectsIn(response.output);
   const parts = items.filter(({ type }) => type === 'message').flatMap(({ content }) => objectsIn(content));
-  const toolCalls = items
-    .filter(({ type }) => CALLS.includes(type))
-    .map((call) => ({ name: String(call.name), arguments: String(call.arguments ?? call.input) }));
+  const toolCalls = callsIn(items, tools);
   const understood =
     items.every(({ type }) => REPLAYABLE.includes(type)) && parts.every(({ type }) => type === 'output_text');
   const said = toolCalls.length > 0 || parts.some(({ text }) => text);
@@ -65,6 +63,7 @@ function relay(event: StreamEvent, view: View, shared: boolean): StreamEvent {
 
 export const responses: Protocol = {
   vendor: openai,
+  tools,
   read,
   inspect,
   assembler,

@@ -11,6 +11,7 @@ import {
 } from '../conversation.js';
 import { OPENAI_END_USER_FIELDS, OPENAI_LABEL_FIELDS, OPENAI_UNKEYED_FIELDS } from '../openai-fields.js';
 import type { Reading, ReadOptions } from '../protocol.js';
+import { tools as dialect } from './tools.js';
 
 export const ECHOED_FIELDS = [...OPENAI_LABEL_FIELDS, 'max_output_tokens', 'instructions'];
 const UNKEYED = [...OPENAI_UNKEYED_FIELDS, ...ECHOED_FIELDS];
@@ -41,8 +42,7 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
     isMessageList(items) && (isAbsent(limit) || isTokenLimit(limit)) && typeof (stream ?? false) === 'boolean';
   if (!wellFormed) return { bypass: 'unsupported' };
 
-  const isToolResult = ({ type }: JsonObject): boolean => String(type).endsWith('_output');
-  const { turns, system, ...conversation } = readConversation(withNumberedIds(items), isToolResult);
+  const { turns, system, ...conversation } = readConversation(withNumberedIds(items), dialect);
   const store = body.store ?? true;
   return {
     request: {
@@ -55,6 +55,6 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
       exactOnly: store !== false && !options.rewordStoredResponses,
     },
     endUser: presentFields(body, OPENAI_END_USER_FIELDS),
-    view: { stream: stream === true, echo: presentFields(body, ECHOED_FIELDS) },
+    view: { stream: stream === true, echo: presentFields(body, ECHOED_FIELDS), heldByProvider: store !== false },
   };
 }

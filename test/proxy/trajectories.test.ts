@@ -1,0 +1,108 @@
+import { describe, expect, it } from 'vitest';
+import { testProxy } from '../support/proxy.js';
+
+const step = (tool, side_effect = 'read', more = {}) => ({
+  tool,
+  side_effect,
+  args: { id: 4471 },
+  result: tool,
+  ...more,
+});
+const goal = 'Look up user 4471';
+const READS = [step('profile'), step('orders'), step('notes')];
+
+async function client(options) {
+  const { url } = await testProxy(options);
+  const post =
+    (path) =>
+    async (body, headers = { authorization: 'Bearer sk-a' }) => {
+      const init = {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', ...headers },
+        body: JSON.stringify(body),
+      };
+      const response = await fetch(url + path, init);
+      return { status: response.status, ...(await response.json()) };
+    };
+  return { store: post('/v1/store'), lookup: post('/v1/lookup') };
+}
+
+describe('/v1/store and /v1/lookup', () => {
+  it('replay a run for its key alone, and say that nothing was executed', async () => {
+    const { store, lookup } = await client();
+    expect(await store({ goal, steps: READS, output: 'Ann' })).toEqual({ status: 200, stored: true });
+    expect(await lookup({ goal })).toMatchObject({
+      outcome: 'L1',
+      reason: 'exact',
+      steps: READS,
+      output: 'Ann',
+      executed: false,
+    });
+    expect(await lookup({ goal: 'Please look up user 4471.' })).toMatchObject({ outcome: 'L1', reason: 'semantic' });
+    expect(await lookup({ goal: 'Look up user 4417' })).toMatchObject({ outcome: 'miss', steps: [], output: null });
+    expect((await lookup({ goal }, { authorization: 'Bearer sk-b' })).outcome).toBe('miss');
+    expect((await lookup({ goal }, {})).status).toBe(401);
+  });
+
+  it.each([
+    ['no divergence', [READS[0]], 'L2', 3],
+    ['another tool', [READS[0], step('invoices'), READS[2]], 'L2', 1],
+    ['other arguments', [READS[0], { tool: 'orders', args: { id: 1 } }], 'L2', 1],
+    ['another result', [{ ...READS[0], result: 'changed' }], 'miss', 0],
+    ['a write', [READS[0], step('erase', 'external_write')], 'miss', 0],
+  ])('after %s in the steps so far', async (_name, steps, outcome, served) => {
+    const { store, lookup } = await client();
+    await store({ goal, steps: READS, output: 'Ann' });
+    expect(await lookup({ goal, steps })).toMatchObject({ outcome, steps: READS.slice(0, served), output: null });
+  });
+
+  it('serve the reads before an external write, and the write only for its own key', async () => {
+    const { store, lookup } = await client();
+    const steps = [
+      step('config', 'read', { resources: ['config'] }),
+      step('restart', 'external_write', { resources: ['web-1'] }),
+    ];
+    await store({ goal: 'Restart web-1', steps, idempotency_key: 'k1' });
+    expect(await lookup({ goal: 'Restart web-1' })).toMatchObject({
+      outcome: 'L2',
+      reason: 'side_effect',
+      steps: [steps[0]],
+    });
+    expect(await lookup({ goal: 'Restart web-1', idempotency_key: 'k1' })).toMatchObject({ outcome: 'L1', steps });
+  });
+
+  it.each([{ failed: true }, { steps: [step('save', 'replay_safe_write', { error: 'locked' })] }])(
+    'do not store a run with %j, and still count its writes',
+    async (failure) => {
+      const { store, lookup } = await client();
+      await store({ goal, steps: READS });
+      const failed = await store({ goal: 'Save it', steps: [step('save', 'replay_safe_write')], ...failure });
+      expect(failed).toMatchObject({ stored: false, reason: 'failed' });
+      expect([(await lookup({ goal })).outcome, (await lookup({ goal: 'Save it' })).outcome]).toEqual(['miss', 'miss']);
+    },
+  );
+
+  it.each([true, false])('refuse a run that a write has overlapped (run sent back: %s)', async (sentBack) => {
+    const { store, lookup } = await client();
+    const { run } = await lookup({ goal });
+    await store({ goal: 'Erase user 4471', steps: [step('erase', 'external_write')] });
+    if (sentBack) await lookup({ goal });
+    expect(await store({ goal, steps: READS, ...(sentBack && { run }) })).toMatchObject({
+      stored: false,
+      reason: 'voided',
+    });
+    await lookup({ goal });
+    expect((await store({ goal, steps: READS })).stored).toBe(true);
+  });
+
+  it.each([
+    [{ goal, steps: [{ tool: 'a', args: {} }] }, /steps\[0\]\.side_effect/],
+    [{ goal, steps: [step('a', 'write')] }, /read, replay_safe_write, external_write/],
+    [{ steps: [] }, /goal/],
+    [{ goal, steps: [], run: 'mine' }, /run/],
+    [{ goal, steps: [step('a', 'read', { result: 2 ** 60 })] }, /too large/],
+  ])('answer %j with a 400', async (body, message) => {
+    const { store } = await client();
+    expect(await store(body)).toMatchObject({ status: 400, error: { message: expect.stringMatching(message) } });
+  });
+});
