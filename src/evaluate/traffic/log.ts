@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { readRows } from '../rows.js';
+import { type ChatCall, sentOf, type Traffic } from './traffic.js';
+
+const NUMBER = /^\d+(?:\.\d+)?$/;
+/** No clock in seconds gets this far before the year 5000, and every one in milliseconds has since 1973. */
+const LEAST_MILLISECONDS = 1e11;
+
+const scalar = z.union([z.string(), z.number()]).transform(String);
+const tokens = scalar
+  .pipe(z.string().regex(/^\d+$/, 'expected a whole number, without separators'))
+  .transform(Number)
+  .optional();
+
+function secondsOf(time: string): number {
+  if (NUMBER.test(time)) return Number(time) < LEAST_MILLISECONDS ? Number(time) : Number(time) / 1000;
+  // Date.parse would also guess at 01/02/2026.
+  return /^\d{4}-\d\d-\d\d/.test(time) ? Date.parse(time) / 1000 : Number.NaN;
+}
+
+const messages = z.array(z.looseObject({ role: z.string() })).min(1);
+
+const row = z.object({
+  prompt: scalar.optional(),
+  system: z.string().optional(),
+  request: z.looseObject({ messages }).optional(),
+  messages: messages.optional(),
+  tenant: scalar.default('default'),
+  model: z.string().optional(),
+  time: scalar
+    .transform(secondsOf)
+    .pipe(z.number({ error: 'expected seconds, or a time such as 2026-03-01T09:30:00Z' }))
+    .optional(),
+  key: scalar.optional(),
+  revision: scalar.optional(),
+  inputTokens: tokens,
+  outputTokens: tokens,
+});
+
+function callOf(fields: z.output<typeof row>): Omit<ChatCall, 'seconds'> & { time: number | undefined } {
+  const { prompt, system, request, messages, key, revision, ...rest } = fields;
+  if ([prompt, messages, request].filter((given) => given !== undefined).length !== 1) {
+    throw new Error('expected exactly one of prompt, messages and request');
+  }
+  const opening = system === undefined ? [] : [{ role: 'system', content: system }];
+  const turns = request?.messages ?? messages ?? [{ role: 'user', content: prompt }];
+  return {
+    ...rest,
+    time: rest.time,
+    model: rest.model ?? String(request?.model ?? ''),
+    body: { ...request, messages: [...opening, ...turns] },
+    label: key ? { key, revision } : undefined,
+  };
+}
+
+/** A row without a time comes a second after the one before it. */
+export async function loadLog(path: string): Promise<Traffic> {
+  const calls = await readRows(path, ['prompt'], row, callOf);
+  let seconds = (calls.find(({ time }) => time !== undefined)?.time ?? 0) - 1;
+  const timed = calls.map(({ time, ...call }) => {
+    seconds = time ?? seconds + 1;
+    return { ...call, seconds };
+  });
+  const start = timed.sort((a, b) => a.seconds - b.seconds)[0]?.seconds ?? 0;
+  return { source: path, requests: timed.map((call) => sentOf({ ...call, seconds: call.seconds - start })) };
+}
