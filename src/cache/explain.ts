@@ -1,5 +1,6 @@
-import { VetocacheError } from '../core/errors.js';
+import { messageOf, VetocacheError } from '../core/errors.js';
 import type { Reason } from '../core/reasons.js';
+import type { Embeddings } from './embeddings.js';
 import type { Engine } from './engine.js';
 import type { Difference } from './judge.js';
 import type { Query } from './query.js';
@@ -12,12 +13,24 @@ export interface PairExplanation {
   similarity: number;
   /** The two questions: the whole prompts, unless they hold a document. Spans refer to these. */
   questions: [string, string];
+  /** False where the texts around the questions differ, which rules out a hit. */
+  sameScope: boolean;
   differences: Difference[];
 }
 
 export function cosine(a: Float32Array, b: Float32Array): number {
   const dot = (x: Float32Array, y: Float32Array): number => x.reduce((sum, value, at) => sum + value * (y[at] ?? 0), 0);
   return Math.min(1, dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b)));
+}
+
+async function embedQuestions(embeddings: Embeddings, questions: string[]): Promise<(Float32Array | undefined)[]> {
+  try {
+    await embeddings.model.prepare?.();
+    return await embeddings.embedBatch(questions);
+  } catch (cause) {
+    const message = `the embedder ${embeddings.model.id} failed: ${messageOf(cause)}`;
+    throw new VetocacheError('MODEL_UNAVAILABLE', message, { cause });
+  }
 }
 
 /** What the cache would do with `asked` if it held only the answer to `stored`, and why. */
@@ -27,20 +40,20 @@ export async function explainPair(engine: Engine, stored: string, asked: string)
   const [first, second] = [queryOf(stored), queryOf(asked)];
   const questions: [string, string] = [first.question, second.question];
   if (!embeddings.model.embed) throw new VetocacheError('MODEL_UNAVAILABLE', 'explain needs an embedder with embed()');
-  await embeddings.model.prepare?.();
-  const [a, b] = await embeddings.embedBatch(questions);
+  const [a, b] = await embedQuestions(embeddings, questions);
   const similarity = a && b ? cosine(a, b) : 0;
   const verdict = await judge.explain(...questions, similarity);
 
+  const sameScope = first.scope === second.scope;
   const decide = (): Reason => {
     const bypass = answers.bypass(first) ?? answers.bypass(second);
     if (bypass) return bypass;
     if (stored === asked) return 'exact';
-    if (first.scope !== second.scope || first.exactOnly || second.exactOnly || answers.exactOnly(second)) return 'cold';
+    if (!sameScope || first.exactOnly || second.exactOnly || answers.exactOnly(second)) return 'cold';
     if (!verdict.serve) return verdict.reason;
     return similarity >= answers.minSimilarity ? 'semantic' : 'cold';
   };
   const reason = decide();
   const serve = reason === 'exact' || reason === 'semantic';
-  return { serve, reason, similarity, questions, differences: verdict.differences };
+  return { serve, reason, similarity, questions, sameScope, differences: verdict.differences };
 }

@@ -59,7 +59,8 @@ export class Lab {
       const result = await work(engine);
       // A cache fails open, which here would pass for a gate that refuses everything.
       const [failing] = engine.health().failing;
-      if (failing) throw new VetocacheError('MODEL_UNAVAILABLE', `the ${failing} failed, so the figures would be wrong`);
+      if (failing)
+        throw new VetocacheError('MODEL_UNAVAILABLE', `the ${failing} failed, so the figures would be wrong`);
       return result;
     } finally {
       await engine.close();

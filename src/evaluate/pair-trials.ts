@@ -37,7 +37,8 @@ async function tryPair(lab: Lab, engine: Engine, pair: Pair, namespace: string):
   const asked = engine.query(requestFor(pair.b, namespace));
   await pipeline.admit(stored, answers, ANSWER, { epoch: entries.epoch });
   const decision = await pipeline.lookup(asked, answers);
-  if (decision.status === 'HIT') return { pair, served: true, reason: decision.reason, similarity: decision.similarity };
+  if (decision.status === 'HIT')
+    return { pair, served: true, reason: decision.reason, similarity: decision.similarity };
   const [a, b] = lab.embedder.embed([stored.question, asked.question]) as [Float32Array, Float32Array];
   return { pair, served: false, reason: decision.reason, similarity: cosine(a, b) || 0 };
 }

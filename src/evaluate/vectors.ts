@@ -15,7 +15,11 @@ export interface HeldEmbedder extends Embedder {
   embed(texts: string[]): Float32Array[];
 }
 
-async function embedAll(embeddings: Embeddings, texts: string[], progress: Progress): Promise<Map<string, Float32Array>> {
+async function embedAll(
+  embeddings: Embeddings,
+  texts: string[],
+  progress: Progress,
+): Promise<Map<string, Float32Array>> {
   const vectors = new Map<string, Float32Array>();
   await embeddings.model.prepare?.();
   for (let start = 0; start < texts.length; start += BATCH) {
@@ -30,7 +34,11 @@ async function embedAll(embeddings: Embeddings, texts: string[], progress: Progr
 }
 
 /** Embeds each text once. The result keeps the embedder's id, and so its similarity floors. */
-export async function embedOnce(settings: Settings, texts: Iterable<string>, progress: Progress): Promise<HeldEmbedder> {
+export async function embedOnce(
+  settings: Settings,
+  texts: Iterable<string>,
+  progress: Progress,
+): Promise<HeldEmbedder> {
   const model = await openEmbedder(settings, settings.threads ?? availableThreads());
   const embeddings = new Embeddings(model, Math.max(settings.embedderTimeoutMs, LEAST_TIMEOUT_MS), warn);
   const known = new Set(texts);

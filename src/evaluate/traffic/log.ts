@@ -54,7 +54,7 @@ function callOf(fields: z.output<typeof row>): Omit<ChatCall, 'seconds'> & { tim
 }
 
 /** A row without a time comes a second after the one before it. */
-export async function loadLog(path: string): Promise<Traffic> {
+export async function loadLog(path: string, endUsersShare: boolean): Promise<Traffic> {
   const calls = await readRows(path, ['prompt'], row, callOf);
   let seconds = (calls.find(({ time }) => time !== undefined)?.time ?? 0) - 1;
   const timed = calls.map(({ time, ...call }) => {
@@ -62,5 +62,8 @@ export async function loadLog(path: string): Promise<Traffic> {
     return { ...call, seconds };
   });
   const start = timed.sort((a, b) => a.seconds - b.seconds)[0]?.seconds ?? 0;
-  return { source: path, requests: timed.map((call) => sentOf({ ...call, seconds: call.seconds - start })) };
+  return {
+    source: path,
+    requests: timed.map((call) => sentOf({ ...call, seconds: call.seconds - start }, endUsersShare)),
+  };
 }

@@ -46,7 +46,8 @@ async function send(engine: Engine, requests: readonly Sent[], position: number,
   const sent = requests[position] as Sent;
   if (sent.bypass) return { sent, reason: sent.bypass, embedded: undefined, nominated: [] };
   const sourceOf = (entry: Entry): Sent => requests[Number(entry.payload)] as Sent;
-  const query = engine.query({ ...sent.request, time });
+  const request = { ...sent.request, time };
+  const query = engine.query(request);
   let nominated: Sent[] = [];
   let embedded: string | undefined;
   const policy = observing(engine.answers, (candidates) => {
@@ -58,7 +59,8 @@ async function send(engine: Engine, requests: readonly Sent[], position: number,
   const answer = Promise.resolve({ payload: String(position), storable: true, content: '', usage: sent.usage });
   const resolution = await engine.resolver.resolve(query, policy, () => ({ live: undefined, answer }));
   const { reason } = resolution;
-  if (reason === 'overloaded') throw new VetocacheError('SEARCH_FAILED', 'a lookup failed, so the figures would be wrong');
+  if (reason === 'overloaded')
+    throw new VetocacheError('SEARCH_FAILED', 'a lookup failed, so the figures would be wrong');
   if (resolution.status === 'HIT') {
     const hit = { source: sourceOf(resolution.entry), similarity: resolution.similarity };
     return { sent, reason, embedded, nominated, hit };
@@ -68,7 +70,12 @@ async function send(engine: Engine, requests: readonly Sent[], position: number,
 }
 
 /** Sends the requests one after another through an empty cache, on the clock of their log. */
-export async function replay(lab: Lab, requests: readonly Sent[], task: string, options: ReplayOptions): Promise<Outcome[]> {
+export async function replay(
+  lab: Lab,
+  requests: readonly Sent[],
+  task: string,
+  options: ReplayOptions,
+): Promise<Outcome[]> {
   const { shards = 1, ...setup } = options;
   const outcomes: Outcome[] = [];
   const start = Date.now() + HEAD_START_MS;

@@ -5,7 +5,7 @@ import type { Sent } from './traffic.js';
 /** `stale` is the right question's answer from before it changed. */
 export type Grade = 'right' | 'wrong' | 'stale' | 'unjudged';
 
-export function grade({ label: asked }: Sent, { label: stored }: Sent): Grade {
+function grade({ label: asked }: Sent, { label: stored }: Sent): Grade {
   if (!asked || !stored) return 'unjudged';
   if (asked.key !== stored.key) return 'wrong';
   if (asked.revision !== stored.revision) return 'stale';
@@ -56,6 +56,7 @@ export function score(outcomes: readonly Outcome[]): Score {
 
 export interface ListedHit {
   grade: Grade;
+  exact: boolean;
   asked: string;
   served: string;
   similarity: number;
@@ -64,11 +65,11 @@ export interface ListedHit {
 }
 
 export function listHits(outcomes: readonly Outcome[]): ListedHit[] {
-  return outcomes.flatMap(({ sent, hit }) => {
+  return outcomes.flatMap(({ sent, hit, reason }) => {
     if (!hit) return [];
     const { source, similarity } = hit;
     const texts = { asked: sent.request.prompt, served: source.request.prompt };
     const keys = { askedKey: sent.label?.key ?? null, servedKey: source.label?.key ?? null };
-    return [{ grade: grade(sent, source), ...texts, similarity, ...keys }];
+    return [{ grade: grade(sent, source), exact: reason === 'exact', ...texts, similarity, ...keys }];
   });
 }

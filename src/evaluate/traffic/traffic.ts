@@ -49,14 +49,21 @@ export interface ChatCall {
 export const estimateTokens = (text: string): number => Math.ceil(text.length / CHARACTERS_PER_TOKEN);
 
 /** Reads a call as the proxy does, so that its scope is the proxy's. */
-export function sentOf({ tenant, model, body, seconds, label, ...counted }: ChatCall): Sent {
+export function sentOf({ tenant, model, body, seconds, label, ...counted }: ChatCall, endUsersShare = false): Sent {
   const reading = chat.read(body, { requestStreamUsage: false, rewordStoredResponses: false });
   const owner = { principal: tenant, model };
   const usage = {
     inputTokens: counted.inputTokens ?? estimateTokens(JSON.stringify(body.messages.map(({ content }) => content))),
     outputTokens: counted.outputTokens ?? USUAL_OUTPUT_TOKENS,
   };
-  const facts = { seconds, label, usage, turn: Math.max(1, body.messages.filter(({ role }) => role === 'user').length) };
-  if ('bypass' in reading) return { ...facts, bypass: reading.bypass, request: { ...owner, prompt: '', context: null } };
-  return { ...facts, request: { ...reading.request, ...owner, context: [reading.request.context, reading.endUser] } };
+  const facts = {
+    seconds,
+    label,
+    usage,
+    turn: Math.max(1, body.messages.filter(({ role }) => role === 'user').length),
+  };
+  if ('bypass' in reading)
+    return { ...facts, bypass: reading.bypass, request: { ...owner, prompt: '', context: null } };
+  const context = [reading.request.context, endUsersShare ? {} : reading.endUser];
+  return { ...facts, request: { ...reading.request, ...owner, context } };
 }

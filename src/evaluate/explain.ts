@@ -1,0 +1,66 @@
+import { openEngine } from '../cache/engine.js';
+import { explainPair, type PairExplanation } from '../cache/explain.js';
+import type { Difference } from '../cache/judge.js';
+import type { Profile } from '../core/gate-options.js';
+import type { Settings } from '../core/options.js';
+import { type Block, bars, heading, note, type Report, table } from './report/model.js';
+
+export interface Explained extends PairExplanation {
+  profile: Profile;
+  minSimilarity: number;
+}
+
+export async function explain(settings: Settings, stored: string, asked: string): Promise<Explained> {
+  const engine = await openEngine({ ...settings, store: 'memory' });
+  try {
+    const explanation = await explainPair(engine, stored, asked);
+    return { ...explanation, profile: settings.profile, minSimilarity: engine.answers.minSimilarity };
+  } finally {
+    await engine.close();
+  }
+}
+
+function inWords({ reason, profile, similarity, minSimilarity, sameScope }: Explained): string {
+  if (reason === 'exact') return 'The texts are the same, byte for byte.';
+  if (reason === 'volatile') return 'One of the questions has an answer that decays, so it is not cached.';
+  if (reason === 'veto:unexplained') return 'A difference could not be shown to be harmless.';
+  if (reason.startsWith('veto:')) return 'The questions certainly differ.';
+  if (reason === 'semantic') {
+    return profile === 'threshold' ? 'Similarity alone decided.' : 'The gate found no difference that matters.';
+  }
+  if (profile === 'exact') return 'This profile serves exact repeats only.';
+  if (!sameScope) return 'The texts around the two questions differ, and they must match exactly.';
+  return similarity < minSimilarity
+    ? 'The similarity is under the floor.'
+    : 'Such a text is served on exact repeats only.';
+}
+
+function differenceBlocks(differences: readonly Difference[]): Block[] {
+  if (differences.length === 0) return [];
+  const rows = differences.map(({ a, b, harmless, why }) => [
+    a?.text ?? '',
+    b?.text ?? '',
+    harmless ? 'yes' : 'no',
+    why,
+  ]);
+  return [heading('Differences'), table(['A', 'B', 'Harmless', 'Why'], rows, 40)];
+}
+
+export function explanationReport(explained: Explained): Report {
+  const { serve, reason, similarity, minSimilarity, profile, questions, differences } = explained;
+  return {
+    title: `${serve ? 'HIT' : 'MISS'}: ${reason}`,
+    blocks: [
+      note(`The answer to A would ${serve ? '' : 'not '}be served for B. ${inWords(explained)}`),
+      table(['Question A', 'Question B'], [questions]),
+      table(['Similarity', 'Floor', 'Profile'], [[similarity.toFixed(3), minSimilarity.toFixed(3), profile]]),
+      bars({
+        title: 'Similarity against the floor for candidates',
+        axis: { label: 'Cosine' },
+        categories: ['similarity', 'floor'],
+        series: [{ name: profile, values: [Math.max(0, similarity), Math.max(0, minSimilarity)] }],
+      }),
+      ...differenceBlocks(differences),
+    ],
+  };
+}
