@@ -29,6 +29,8 @@ const FLAGS = {
   embedderKey: { usage: '--embedder-key <key>', help: 'the key for openai:MODEL' },
   modelDirectory: { usage: '--model-directory <folder>', help: 'where downloaded models are kept' },
   profile: { usage: '--profile <name>', help: 'exact, strict, balanced or threshold' },
+  mode: { usage: '--mode <name>', help: 'serve, or shadow to measure without serving' },
+  adminToken: { usage: '--admin-token <token>', help: 'opens /admin and the dashboard' },
   minSimilarity: { usage: '--min-similarity <cosine>', help: 'the floor for candidates', numeric: true },
   volatility: { usage: '--volatility <policy>', help: 'for answers that decay: deny, ttl or allow' },
   ttl: { usage: '--ttl <seconds>', help: 'how long an entry lives', numeric: true },

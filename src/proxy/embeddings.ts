@@ -87,6 +87,7 @@ export class EmbeddingsRoute {
 
     const { model, reading } = parsed;
     const upstream = context.upstreams.choose(openai, exchange.deployment ?? model);
+    if (context.settings.mode === 'shadow') return bypass(context, exchange, upstream, 'shadow', bytes);
     if ('bypass' in reading) return bypass(context, exchange, upstream, reading.bypass, bytes);
     const queries = queriesFor(context, exchange, upstream, {
       model,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { adminOptions } from '../core/audit-options.js';
 import { httpUrl, label, milliseconds } from '../core/fields.js';
 import { cacheOptions } from '../core/options.js';
 
@@ -16,6 +17,7 @@ const upstreamUrl = httpUrl.refine(
 
 /** Everything that `serve` takes: the cache's options, and those of the wire. */
 export const proxyOptions = cacheOptions.extend({
+  ...adminOptions,
   store: z.string().min(1).default('vetocache.db'),
   port: z.int().min(0).max(65_535).default(8080),
   host: z.string().min(1).default('127.0.0.1'),
