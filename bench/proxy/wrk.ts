@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { type LoadResult, percentile } from '../../src/evaluate/sizing/load.js';
-import { type Metrics, withGrowth } from './client.js';
+import { ask, type Metrics, withGrowth } from './client.js';
 import type { Server } from './servers.js';
 import { API_KEY, CHAT_PATH, requestBody } from './workload.js';
 
@@ -29,7 +29,12 @@ export async function runWrk({ url }: Server, { questions, connections, seconds 
 
 /** As `runWrk`, but throws unless the proxy counted every request as a hit for this reason. */
 export async function runHits(proxy: Server, load: Load, reason: 'exact' | 'semantic'): Promise<[LoadResult, Metrics]> {
-  const [result, growth] = await withGrowth(proxy, () => runWrk(proxy, load));
+  const [result, growth] = await withGrowth(proxy, async () => {
+    const measured = await runWrk(proxy, load);
+    // wrk leaves with requests under way. One more waits them out, so that they do not count in the next run.
+    await ask(proxy, load.questions[0] as string);
+    return measured;
+  });
   const hits = growth(`served_total{reason="${reason}"}`);
   const results = ['hit', 'miss', 'bypass', 'coalesced'].map((name) => growth(`requests_total{result="${name}"}`));
   const others = results.reduce((sum, count) => sum + count) - hits;

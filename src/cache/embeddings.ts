@@ -5,6 +5,9 @@ import type { EmbeddingModel } from '../models/embedder.js';
 import { checkVector } from '../search/vector.js';
 
 const LONGEST_BATCH = 32;
+// The deadline is for a whole batch, so one of long texts holds fewer. Models read only the start of a text.
+const BATCH_CHARACTERS = 8192;
+const COUNTED_CHARACTERS = 1024;
 
 interface Waiter {
   text: string;
@@ -94,8 +97,17 @@ export class Embeddings {
     const staleBefore = this.degraded ? Number.POSITIVE_INFINITY : performance.now() - this.#timeoutMs;
     while (this.#queue[0] && this.#queue[0].queuedAt < staleBefore) this.#queue.shift()?.settle(undefined);
     while (this.#queue.length > 0 && this.#running < this.model.concurrency) {
-      void this.#run(this.#queue.splice(0, LONGEST_BATCH));
+      void this.#run(this.#takeBatch());
     }
+  }
+
+  #takeBatch(): Waiter[] {
+    let characters = 0;
+    const overflow = this.#queue.findIndex(({ text }, position) => {
+      characters += Math.min(text.length, COUNTED_CHARACTERS);
+      return position === LONGEST_BATCH || characters > BATCH_CHARACTERS;
+    });
+    return this.#queue.splice(0, overflow === -1 ? this.#queue.length : overflow);
   }
 
   async #run(batch: Waiter[]): Promise<void> {

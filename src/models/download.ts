@@ -4,7 +4,8 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { messageOf, VetocacheError } from '../core/errors.js';
+import { VetocacheError } from '../core/errors.js';
+import { fetchFailure } from './fetch-failure.js';
 
 const STALL_MS = 30_000;
 
@@ -36,6 +37,8 @@ async function downloadFile(url: string, path: string, label: string): Promise<v
   try {
     const response = await fetch(url, { dispatcher, headers: { 'accept-encoding': 'identity' } });
     if (!response.ok || !response.body) throw new Error(`status ${response.status}`);
+    // A network's login page would otherwise be kept as the model for good.
+    if (response.headers.get('content-type')?.startsWith('text/html')) throw new Error('the answer is a web page');
     await mkdir(dirname(path), { recursive: true });
     bar.start(Number(response.headers.get('content-length')), 0);
     await pipeline(
@@ -64,7 +67,9 @@ export async function fetchModel(model: HubModel, directory: string = defaultMod
       await downloadFile(url, join(folder, file), `${basename(model.repository)}/${file}`);
     } catch (cause) {
       const advice = `without a network, put the file at ${join(folder, file)}`;
-      throw new VetocacheError('MODEL_UNAVAILABLE', `cannot fetch ${url}: ${messageOf(cause)}; ${advice}`, { cause });
+      throw new VetocacheError('MODEL_UNAVAILABLE', `cannot fetch ${url}: ${fetchFailure(cause)}; ${advice}`, {
+        cause,
+      });
     }
   }
   return folder;

@@ -2,7 +2,6 @@ import { hostModel } from './model-host.js';
 import { openTransformer, type TokenRow, type Transformer, type TransformerSettings } from './transformer.js';
 
 const WINDOW_TOKENS = 256;
-const WINDOW_CHARACTERS = WINDOW_TOKENS * 8;
 // Padding costs as much as text, so rows share a pass only with rows of about their length.
 const MOST_PADDING = 1.25;
 
@@ -11,7 +10,7 @@ interface Row extends TokenRow {
 }
 
 function tokenise({ tokenizer }: Transformer, text: string, position: number): Row {
-  const { ids } = tokenizer.encode(text.slice(0, WINDOW_CHARACTERS));
+  const { ids } = tokenizer.encode(text);
   // The last token is the model's end marker, which must survive the cut.
   return { position, ids: ids.length > WINDOW_TOKENS ? [...ids.slice(0, WINDOW_TOKENS - 1), ...ids.slice(-1)] : ids };
 }

@@ -1,4 +1,5 @@
 import type { Embedder } from '../core/options.js';
+import type { ThreadBudget } from '../core/thread-budget.js';
 
 /** What the cache knows about an embedder, whether it is built in or the user's. */
 export interface EmbeddingModel {
@@ -7,6 +8,8 @@ export interface EmbeddingModel {
   readonly dimensions: number | undefined;
   /** How many batches may be under way at once. */
   readonly concurrency: number;
+  /** Where a model that runs on this host takes its threads from. Search should take its own from there too. */
+  readonly budget?: ThreadBudget;
   readonly embed: Embedder['embed'];
   /** Slow set-up, such as a download. It runs before the first batch and before each recovery probe. */
   prepare?(): Promise<void>;

@@ -4,11 +4,14 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { VetocacheError } from '../core/errors.js';
 import { packagePath } from '../core/package-path.js';
+import { ThreadBudget } from '../core/thread-budget.js';
 import { fetchModel, type HubModel, TOKENIZER_FILES } from './download.js';
 import type { EmbeddingModel } from './embedder.js';
-import { ModelProcess } from './model-process.js';
+import { ModelPool, shareOut } from './model-pool.js';
 import type { TransformerSettings } from './transformer.js';
 
+/** More than the model's window of tokens holds. */
+const WINDOW_CHARACTERS = 2048;
 const QUANTISED_WEIGHTS = 'onnx/model_quantized.onnx';
 const WEIGHT_FILES = [QUANTISED_WEIGHTS, 'onnx/model.onnx', 'model.onnx'];
 
@@ -22,39 +25,60 @@ export const DEFAULT_MODEL: HubModel = {
 const idOf = (sha256: string): string => `local:${sha256.slice(0, 16)}`;
 export const DEFAULT_MODEL_ID = idOf('afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1');
 
+/** Under this many texts, a pass costs noticeably more for each of them. */
+const SHORTEST_PIECE = 8;
+
+type EmbedderPool = ModelPool<TransformerSettings, string[], Float32Array[]>;
+
+/** Spreads a batch over the processes, with texts of like length together, since they need less padding. */
+async function embedInPieces(pool: EmbedderPool, texts: string[], mostPieces: number): Promise<Float32Array[]> {
+  const byLength = texts.map((text, position) => ({ text: text.slice(0, WINDOW_CHARACTERS), position }));
+  byLength.sort((a, b) => b.text.length - a.text.length);
+  const count = Math.max(1, Math.min(mostPieces, Math.floor(texts.length / SHORTEST_PIECE)));
+  const size = Math.ceil(texts.length / count);
+  const vectors = new Array<Float32Array>(texts.length);
+  const embedPiece = async (_: unknown, at: number): Promise<void> => {
+    const piece = byLength.slice(at * size, (at + 1) * size);
+    const embedded = await pool.run(piece.map(({ text }) => text));
+    for (const [line, { position }] of piece.entries()) vectors[position] = embedded[line] as Float32Array;
+  };
+  await Promise.all(Array.from({ length: count }, embedPiece));
+  return vectors;
+}
+
 function runLocally(
   identity: Pick<EmbeddingModel, 'id' | 'dimensions'>,
-  locate: () => Promise<TransformerSettings>,
+  threads: number,
+  locate: () => Promise<Omit<TransformerSettings, 'threads'>>,
 ): EmbeddingModel {
-  let model: ModelProcess<TransformerSettings, string[], Float32Array[]> | undefined;
+  const budget = new ThreadBudget(threads);
+  const { processes } = shareOut(threads);
+  let pool: EmbedderPool | undefined;
   let closed = false;
-  const started = async (): Promise<NonNullable<typeof model>> => {
-    if (!model) {
-      const settings = await locate();
-      if (closed) throw new VetocacheError('CLOSED', 'the embedder is closed');
-      model ??= new ModelProcess(packagePath('dist', 'models', 'embedder-process.js'), settings);
-    }
-    await model.start();
-    return model;
+  const opened = async (): Promise<EmbedderPool> => {
+    if (pool) return pool;
+    const files = await locate();
+    if (closed) throw new VetocacheError('CLOSED', 'the embedder is closed');
+    pool ??= new ModelPool(packagePath('dist', 'models', 'embedder-process.js'), { ...files, threads }, budget);
+    return pool;
   };
   return {
     ...identity,
-    // The second batch waits in the child, so that the model never idles while the event loop is busy.
-    concurrency: 2,
-    prepare: async () => void (await started()),
-    embed: async (texts) => (await started()).run(texts),
+    budget,
+    concurrency: processes,
+    prepare: async () => (await opened()).start(),
+    embed: async (texts) => embedInPieces(await opened(), texts, processes),
     async close() {
       closed = true;
-      await model?.close();
+      await pool?.close();
     },
   };
 }
 
 export function defaultEmbedder(threads: number, modelDirectory: string | undefined): EmbeddingModel {
-  return runLocally({ id: DEFAULT_MODEL_ID, dimensions: 384 }, async () => ({
+  return runLocally({ id: DEFAULT_MODEL_ID, dimensions: 384 }, threads, async () => ({
     folder: await fetchModel(DEFAULT_MODEL, modelDirectory),
     file: QUANTISED_WEIGHTS,
-    threads,
   }));
 }
 
@@ -68,5 +92,5 @@ export async function folderEmbedder(folder: string, threads: number): Promise<E
   }
   const hash = createHash('sha256');
   await pipeline(createReadStream(join(folder, file)), hash);
-  return runLocally({ id: idOf(hash.digest('hex')), dimensions: undefined }, async () => ({ folder, file, threads }));
+  return runLocally({ id: idOf(hash.digest('hex')), dimensions: undefined }, threads, async () => ({ folder, file }));
 }

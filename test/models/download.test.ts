@@ -1,0 +1,86 @@
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import { fetchModel } from '../../src/models/download.js';
+import { DEFAULT_MODEL, defaultEmbedder } from '../../src/models/local-embedder.js';
+import { mockUpstream, temporaryFolder } from '../support/proxy.js';
+import { modelFiles, vectorOf } from './tiny-model.js';
+
+const FILES = modelFiles();
+const WEIGHTS = 'onnx/model_quantized.onnx';
+const PREFIX = `/${DEFAULT_MODEL.repository}/resolve/${DEFAULT_MODEL.revision}/`;
+
+afterEach(() => {
+  vi.unstubAllEnvs();
+  vi.restoreAllMocks();
+});
+
+async function mockHub() {
+  const hub = await mockUpstream();
+  hub.respond = ({ url }) => {
+    const content = Buffer.from(FILES[url.replace(PREFIX, '')]);
+    return { raw: (response) => response.writeHead(200, { 'content-length': content.length }).end(content) };
+  };
+  vi.stubEnv('HF_ENDPOINT', hub.url);
+  vi.stubEnv('no_proxy', '127.0.0.1');
+  const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  return { hub, directory: temporaryFolder(), printed: () => stderr.mock.calls.map(([text]) => text).join('') };
+}
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true }).flatMap((entry) =>
+    entry.isFile() ? [entry.name] : [],
+  );
+
+describe('fetching a model', () => {
+  it('gets the pinned revision, shows progress, and embeds with it', async () => {
+    const { hub, directory, printed } = await mockHub();
+    const model = defaultEmbedder(1, directory);
+    expect(await model.embed(['blue cat']).finally(() => model.close())).toEqual([vectorOf(['blue', 'cat'])]);
+    expect(hub.calls.map(({ url }) => url)).toEqual(Object.keys(FILES).map((name) => PREFIX + name));
+    expect(printed()).toMatch(/Fetching all-MiniLM-L6-v2\/onnx\/model_quantized\.onnx .* 100%/);
+  });
+
+  it('asks only for the files that are missing', async () => {
+    const { hub, directory } = await mockHub();
+    rmSync(join(await fetchModel(DEFAULT_MODEL, directory), WEIGHTS));
+    hub.calls.length = 0;
+    await fetchModel(DEFAULT_MODEL, directory);
+    await fetchModel(DEFAULT_MODEL, directory);
+    expect(hub.calls.map(({ url }) => url)).toEqual([PREFIX + WEIGHTS]);
+  });
+
+  it('follows a redirect, and lets two processes fetch at once', async () => {
+    const { hub, directory } = await mockHub();
+    hub.next({ raw: (response) => response.writeHead(302, { location: `${PREFIX}tokenizer.json` }).end() });
+    const [folder] = await Promise.all([1, 2].map(() => fetchModel(DEFAULT_MODEL, directory)));
+    for (const [name, content] of Object.entries(FILES)) {
+      expect(readFileSync(join(folder, name))).toEqual(Buffer.from(content));
+    }
+    expect(filesIn(directory)).toHaveLength(3);
+  });
+
+  it.each([
+    ['a refusal', /status 403/, (response) => response.writeHead(403).end()],
+    ['a dropped connection', /other side closed/, (response) => response.destroy()],
+    [
+      'a file cut short',
+      /other side closed/,
+      (response) => response.writeHead(200, { 'content-length': 1000 }).write('half', () => response.destroy()),
+    ],
+    [
+      "a portal's login page",
+      /a web page/,
+      (response) => response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' }).end('<h1>Sign in</h1>'),
+    ],
+  ])('keeps nothing of %s, says what to do, and succeeds later', async (_, cause, raw) => {
+    const { hub, directory } = await mockHub();
+    hub.next({ raw });
+    const error = await fetchModel(DEFAULT_MODEL, directory).catch((failure) => failure);
+    expect(error).toMatchObject({ code: 'MODEL_UNAVAILABLE', message: expect.stringMatching(cause) });
+    expect(error.message).toContain(`put the file at ${join(directory, DEFAULT_MODEL.repository, 'tokenizer.json')}`);
+    expect(filesIn(directory)).toEqual([]);
+    await fetchModel(DEFAULT_MODEL, directory);
+    expect(filesIn(directory)).toHaveLength(3);
+  });
+});
