@@ -22,11 +22,20 @@ export interface NoHit {
   reason: Reason;
   /** The candidate that the reason is about. */
   refused?: Candidate | undefined;
+  /** What would have been served, had the namespace been within its error budget. */
+  withheld?: Hit | undefined;
   /** The question's vector, if the lookup made one, so that admission need not embed it again. */
   vector?: Float32Array | undefined;
 }
 
 export type Decision = Hit | NoHit;
+
+/** What has been learnt of wrong hits. It can only turn a semantic hit into a miss. */
+export interface Restraint {
+  /** A candidate that was reported as wrong for this question. */
+  reported(query: Query, candidates: readonly Candidate[]): Promise<Candidate | undefined>;
+  overBudget(query: Query): boolean;
+}
 
 export type Stage = 'embed' | 'search' | 'gate';
 
@@ -52,6 +61,7 @@ function failOpen(error: unknown): NoHit {
 export class Pipeline {
   /** Told how long each stage of a semantic lookup took. */
   onStage: ((stage: Stage, milliseconds: number) => void) | undefined;
+  restraint: Restraint | undefined;
   readonly #entries: Entries;
   readonly #embeddings: Embeddings;
   readonly #maxEntryBytes: number;
@@ -101,12 +111,17 @@ export class Pipeline {
       if (candidates.length === 0)
         return miss((inScope[0] && staleness(query, inScope[0].entry)) ?? 'cold', { vector });
 
+      const reported = await this.restraint?.reported(query, candidates);
+      if (reported) return miss('reported_wrong', { refused: reported, vector });
       const selection = await this.#timed('gate', () => policy.select(query, candidates));
       if (!selection.serve) return miss(selection.reason, { refused: selection.candidate, vector });
       const { entry } = selection.candidate;
       // The verifier may have taken long enough for the entry to go.
       const gone = this.#entries.catalog.has(entry.id) ? staleness(query, entry) : 'cold';
-      return gone ? miss(gone, { vector }) : this.#hit('semantic', selection.candidate, policy);
+      if (gone) return miss(gone, { vector });
+      const hit = this.#hit('semantic', selection.candidate, policy);
+      if (!this.restraint?.overBudget(query)) return hit;
+      return { status: 'MISS', reason: 'error_budget', refused: selection.candidate, withheld: hit, vector };
     } catch (error) {
       return { ...failOpen(error), vector };
     }

@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import type { LookupResult, Outcome } from '../../cache/cache.js';
 import type { Engine } from '../../cache/engine.js';
@@ -97,19 +97,17 @@ export class Decider {
 
   async lookup<Output>(request: DecisionRequest<Output>): Promise<LookupResult<AgentDecision<Output>>> {
     const query = this.#query(request);
-    const decision = await this.#engine.pipeline.lookup(query, this.#agents.policyFor(query));
-    this.#engine.tally.decided(decision.status, decision.reason);
-    if (decision.status === 'HIT') return served({ id: randomUUID(), ...decision });
-    const { status, reason, refused } = decision;
-    return { status, reason, similarity: refused?.similarity, id: randomUUID() };
+    const decision = await this.#resolver.lookup(query, this.#agents.policyFor(query));
+    if (decision.status === 'HIT') return served(decision);
+    const { status, reason, refused, id } = decision;
+    return { status, reason, similarity: refused?.similarity, id };
   }
 
   async set<Output>(request: DecisionRequest<Output>, decision: AgentDecision<Output>): Promise<boolean> {
-    const { pipeline, entries } = this.#engine;
     const query = this.#query(request);
-    const admission = { epoch: entries.epoch };
+    const admission = { epoch: this.#engine.entries.epoch };
     const answer = await this.#answerOf(request, decision);
-    return (await pipeline.admit(query, this.#agents.policyFor(query), answer, admission)) !== undefined;
+    return (await this.#resolver.admit(query, this.#agents.policyFor(query), answer, admission)) !== undefined;
   }
 
   async #answerOf<Output>({ shouldStore }: DecisionRequest<Output>, decision: AgentDecision<Output>): Promise<Answer> {

@@ -27,7 +27,7 @@ export class Run {
     this.#writes = writes;
     this.#owner = ownerOf(query);
     this.#reads = reads;
-    this.beginning = { since };
+    this.beginning = { since, epoch: writes.epoch };
   }
 
   /** Whether every step succeeded, has ended and was noted as it happened. */
@@ -92,6 +92,7 @@ export class Run {
     this.#announcing = this.#announcing.then(async () => {
       const run = { steps: this.steps, since: this.beginning.since };
       this.beginning.since = (await this.#writes.announce(this.#owner, [write], run)).since;
+      this.beginning.epoch = this.#writes.epoch;
     });
     return this.#announcing;
   }

@@ -30,6 +30,8 @@ export interface Goal extends Controls {
 export interface Beginning {
   /** The stamp of the last write before it. Nothing, if that is not known or another's write has overlapped it. */
   since: number | undefined;
+  /** `entries.epoch`, where the run is in this process. */
+  epoch?: number;
   /** When the recorded results that it was given expire. A replay never renews them. */
   expiresAt?: number | undefined;
 }
@@ -68,6 +70,7 @@ export class Trajectories {
   async recall(goal: Goal, query: Query): Promise<Recall> {
     const since = await this.writes.latest(ownerOf(query));
     if (since === undefined) return { reason: 'store_unavailable', since };
+    if (this.#engine.settings.mode === 'shadow') return { reason: 'shadow', since };
     const policy = this.#policyFor(goal);
     const decision = await this.#engine.pipeline.lookup(query, policy);
     const found = decision.status === 'HIT';
@@ -86,7 +89,7 @@ export class Trajectories {
   async record(
     goal: Goal,
     run: Pick<Trajectory, 'steps' | 'output'>,
-    { since, expiresAt = Number.POSITIVE_INFINITY }: Beginning,
+    { since, epoch, expiresAt = Number.POSITIVE_INFINITY }: Beginning,
   ): Promise<Reason | 'failed' | undefined> {
     const { pipeline, entries, settings } = this.#engine;
     if (run.steps.some(({ result }) => reportsFailure(result)) || reportsFailure(run.output)) return 'failed';
@@ -97,12 +100,12 @@ export class Trajectories {
     const bypass = policy.bypass(query) ?? (goal.noStore ? 'no_cache' : undefined);
     if (bypass) return bypass;
 
-    const admission = { epoch: entries.epoch };
     if ((await this.writes.latest(ownerOf(query))) === undefined) return 'store_unavailable';
     if (since === undefined || (await this.writes.voided(ownerOf(query), run.steps, since))) return 'voided';
     const key = goal.idempotencyKey === undefined ? undefined : digest(goal.idempotencyKey);
     const payload = toJson({ ...run, key, since } satisfies Trajectory);
-    if (await pipeline.admit(query, policy, { payload, storable: true }, admission)) return undefined;
+    if (await pipeline.admit(query, policy, { payload, storable: true }, { epoch: epoch ?? entries.epoch }))
+      return undefined;
     if (Buffer.byteLength(payload) > settings.maxEntryBytes) return 'too_large';
     return entries.store.writable ? 'voided' : 'store_unavailable';
   }

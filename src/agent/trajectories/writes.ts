@@ -47,6 +47,10 @@ export class Writes {
     this.#entries = entries;
   }
 
+  get epoch(): number {
+    return this.#entries.epoch;
+  }
+
   /** The stamp of the owner's latest write, in any process; nothing if the store cannot say. */
   async latest(owner: Owner): Promise<number | undefined> {
     await this.#entries.follower.catchUp();
