@@ -36,7 +36,8 @@ export class Entries {
     sizeCalculation: ({ payload, text }) => ENTRY_OVERHEAD_BYTES + 2 * (payload.length + text.length),
   });
   readonly #invalidations = new Invalidations();
-  readonly #listeners: ((filter: EntryFilter) => void)[] = [];
+  readonly #invalidationListeners: ((filter: EntryFilter) => void)[] = [];
+  readonly #noticeListeners: ((notice: string) => void)[] = [];
   /** Invalidations that the store failed to take, by their notices. */
   readonly #owed = new Map<string, EntryFilter>();
   readonly #timers = [
@@ -74,7 +75,12 @@ export class Entries {
 
   /** Tells `listener` of every invalidation, whichever process made it. */
   onInvalidation(listener: (filter: EntryFilter) => void): void {
-    this.#listeners.push(listener);
+    this.#invalidationListeners.push(listener);
+  }
+
+  /** Tells `listener` of every notice in the change log from now on, this process's own among them. */
+  onNotice(listener: (notice: string) => void): void {
+    this.#noticeListeners.push(listener);
   }
 
   /** Returns without a promise when no I/O is needed, which is the path of most hits. */
@@ -133,7 +139,7 @@ export class Entries {
    */
   async invalidate(filter: EntryFilter): Promise<number> {
     this.#invalidations.note(filter);
-    for (const listener of this.#listeners) listener(filter);
+    for (const listener of this.#invalidationListeners) listener(filter);
     const notice = this.#invalidations.toNotice(filter);
     try {
       await this.#writer.flush();
@@ -159,10 +165,11 @@ export class Entries {
   }
 
   #hear(notice: string): void {
+    for (const listener of this.#noticeListeners) listener(notice);
     const filter = this.#invalidations.fromNotice(notice);
     if (!filter) return;
     this.#voidWorkUnderWay(filter);
-    for (const listener of this.#listeners) listener(filter);
+    for (const listener of this.#invalidationListeners) listener(filter);
   }
 
   #voidWorkUnderWay(filter: EntryFilter): void {

@@ -1,84 +1,119 @@
 import { isIP } from 'node:net';
-import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { Redis, type RedisOptions } from 'ioredis';
+import { withDeadline } from '../core/deadline.js';
 import { VetocacheError } from '../core/errors.js';
 import { CONNECT_LIMIT_MS, SILENCE_LIMIT_MS } from './remote.js';
-
-export type Client = Redis | Cluster;
 
 // The breaker decides when to try again. The driver's own retries would replay old writes, and keep the process alive.
 const OPTIONS = {
   lazyConnect: true,
-  connectTimeout: CONNECT_LIMIT_MS,
   socketTimeout: SILENCE_LIMIT_MS,
   disconnectTimeout: 0,
   autoResendUnfulfilledCommands: false,
   protocol: 2,
   retryStrategy: () => null,
+  // After a failover or a resharding this node is the wrong one. With no retries, "reconnect" ends the connection.
+  reconnectOnError: ({ message }) => /\b(?:READONLY|MOVED)\b/.test(message),
 } satisfies RedisOptions;
 
-export interface RedisAddress {
+interface Address {
   host: string;
   port: number;
-  db: number;
-  credentials: Pick<RedisOptions, 'username' | 'password' | 'tls'>;
-  prefix: string;
 }
 
-export function readAddress(url: URL): RedisAddress {
-  const { prefix = 'vetocache', ...unknown } = Object.fromEntries(url.searchParams);
-  const database = url.pathname.slice(1);
-  if (Object.keys(unknown).length > 0 || !/^[\w.:-]+$/.test(prefix) || !/^\d*$/.test(database) || !url.hostname) {
-    const shape = 'redis://[user:password@]host[:port][/database number][?prefix=name]';
-    throw new VetocacheError('INVALID_OPTIONS', `the store's URL must have the form ${shape}`);
+type SlotRange = [first: number, last: number, ...nodes: [host: string, port: number][]];
+
+/**
+ * Connects to the server that holds a cache. In a cluster that is the primary of the cache's one slot, so the driver's
+ * cluster client, which can park commands for ever after an outage, is not needed.
+ */
+export class RedisConnector {
+  /** What every key of the cache starts with. */
+  readonly keyPrefix: string;
+  readonly #named: Address;
+  readonly #options: Pick<RedisOptions, 'username' | 'password' | 'db'>;
+  readonly #secure: boolean;
+  readonly #connections = new Set<Redis>();
+  /** The cluster's nodes, any of which can lead to the primary if the one that the URL names has gone. */
+  #known: Address[] = [];
+  #closed = false;
+
+  constructor(url: URL) {
+    const { prefix = 'vetocache', ...unknown } = Object.fromEntries(url.searchParams);
+    const database = url.pathname.slice(1);
+    if (Object.keys(unknown).length > 0 || !/^[\w.:-]+$/.test(prefix) || !/^\d*$/.test(database) || !url.hostname) {
+      const shape = 'redis://[user:password@]host[:port][/database number][?prefix=name]';
+      throw new VetocacheError('INVALID_OPTIONS', `the store's URL must have the form ${shape}`);
+    }
+    this.keyPrefix = `{${prefix}}:`;
+    this.#named = { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 6379) };
+    this.#secure = /^(?:rediss|valkeys):$/.test(url.protocol);
+    const [username, password] = [decodeURIComponent(url.username), decodeURIComponent(url.password)];
+    this.#options = { username, password, db: Number(database) };
   }
-  const host = url.hostname.replace(/^\[|\]$/g, '');
-  const credentials = {
-    username: decodeURIComponent(url.username),
-    password: decodeURIComponent(url.password),
-    ...(/^(?:rediss|valkeys):$/.test(url.protocol) && { tls: isIP(host) ? {} : { servername: host } }),
-  };
-  return { host, port: Number(url.port || 6379), db: Number(database), credentials, prefix };
-}
 
-/** An idle connection must not keep the process alive. While an answer is awaited, its deadline does. */
-function unreference(node: Redis): void {
-  node.on('connect', () => node.stream.unref());
-}
+  async connect(): Promise<Redis> {
+    const node = await this.#openAny();
+    try {
+      // An account that may not ask is taken to be on a single node.
+      const about = await node.info('cluster').catch(() => '');
+      if (!about.includes('cluster_enabled:1')) return node;
+      const primary = await this.#open(await this.#findPrimary(node));
+      node.disconnect();
+      return primary;
+    } catch (error) {
+      node.disconnect();
+      throw error;
+    }
+  }
 
-async function start<Started extends Client>(client: Started, signal: AbortSignal): Promise<Started> {
-  // The driver rejects with "Connection is closed", and gives the reason only as an event.
-  let reason: unknown;
-  client.on('error', (error) => {
-    reason ??= error;
-  });
-  const disconnect = (): void => client.disconnect();
-  signal.throwIfAborted();
-  signal.addEventListener('abort', disconnect);
-  client.once('end', () => signal.removeEventListener('abort', disconnect));
-  await client.connect().catch((error) => {
-    reason ??= error;
-  });
-  if (reason === undefined) return client;
-  if (client.status !== 'end') disconnect();
-  throw reason;
-}
+  close(): void {
+    this.#closed = true;
+    for (const connection of this.#connections) connection.disconnect();
+  }
 
-/** Connects to the node, or to its whole cluster if it belongs to one. Aborting `signal` disconnects. */
-export async function connectTo({ host, port, db, credentials }: RedisAddress, signal: AbortSignal): Promise<Client> {
-  const node = new Redis({ ...OPTIONS, ...credentials, host, port, db });
-  unreference(node);
-  await start(node, signal);
-  // An account that may not ask is taken to be on a single node.
-  const about = await node.info('cluster').catch(() => '');
-  if (!about.includes('cluster_enabled:1')) return node;
-  node.disconnect();
-  const cluster = new Cluster([{ host, port }], {
-    lazyConnect: true,
-    clusterRetryStrategy: () => null,
-    // Certificates name hosts, so the names are not replaced by addresses.
-    dnsLookup: (name, done) => done(null, name),
-    redisOptions: { ...OPTIONS, ...credentials },
-  });
-  cluster.on('+node', unreference);
-  return start(cluster, signal);
+  async #openAny(): Promise<Redis> {
+    let failure: unknown;
+    for (const address of [this.#named, ...this.#known]) {
+      try {
+        return await this.#open(address);
+      } catch (error) {
+        failure ??= error;
+      }
+    }
+    throw failure;
+  }
+
+  async #findPrimary(node: Redis): Promise<Address> {
+    const slot = await node.cluster('KEYSLOT', this.keyPrefix);
+    const ranges = (await node.call('CLUSTER', 'SLOTS')) as SlotRange[];
+    // A node that does not know its own address leaves it empty.
+    const addresses = ([, , ...nodes]: SlotRange): Address[] =>
+      nodes.map(([host, port]) => ({ host: host || (node.options.host as string), port }));
+    const [primary] = ranges.filter(([first, last]) => first <= slot && slot <= last).flatMap(addresses);
+    if (!primary) throw new Error(`no node of the cluster serves slot ${slot}`);
+    this.#known = [...new Map(ranges.flatMap(addresses).map((one) => [`${one.host}:${one.port}`, one])).values()];
+    return primary;
+  }
+
+  async #open({ host, port }: Address): Promise<Redis> {
+    if (this.#closed) throw new VetocacheError('CLOSED', 'the store is closed');
+    // A cluster may announce bare addresses, while its certificate names the host in the URL.
+    const servername = [host, this.#named.host].find((name) => !isIP(name));
+    const node = new Redis({ ...OPTIONS, ...this.#options, host, port, ...(this.#secure && { tls: { servername } }) });
+    this.#connections.add(node);
+    node.once('end', () => this.#connections.delete(node));
+    // An idle connection must not keep the process alive. While an answer is awaited, its deadline does.
+    node.once('connect', () => node.stream.unref());
+    // The driver rejects with "Connection is closed", and gives the reason only as an event.
+    let reason: unknown;
+    const note = (error: unknown): void => {
+      reason ??= error;
+    };
+    node.on('error', note);
+    await withDeadline(node.connect(), CONNECT_LIMIT_MS, 'the server').catch(note);
+    if (reason === undefined) return node;
+    node.disconnect();
+    throw reason;
+  }
 }

@@ -1,6 +1,7 @@
+import type { Redis } from 'ioredis';
 import { type Entry, type EntryFilter, type EntryHead, matchesFilter } from '../core/entry.js';
 import { checkFormat, vectorFromBytes, vectorToBytes } from './format.js';
-import { type Client, connectTo, type RedisAddress, readAddress } from './redis-connection.js';
+import { RedisConnector } from './redis-connection.js';
 import {
   decodeRecord,
   type EntryRecord,
@@ -25,15 +26,14 @@ function toChange([position, [type, subject]]: StreamItem): Change {
 /** For Redis and Valkey, on one node or a cluster. It needs no module. */
 export class RedisStore implements RemoteStore {
   readonly shared = true;
-  readonly #address: RedisAddress;
-  readonly #closed = new AbortController();
-  #client: Promise<Client> | undefined;
+  readonly #connector: RedisConnector;
+  #client: Promise<Redis> | undefined;
 
   constructor(url: URL) {
-    this.#address = readAddress(url);
+    this.#connector = new RedisConnector(url);
   }
 
-  connect(): Promise<Client> {
+  connect(): Promise<Redis> {
     this.#client ??= this.#newClient().catch((error) => {
       this.#client = undefined;
       throw error;
@@ -110,11 +110,11 @@ export class RedisStore implements RemoteStore {
   }
 
   async close(): Promise<void> {
-    this.#closed.abort();
+    this.#connector.close();
   }
 
-  async #newClient(): Promise<Client> {
-    const client = await connectTo(this.#address, this.#closed.signal);
+  async #newClient(): Promise<Redis> {
+    const client = await this.#connector.connect();
     try {
       const version = await client.get(this.#key('format'));
       if (version !== null) checkFormat(version);
@@ -170,16 +170,10 @@ export class RedisStore implements RemoteStore {
   async #run(script: ScriptName, values: Argument[], ...moreKeys: string[]): Promise<unknown> {
     const client = await this.connect();
     const keys = [...STRUCTURES, ...moreKeys].map((name) => this.#key(name));
-    try {
-      return await (client as Client & Scripts)[`vetocache_${script}`](keys.length, [...keys, ...values]);
-    } catch (error) {
-      // After a failover the name leads to the new primary, while this connection stays with the old one.
-      if (String(error).includes('READONLY')) client.disconnect();
-      throw error;
-    }
+    return (client as Redis & Scripts)[`vetocache_${script}`](keys.length, [...keys, ...values]);
   }
 
   #key(name: string): string {
-    return `{${this.#address.prefix}}:${name}`;
+    return this.#connector.keyPrefix + name;
   }
 }

@@ -25,11 +25,11 @@ export async function tellingUpstream(extra = (_call) => ({})) {
  * Clients that ask without a pause: three tenants, three APIs, streamed and not; repeats, rewordings and new
  * questions that differ from the others by one number.
  */
-export function startLoad(urls: () => string[]) {
+export function startLoad(urls: () => string[], firstNewQuestion = 1000) {
   const outcomes: string[] = [];
   const wrong: unknown[] = [];
   const failures: unknown[] = [];
-  let [serial, seed, running] = [1000, 1, true];
+  let [serial, seed, running] = [firstNewQuestion, 1, true];
   const pick = <Item>(items: Item[]) => {
     seed = (seed * 48_271) % 2_147_483_647;
     return items[seed % items.length];

@@ -1,9 +1,10 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { cacheAt, question } from '../store/support/entries.js';
-import { eventually } from '../store/support/programs.js';
-import { onEach, PASSWORD, postgres, redis, redisCluster, type Server } from '../store/support/servers.js';
+import { eventually, freePort } from '../store/support/programs.js';
+import { onEach, PASSWORD, postgres, redis, redisCluster, type Server, startRedis } from '../store/support/servers.js';
+import { chat } from '../support/apis.js';
 import { testProxy } from '../support/proxy.js';
-import { startLoad, tellingUpstream } from './load.js';
+import { promptFor, startLoad, tellingUpstream } from './load.js';
 
 const BYPASS = 'BYPASS store_unavailable';
 
@@ -101,6 +102,45 @@ onEach([redis], (server) => {
       expect.stringMatching(/writing to the store failed \(OOM/),
       expect.stringMatching(/recovered/),
     ]);
+  });
+});
+
+onEach([redisCluster], (cluster) => {
+  it("follows its slot to a promoted replica when the node in the store's URL dies", async () => {
+    const [named] = cluster().nodes;
+    const bus = await freePort();
+    const replica = await startRedis('--cluster-enabled', 'yes', '--cluster-port', `${bus}`, '--masterauth', PASSWORD);
+    onTestFinished(replica.stop);
+    await named.command('CONFIG', 'SET', 'repl-diskless-sync-delay', 0);
+    await named.command('CLUSTER', 'MEET', '127.0.0.1', replica.port, bus);
+    await eventually(async () => replica.command('CLUSTER', 'REPLICATE', await named.command('CLUSTER', 'MYID')));
+    await eventually(async () => expect(await replica.command('INFO', 'replication')).toContain('link_status:up'));
+
+    // This prefix hashes to slot 3300, which the first node serves.
+    const { proxy, load } = await loadedProxy((await named.fresh()).replace(/prefix=.*/, 'prefix=b'));
+    await proxy.ask(chat, promptFor(500), { key: 'sk-early' });
+    await load.sees('HIT', 10);
+    await named.crash();
+    await load.sees(BYPASS, 10);
+    await replica.command('CLUSTER', 'FAILOVER', 'TAKEOVER');
+    await load.sees('HIT', 10);
+    expect((await proxy.ask(chat, promptFor(500), { key: 'sk-early' })).outcome).toBe('HIT exact');
+    expect(await load.stop()).toEqual([]);
+  });
+});
+
+onEach([redis], (server) => {
+  it('connects anew when its server has become a replica', async () => {
+    const cache = await cacheAt(await server().fresh());
+    const connections = async () =>
+      /total_connections_received:(\d+)/.exec(String(await server().command('INFO')))?.[1];
+    const before = Number(await connections());
+    await server().command('REPLICAOF', '127.0.0.1', server().port);
+    expect(await cache.set(question(1), 1)).toBe(false);
+    await server().command('REPLICAOF', 'NO', 'ONE');
+    await eventually(async () => expect(await cache.set(question(1), 1)).toBe(true));
+    // Three of them are this test's own.
+    expect(Number(await connections()) - before).toBeGreaterThan(3);
   });
 });
 

@@ -52,6 +52,25 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     expect(await held(restarted)).toEqual([3, 4, 5, 6, 7]);
   });
 
+  it('stays within its size under eviction churn from two replicas', async () => {
+    const location = await backend().fresh();
+    const caches = await Promise.all(range(2).map(() => cacheAt(location, { maxEntries: 50 })));
+    const client = async (first: number) => {
+      for (let n = first; n < 400; n += 8) {
+        await caches[first % 2].set(question(n), n);
+        expect([undefined, n]).toContain((await caches[n % 3 ? 0 : 1].lookup(reworded(n))).value);
+      }
+    };
+    await Promise.all(range(8).map(client));
+    const store = await storeAt(location);
+    let next = 400;
+    await eventually(async () => {
+      await caches[0].set(question(next), next++);
+      expect(await collect(store.find({}))).toHaveLength(50);
+      expect(caches.map((cache) => cache.stats().entries)).toEqual([50, 50]);
+    });
+  });
+
   it('misses at the TTL however often it was asked, and purges what has expired', async () => {
     vi.useFakeTimers({ toFake: ['Date'] });
     const location = await backend().fresh();

@@ -7,6 +7,7 @@ export type Readings = MetricObjectWithValues<MetricValue<string>>[];
 
 export type ToWorker =
   | { type: 'start'; options: JsonObject }
+  | { type: 'reload'; options: JsonObject }
   | { type: 'read-metrics'; id: number }
   | { type: 'combined-metrics'; id: number; text: string };
 

@@ -18,9 +18,16 @@ const LONGEST_PAUSE_MS = 10_000;
 const CLOSING_MS = 5000;
 const REPEAT_SILENCE_MS = 5000;
 
+export interface Serving {
+  url: string;
+  /** Takes new values for the options that can change without a restart. */
+  reload(changed: JsonObject): void;
+  close(): Promise<void>;
+}
+
 /** Keeps a number of workers serving. It handles no request itself. */
 class Supervisor implements Primary {
-  readonly options: JsonObject;
+  options: JsonObject;
   readonly #alive = new Set<WorkerProcess>();
   readonly #metrics = new CombinedMetrics();
   readonly #said = new LRUCache<string, true>({ max: 100, ttl: REPEAT_SILENCE_MS });
@@ -58,6 +65,12 @@ class Supervisor implements Primary {
     return url;
   }
 
+  /** Workers that start later get the new values too. */
+  reload(changed: JsonObject): void {
+    this.options = { ...this.options, ...changed };
+    for (const worker of this.#alive) worker.reload(this.options);
+  }
+
   async stop(limitMs: number): Promise<void> {
     this.#stopping = true;
     await Promise.all([...this.#alive].map((worker) => worker.stop(limitMs)));
@@ -88,10 +101,7 @@ async function freePort(host: string): Promise<number> {
 }
 
 /** `given` are the options that `settings` were read from. Every worker gets them, whatever their file holds by then. */
-export async function startWorkers(
-  settings: ProxySettings,
-  given: JsonObject,
-): Promise<{ url: string; close(): Promise<void> }> {
+export async function startWorkers(settings: ProxySettings, given: JsonObject): Promise<Serving> {
   const { workers, store, host, shutdownGraceMs } = settings;
   if (isMemory(store)) {
     throw new VetocacheError(
@@ -114,7 +124,7 @@ export async function startWorkers(
     // The first goes alone, so that a model is downloaded once and a mistake is reported once.
     const url = await supervisor.addWorker();
     await Promise.all(Array.from({ length: workers - 1 }, () => supervisor.addWorker()));
-    return { url, close };
+    return { url, close, reload: (changed) => supervisor.reload(changed) };
   } catch (error) {
     await close();
     throw error;

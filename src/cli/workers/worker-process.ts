@@ -75,6 +75,10 @@ export class WorkerProcess {
     this.readings = (await Promise.race([asked, this.ended.then(() => {})]).catch(() => {})) ?? this.readings;
   }
 
+  reload(options: JsonObject): void {
+    this.#send({ type: 'reload', options });
+  }
+
   async stop(limitMs: number): Promise<void> {
     this.#worker.process.kill('SIGTERM');
     const deadline = setTimeout(() => this.#worker.process.kill('SIGKILL'), limitMs);

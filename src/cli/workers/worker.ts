@@ -11,9 +11,15 @@ const COMBINING_LIMIT_MS = 10_000;
 
 const combining = new Questions<string>();
 let proxy: RunningProxy | undefined;
+/** Kept, since they may arrive while the proxy is still starting. */
+let reloaded: JsonObject | undefined;
 
 // A send fails only when the primary has gone, and this process then ends too.
 const send = (message: ToPrimary): void => void cluster.worker?.send(message, () => {});
+
+function applyReloaded(): void {
+  if (reloaded) proxy?.context.service.agents.configure(proxyOptions.parse(reloaded));
+}
 
 async function serve(options: JsonObject): Promise<void> {
   const onNotice = (message: string): void => send({ type: 'notice', message });
@@ -21,6 +27,7 @@ async function serve(options: JsonObject): Promise<void> {
     combining.ask((id) => send({ type: 'combine-metrics', id }), COMBINING_LIMIT_MS);
   try {
     proxy = await startProxy(proxyOptions.parse({ ...options, onNotice }), { metricsText });
+    applyReloaded();
   } catch (error) {
     if (!(error instanceof VetocacheError)) throw error;
     return send({ type: 'failed', code: error.code, message: error.message });
@@ -40,9 +47,15 @@ process.on('message', async (message: ToWorker) => {
       readings: (await proxy?.context.metrics.registry.getMetricsAsJSON()) ?? [],
     });
   }
+  if (message.type === 'reload') {
+    reloaded = message.options;
+    applyReloaded();
+  }
   if (message.type === 'start') {
     await serve(message.options);
     cluster.worker?.disconnect();
   }
 });
+// Sent to the whole process group, it is the primary's to act on.
+process.on('SIGHUP', () => {});
 send({ type: 'loaded' });

@@ -54,7 +54,7 @@ export async function startRedis(...settings: string[]) {
     port,
     fresh: async () => `redis://:${SECRET}@127.0.0.1:${port}?prefix=test${stores++}`,
     async command(name: string, ...values: (string | number)[]) {
-      const client = new Redis({ host: '127.0.0.1', port, password: PASSWORD });
+      const client = new Redis({ host: '127.0.0.1', port, password: PASSWORD, retryStrategy: () => null });
       return client.call(name, ...values).finally(() => client.disconnect());
     },
     crash: () => end(child),
@@ -92,6 +92,7 @@ export async function startRedisCluster() {
   const each = async (action: 'crash' | 'restart' | 'stop') =>
     void (await Promise.all(all.map((node) => node[action]())));
   return {
+    nodes: all,
     fresh: all[0].fresh,
     crash: () => each('crash'),
     restart: () => each('restart'),
