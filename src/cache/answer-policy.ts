@@ -25,6 +25,7 @@ export class AnswerPolicy implements Policy {
   readonly minSimilarity: number;
   readonly #judge: Judge;
   readonly #settings: AnswerSettings;
+  readonly #volatile = new WeakMap<Query, boolean>();
 
   constructor(judge: Judge, settings: AnswerSettings, minSimilarity: number) {
     this.#judge = judge;
@@ -77,7 +78,16 @@ export class AnswerPolicy implements Policy {
     return volatility === 'ttl' ? { ...terms, ttl: Math.min(ttl, volatileTtl) } : undefined;
   }
 
-  #asksForSomethingVolatile({ question, split, request }: Query): boolean {
+  #asksForSomethingVolatile(query: Query): boolean {
+    let volatile = this.#volatile.get(query);
+    if (volatile === undefined) {
+      volatile = this.#readsAsVolatile(query);
+      this.#volatile.set(query, volatile);
+    }
+    return volatile;
+  }
+
+  #readsAsVolatile({ question, split, request }: Query): boolean {
     if (this.#isVolatile(question)) return true;
     const { previousPrompt, adjacentText = '' } = request;
     const beside = [...split.surroundings, adjacentText].filter(Boolean);

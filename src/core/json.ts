@@ -14,8 +14,9 @@ export function objectsIn(value: unknown): JsonObject[] {
 }
 
 export function without(object: JsonObject, keys: readonly string[]): JsonObject {
-  if (!keys.some((key) => key in object)) return object;
-  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+  const names = Object.keys(object);
+  const kept = names.filter((name) => !keys.includes(name));
+  return kept.length === names.length ? object : Object.fromEntries(kept.map((name) => [name, object[name]]));
 }
 
 export function parseJsonOrUndefined(text: string): unknown {
@@ -53,6 +54,7 @@ function refuse(fault: string): never {
 /** One text for all spellings of a JSON value. It throws rather than let two different values share a text. */
 export function canonicalJson(input: unknown, depth = 0, keepOrder = false): string {
   if (typeof input === 'string') return JSON.stringify(input);
+  if (input === null || input === undefined) return 'null';
   if (depth > DEEPEST_NESTING) refuse(`it is circular, or nested more than ${DEEPEST_NESTING} deep`);
   const value = isObject(input) && typeof input.toJSON === 'function' ? input.toJSON() : input;
   const kind = lossyKind(value);

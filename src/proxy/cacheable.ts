@@ -14,12 +14,12 @@ export type Asked = Omit<Request, 'principal' | 'model'>;
 /** Keys what a caller asks for, each under everything about the exchange that must match. */
 export function queriesFor(
   { settings, service }: ProxyContext,
-  { request, target, deployment }: Exchange,
+  { keyedHeaders, target, deployment }: Exchange,
   upstream: Upstream,
   body: { model: string; endUser: JsonObject; asked: readonly Asked[] },
 ): Query[] | { bypass: Reason } {
-  const controls = readControls(request.headers, settings.ttl);
-  const caller = identifyCaller(request.headers, body.endUser, upstream.principal, settings);
+  const controls = readControls(keyedHeaders, settings.ttl);
+  const caller = identifyCaller(keyedHeaders, body.endUser, upstream.principal, settings);
   if ('bypass' in caller) return caller;
   const { principal, headers, endUser } = caller;
   const model = body.model || (deployment ?? '');

@@ -17,6 +17,13 @@ const SCOPE_HEADERS = [
   'anthropic-user-profile-id',
 ];
 
+type CallerSettings = Pick<ProxySettings, 'endUser' | 'scopeHeaders'>;
+
+/** Every header that `identifyCaller` reads. */
+export function callerHeaders({ endUser, scopeHeaders }: CallerSettings): string[] {
+  return [...CREDENTIAL_HEADERS, ...SCOPE_HEADERS, ...scopeHeaders, ...(endUser.header ? [endUser.header] : [])];
+}
+
 export interface Caller {
   principal: string;
   /** The headers that must match, by name. */
@@ -43,7 +50,7 @@ export function identifyCaller(
   headers: IncomingHttpHeaders,
   endUserFields: JsonObject,
   keylessPrincipal: string | undefined,
-  settings: Pick<ProxySettings, 'endUser' | 'scopeHeaders'>,
+  settings: CallerSettings,
 ): Caller | { bypass: Reason } {
   const principal = principalOf(headers) ?? keylessPrincipal;
   if (principal === undefined) return { bypass: 'no_credential' };

@@ -1,6 +1,7 @@
 import { consult } from '../agent/decisions/consult.js';
 import type { Query } from '../cache/query.js';
 import type { Fetching } from '../cache/resolver.js';
+import type { Reason } from '../core/reasons.js';
 import { withOriginalIds } from '../protocols/call-ids.js';
 import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';
 import type { View } from '../protocols/protocol.js';
@@ -12,8 +13,9 @@ import { HttpError } from './errors.js';
 import { ageHeader, cacheHeaders, setHeaders } from './headers.js';
 import { type LiveReply, startModelCall } from './model-call.js';
 import { bypass, relay } from './passthrough.js';
+import type { KeyedRequest } from './repeats.js';
 import { askUpstream } from './upstream-reply.js';
-import { upstreamFailure } from './upstreams.js';
+import { type Upstream, upstreamFailure } from './upstreams.js';
 
 /** Returns false if the reply is another caller's, and cannot be put in the form that this one asked for. */
 async function deliverCall(delivery: Delivery, view: View, call: Fetching<Promise<LiveReply>>): Promise<boolean> {
@@ -31,30 +33,42 @@ async function deliverCall(delivery: Delivery, view: View, call: Fetching<Promis
   return true;
 }
 
-/** Serves one request to a model, on whichever API. */
-export async function serveCompletion(context: ProxyContext, api: ProtocolName, exchange: Exchange): Promise<void> {
-  const { settings, service, upstreams, metrics } = context;
-  const { request, response } = exchange;
-  const protocol = PROTOCOLS[api];
-  const received = await context.intake.readBody(request, response);
-  const bytes = api === 'responses' ? withOriginalIds(received) : received;
-  const startedAt = performance.now();
-  const { requestStreamUsage, rewordStoredResponses } = settings;
+async function keyRequest(
+  context: ProxyContext,
+  api: ProtocolName,
+  exchange: Exchange,
+  bytes: Buffer,
+): Promise<KeyedRequest | { upstream: Upstream; bypass: Reason }> {
+  const { requestStreamUsage, rewordStoredResponses } = context.settings;
   const options = { requestStreamUsage, rewordStoredResponses };
   const parsed = await context.parser.run('completionRequest', { bytes, api, options });
   if ('invalid' in parsed) throw new HttpError(400, 'invalid_json', parsed.invalid);
 
   const { model, reading } = parsed;
-  const upstream = upstreams.choose(protocol.vendor, exchange.deployment ?? model);
-  if ('bypass' in reading) return bypass(context, exchange, upstream, reading.bypass, bytes);
+  const upstream = context.upstreams.choose(PROTOCOLS[api].vendor, exchange.deployment ?? model);
+  if ('bypass' in reading) return { upstream, bypass: reading.bypass };
   const queries = queriesFor(context, exchange, upstream, {
     model,
     endUser: reading.endUser,
     asked: [reading.request],
   });
-  if ('bypass' in queries) return bypass(context, exchange, upstream, queries.bypass, bytes);
+  return 'bypass' in queries ? { upstream, bypass: queries.bypass } : { upstream, reading, query: queries[0] as Query };
+}
 
-  const query = queries[0] as Query;
+/** Serves one request to a model, on whichever API. */
+export async function serveCompletion(context: ProxyContext, api: ProtocolName, exchange: Exchange): Promise<void> {
+  const { settings, service, upstreams, repeats, metrics } = context;
+  const { request, response } = exchange;
+  const protocol = PROTOCOLS[api];
+  const received = await context.intake.readBody(request, response);
+  const bytes = api === 'responses' ? withOriginalIds(received) : received;
+  const startedAt = performance.now();
+  const fingerprint = repeats.fingerprint(exchange, bytes);
+  const recalled = repeats.recall(fingerprint);
+  const keyed = recalled ?? (await keyRequest(context, api, exchange, bytes));
+  if ('bypass' in keyed) return bypass(context, exchange, keyed.upstream, keyed.bypass, bytes);
+
+  const { upstream, reading, query } = keyed;
   const policy = service.agents.policyFor(query);
   const resolution = await service.resolver.resolve(query, policy, (controls) =>
     consult({ query, policy, tally: service.engine.tally, signal: controls.signal }, (guide) => {
@@ -75,6 +89,7 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
 
   const delivery = new Delivery(response, protocol, reading.view);
   if (resolution.status === 'HIT') {
+    if (!recalled) repeats.remember(fingerprint, keyed, bytes.length);
     const headers = cacheHeaders(resolution);
     headers.age = ageHeader(resolution.entry.createdAt);
     return delivery.replay(

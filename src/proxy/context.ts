@@ -1,9 +1,10 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { Service } from '../service.js';
 import type { Intake } from './intake.js';
 import type { Metrics } from './metrics.js';
 import type { ProxySettings } from './options.js';
 import type { Parser } from './parser.js';
+import type { Repeats } from './repeats.js';
 import type { Upstreams } from './upstreams.js';
 
 /** What the routes work with. */
@@ -13,6 +14,7 @@ export interface ProxyContext {
   readonly upstreams: Upstreams;
   readonly intake: Intake;
   readonly parser: Parser;
+  readonly repeats: Repeats;
   readonly metrics: Metrics;
 }
 
@@ -20,6 +22,8 @@ export interface ProxyContext {
 export interface Exchange {
   request: IncomingMessage;
   response: ServerResponse;
+  /** The only headers that the cache may act on: the caller's identity and controls. */
+  keyedHeaders: IncomingHttpHeaders;
   /** The path and query. */
   target: string;
   /** The model, where an Azure path names it. */

@@ -3,6 +3,9 @@ import { label } from '../core/fields.js';
 import type { Controls } from '../core/request.js';
 import { HttpError } from './errors.js';
 
+/** Every header that `readControls` reads. */
+export const CONTROL_HEADERS = ['cache-control', 'x-cache-ttl', 'x-cache-namespace', 'x-cache-tags'];
+
 function refuse(header: string, expected: string): never {
   throw new HttpError(400, 'invalid_header', `${header} must be ${expected}`);
 }

@@ -18,6 +18,12 @@ export function forwardedHeaders(headers: IncomingHttpHeaders, dropped: readonly
   return Object.fromEntries(Object.entries(headers).filter(([name]) => isKept(name)));
 }
 
+export function pickHeaders(headers: IncomingHttpHeaders, names: ReadonlySet<string>): IncomingHttpHeaders {
+  const picked: IncomingHttpHeaders = {};
+  for (const name in headers) if (names.has(name)) picked[name] = headers[name];
+  return picked;
+}
+
 export interface Decided {
   id: string;
   status: Status;

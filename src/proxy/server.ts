@@ -11,6 +11,7 @@ import { createMetrics } from './metrics.js';
 import type { ProxySettings } from './options.js';
 import { Parser } from './parser.js';
 import { providerRoutes, vendorOf } from './provider-routes.js';
+import { Repeats } from './repeats.js';
 import { Upstreams } from './upstreams.js';
 
 /** A client that takes longer than this to send its request is dropped. */
@@ -84,6 +85,7 @@ export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}
     upstreams: new Upstreams(settings),
     intake: new Intake(settings),
     parser: new Parser(),
+    repeats: new Repeats(service.engine.entries),
     metrics: createMetrics(service.engine),
   };
   const app = buildApp(context, hooks);

@@ -1,0 +1,47 @@
+import { hash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import type { Entries } from '../cache/entries.js';
+import type { Query } from '../cache/query.js';
+import type { Exchange } from './context.js';
+import type { WireReading } from './parsing.js';
+import { LARGE_BODY_BYTES } from './shared-bytes.js';
+import type { Upstream } from './upstreams.js';
+
+const HELD_BYTES = 48 * 2 ** 20;
+const OVERHEAD_BYTES = 2000;
+/** A body is held parsed, canonical, and at times rewritten for upstream. */
+const COPIES = 4;
+
+export interface KeyedRequest {
+  upstream: Upstream;
+  reading: WireReading;
+  query: Query;
+}
+
+/**
+ * The requests that hit lately, already parsed and keyed, which is most of the work of a hit. It holds no answer and
+ * no verdict: a recalled request goes through the pipeline like any other.
+ */
+export class Repeats {
+  readonly #held = new LRUCache<string, KeyedRequest>({ maxSize: HELD_BYTES });
+
+  constructor(entries: Entries) {
+    // Text that somebody has asked to delete must not linger here.
+    entries.onInvalidation(({ kind }) => kind === 'trajectory' || this.#held.clear());
+  }
+
+  /** Covers all that a request's keys are made from. A large body has none, since hashing it would stall others. */
+  fingerprint({ target, keyedHeaders }: Exchange, body: Buffer): string | undefined {
+    if (body.length > LARGE_BODY_BYTES) return undefined;
+    return hash('sha256', `${target}\n${JSON.stringify(keyedHeaders)}\n${body.toString('latin1')}`, 'base64');
+  }
+
+  recall(fingerprint: string | undefined): KeyedRequest | undefined {
+    return fingerprint === undefined ? undefined : this.#held.get(fingerprint);
+  }
+
+  remember(fingerprint: string | undefined, keyed: KeyedRequest, bodyBytes: number): void {
+    if (fingerprint === undefined) return;
+    this.#held.set(fingerprint, keyed, { size: OVERHEAD_BYTES + COPIES * bodyBytes });
+  }
+}
