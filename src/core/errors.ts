@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'MODEL_UNAVAILABLE'
   | 'STORE_FORMAT'
   | 'STORE_UNAVAILABLE'
+  | 'NOT_FOUND'
   | 'TIMEOUT'
   | 'CLOSED';
 
