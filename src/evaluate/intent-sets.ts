@@ -22,6 +22,15 @@ const SIBLING_NAMES = [
 ].map((names) => names.split(' '));
 /** These are numbered like siblings, but one finds salons, the next dentists, and so on. */
 const UNRELATED_SERVICES = /^Services_/;
+/** Outside that set a slot's value is a piece of the text, so one value has several spellings. */
+const SAME_VALUES = [
+  ['movie', 'film'],
+  ['movie theatre', 'movie house', 'cinema'],
+  ['movie schedule', 'movie time', 'schedule', 'time'],
+  ['nearest', 'closest'],
+  ['in the neighborhood', 'in the neighbourhood'],
+];
+const NO_PREFERENCE = 'dontcare';
 const NUMBER_WORDS = 'zero one two three four five six seven eight nine ten eleven twelve'.split(' ');
 const FILLERS = new Set('a an the please can could would you me kindly hey olly alexa'.split(' '));
 
@@ -49,6 +58,15 @@ function wordsOf(text: string): string[] {
   return words.map((word) => (NUMBER_WORDS.includes(word) ? String(NUMBER_WORDS.indexOf(word)) : word));
 }
 
+function canonicalValue(value: string): string {
+  const words = wordsOf(value).filter((word, at) => at > 0 || word !== 'the');
+  const singular = words
+    .join(' ')
+    .replace(/(?<=\p{L}{3})s$/u, '')
+    .replace(/theater$/, 'theatre');
+  return SAME_VALUES.find((spellings) => spellings.includes(singular))?.[0] ?? singular;
+}
+
 function canonicalise({ text, ...labels }: z.output<typeof row>): IntentRequest {
   const merged = UNRELATED_SERVICES.test(labels.intent) ? labels.intent : labels.intent.replace(/_\d+\./, '.');
   const intent = merged.split('.').map(sharedName).join('.');
@@ -56,8 +74,8 @@ function canonicalise({ text, ...labels }: z.output<typeof row>): IntentRequest 
   const slots: Record<string, string> = {};
   for (const [given, value] of Object.entries(labels.slots)) {
     const name = hasSiblings ? sharedName(given) : given;
-    const words = wordsOf(value).filter((word, at) => at > 0 || word !== 'the');
-    slots[name] = [slots[name] ?? [], words.join(' ')].flat().sort().join(', ');
+    if (value === NO_PREFERENCE) continue;
+    slots[name] = [slots[name] ?? [], canonicalValue(value)].flat().sort().join(', ');
   }
   const listed = Object.entries(slots).map(([name, value]) => `${name}=${value}`);
   return { text, intent, slots, key: `${intent}(${listed.sort().join('; ')})` };

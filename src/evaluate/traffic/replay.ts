@@ -46,8 +46,7 @@ async function send(engine: Engine, requests: readonly Sent[], position: number,
   const sent = requests[position] as Sent;
   if (sent.bypass) return { sent, reason: sent.bypass, embedded: undefined, nominated: [] };
   const sourceOf = (entry: Entry): Sent => requests[Number(entry.payload)] as Sent;
-  const request = { ...sent.request, time };
-  const query = engine.query(request);
+  const query = engine.query({ ...sent.request, time });
   let nominated: Sent[] = [];
   let embedded: string | undefined;
   const policy = observing(engine.answers, (candidates) => {
