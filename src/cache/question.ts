@@ -1,22 +1,21 @@
 import type { Settings } from '../core/options.js';
+import type { Request } from '../core/request.js';
+import * as cues from './question-cues.js';
 
 const LONGEST_QUESTION = 600;
+/** A longer line is taken for the edge of the document, unless it stands apart. */
+const LONGEST_WHOLE_LINE = 250;
 /** A question is looked for only this near the ends of a prompt, which bounds the work on a huge one. */
 const REACH = 4000;
+const MOST_BOILERPLATE_LINES = 6;
 
-const TAGGED = /<(question|query|user_query|user_question)>\s*(?<question>[^<]+?)\s*<\/\1>/dgi;
-const LABELLED =
-  /^[#* \t]{0,8}(?:(?:user|customer)(?:'s)? )?(?:question|query|q)\b\**(?::\**|[ \t]*$)\s{0,8}(?<question>\S.*(?:\n(?![\w #*]{1,24}:).+)*)/dgim;
-const ANSWER_CUE = /\n[#* \t]{0,8}(?:\w{1,12} )?(?:answer|response|assistant|a):\**$/i;
-const ASKING =
-  /\?["')]?$|^(?:please|what|which|who|whom|whose|when|where|why|how|is|are|does|do|can|could|would|should|list|explain|describe|summari[sz]e|tell|give|show|name|find|extract|write|compare|identify|classify)\b/i;
-/** Tasks whose subject is the wording itself. No part of their material may be taken for the question. */
-const ABOUT_WORDING =
-  /\b(?:translat|proofread|spell|grammar|typo|punctuat|rewrit|rephras|paraphras|verbatim|transcri|count the)/i;
+const LINES = /\S(?:.*\S)?/g;
+const SENTENCES = /\S.*?(?:(?<!\b[A-Z](?=\.))[.!?؟]["')”]?(?=\s)|[。！？]|(?<=\S)(?=\s*$))/gm;
 
 interface Span {
   start: number;
   end: number;
+  text: string;
 }
 
 export interface SplitPrompt {
@@ -25,67 +24,140 @@ export interface SplitPrompt {
   surroundings: [string, string];
 }
 
-function lastMatch(pattern: RegExp, text: string, from = 0): Span | undefined {
-  const indices = [...text.slice(from).matchAll(pattern)].at(-1)?.indices;
-  const found = indices?.groups?.question ?? indices?.[1] ?? indices?.[0];
-  return found && { start: from + found[0], end: from + found[1] };
+const spanOf = (prompt: string, start: number, end: number): Span => ({ start, end, text: prompt.slice(start, end) });
+
+/** A match stands for its group `question`, else its first group, else all of itself. */
+function spansOf(pattern: RegExp, { text, start: offset }: Span): Span[] {
+  return [...text.matchAll(pattern)].map(({ 0: whole, index, indices }) => {
+    const [start, end] = indices?.groups?.question ?? indices?.[1] ?? [index, index + whole.length];
+    return { start: offset + start, end: offset + end, text: text.slice(start, end) };
+  });
 }
 
-/** The last paragraph, line or sentence: the largest of them that is short enough to be a question. */
-function closingSpan(prompt: string): Span | undefined {
-  const trimmed = prompt.trimEnd();
-  const from = Math.max(0, trimmed.length - LONGEST_QUESTION);
-  const tail = trimmed.slice(from).replace(ANSWER_CUE, '').trimEnd();
-  for (const boundary of [/\n[ \t\r]*\n\s*/g, /\n\s*/g, /[.!?]["')]?\s+|[。！？](?=.)/g]) {
-    const last = [...tail.matchAll(boundary)].at(-1);
-    if (last) return { start: from + last.index + last[0].length, end: from + tail.length };
-  }
-  return undefined;
+/** The start and the end of a text, or all of a short one. */
+function endsOf(text: string, reach: number): Span[] {
+  if (text.length <= 2 * reach) return [spanOf(text, 0, text.length)];
+  return [spanOf(text, 0, reach), spanOf(text, text.length - reach, text.length)];
 }
 
-function openingSpan(prompt: string): Span | undefined {
-  const line = /^\s*(.+)\r?\n/d.exec(prompt.slice(0, LONGEST_QUESTION))?.indices?.[1];
-  return line && { start: line[0], end: line[1] };
+const asksSomething = (span: Span | undefined): boolean =>
+  span !== undefined && spansOf(SENTENCES, span).some(({ text }) => cues.asks(text));
+
+/** The first of `pieces`, which run inwards from an end of the prompt, and those next to it that `belong`. */
+function runOf(prompt: string, pieces: Span[], belongs: (piece: Span) => boolean): Span | undefined {
+  const stop = pieces.findIndex((piece, at) => at > 0 && !belongs(piece));
+  const [first, last] = [pieces[0], pieces.at(stop < 0 ? -1 : stop - 1)];
+  return first && last && spanOf(prompt, Math.min(first.start, last.start), Math.max(first.end, last.end));
+}
+
+/** What stands at one end of the prompt, inside any boilerplate: a line, a list of questions, or a few sentences. */
+function edgeOf(prompt: string, side: 'opening' | 'closing'): Span | undefined {
+  const inwards = (spans: Span[]): Span[] => (side === 'opening' ? spans : spans.reverse());
+  const lines = inwards(spansOf(LINES, inwards(endsOf(prompt, REACH))[0] as Span));
+  const isBoilerplate = ({ text }: Span): boolean => text.length <= LONGEST_QUESTION && cues.BOILERPLATE.test(text);
+  const at = lines.slice(0, MOST_BOILERPLATE_LINES + 1).findIndex((line) => !isBoilerplate(line));
+  const line = lines[at];
+  if (!line) return undefined;
+
+  const standsApart = /\n\s*\n\s*$/.test(prompt.slice(Math.max(0, line.start - 8), line.start));
+  const sentences = inwards(spansOf(SENTENCES, line));
+  const belongs = ({ text }: Span): boolean => cues.asks(text) || cues.ASIDE.test(text);
+  const whole = line.text.length <= LONGEST_WHOLE_LINE || (standsApart && sentences.every(belongs));
+  const span = whole
+    ? runOf(prompt, lines.slice(at), ({ text }) => text.length <= LONGEST_WHOLE_LINE && cues.QUESTION_MARK.test(text))
+    : runOf(prompt, sentences, belongs);
+  if (!span || span.text.length > LONGEST_QUESTION) return undefined;
+  return spanOf(prompt, span.start + (cues.SPEAKER.exec(span.text)?.[0].length ?? 0), span.end);
+}
+
+/** The questions that follow a label such as "Question:", without those that are answered already. */
+function labelledIn(prompt: string): (Span & { strong: boolean })[] {
+  return endsOf(prompt, REACH).flatMap((end) =>
+    [...end.text.matchAll(cues.LABEL)].flatMap(({ 0: label, index, groups }) => {
+      const start = end.start + index + label.length;
+      const rest = prompt.slice(start, start + 2 * LONGEST_QUESTION);
+      const toNextPart = rest.search(cues.AFTER_LABELLED);
+      const length = toNextPart > LONGEST_QUESTION ? rest.search(/\s*\n/) : toNextPart;
+      if (length <= 0 || length > LONGEST_QUESTION || cues.ANSWERED.test(rest.slice(length))) return [];
+      return [{ ...spanOf(prompt, start, start + length), strong: groups?.strong !== undefined }];
+    }),
+  );
+}
+
+/** Several questions that are marked alike are the document's own. */
+const sole = (spans: Span[]): Span | undefined => (spans.length === 1 ? spans[0] : undefined);
+
+/** Where nothing asks, the request is a few keywords or in another language: the edge that looks least like a document. */
+function likeliest(edges: (Span | undefined)[]): Span | undefined {
+  const prose = edges.flatMap((span) => (span && !cues.NOT_PROSE.test(span.text) ? span : []));
+  const short = prose.filter(({ text }) => text.length <= LONGEST_WHOLE_LINE && !text.endsWith(':'));
+  return short.find(({ text }) => !/[.!。]$/.test(text)) ?? short.sort((a, b) => a.text.length - b.text.length)[0];
 }
 
 function findQuestion(prompt: string): Span | undefined {
-  const textOf = (span: Span | undefined): string => (span ? prompt.slice(span.start, span.end).trim() : '');
-  const opening = openingSpan(prompt);
-  if (ABOUT_WORDING.test(textOf(opening) || prompt.slice(0, LONGEST_QUESTION))) return opening;
+  const marked = (pattern: RegExp): Span[] => endsOf(prompt, REACH).flatMap((end) => spansOf(pattern, end));
+  if (/^\s*\{\s*"/.test(prompt) && prompt.trimEnd().endsWith('}')) return sole(marked(cues.JSON_FIELD));
 
-  const from = Math.max(0, prompt.length - REACH);
-  const closing = closingSpan(prompt);
-  const marked = lastMatch(TAGGED, prompt, from) ?? lastMatch(LABELLED, prompt, from);
-  // A document may hold a "Q:" of its own, so a question asked after it takes precedence.
-  const askedLater = marked && closing && closing.start > marked.end && textOf(closing).endsWith('?');
-  if (marked && !askedLater && marked.end - marked.start <= LONGEST_QUESTION) return marked;
-  if (ASKING.test(textOf(closing))) return closing;
-  if (ASKING.test(textOf(opening)) && !textOf(opening).endsWith(':')) return opening;
-  if (textOf(opening).endsWith(':') && !/\n\s*\n/.test(prompt.slice(opening?.end ?? 0).trim())) return opening;
-  return closing && prompt[closing.start - 1] !== ' ' ? closing : undefined;
+  const [opening, closing] = [edgeOf(prompt, 'opening'), edgeOf(prompt, 'closing')];
+  const [labelled, tagged] = [labelledIn(prompt), marked(cues.TAGGED)];
+  const closes = ({ end }: Span): boolean =>
+    end > (closing?.start ?? Infinity) ||
+    (prompt.length - end < LONGEST_WHOLE_LINE && cues.BOILERPLATE.test(prompt.slice(end).trim()));
+  const opens = ({ start, text }: Span): boolean => start < (opening?.end ?? 0) && cues.asks(text);
+  return (
+    [...tagged, ...labelled].findLast(closes) ??
+    sole(tagged) ??
+    sole(labelled.filter(({ strong }) => strong)) ??
+    [closing, labelled.find(opens), opening].find(asksSomething) ??
+    likeliest([closing, opening])
+  );
+}
+
+function isQuoted(prompt: string, { start }: Span): boolean {
+  const before = prompt.slice(0, start);
+  return ['```', '~~~\n', '"""'].some((fence) => before.split(fence).length % 2 === 0);
+}
+
+/** The gate forgives a typo or a synonym, so it must not be handed code, a quotation or a text to be translated. */
+function safeQuestion(prompt: string): Span | undefined {
+  const span = findQuestion(prompt);
+  const task = endsOf(prompt, LONGEST_QUESTION)
+    .flatMap((end) => spansOf(SENTENCES, end))
+    .find(({ start, end, text }) => (!span || end <= span.start || start >= span.end) && cues.setsWordingTask(text));
+  if (task) return task;
+  return span && !isQuoted(prompt, span) ? span : undefined;
 }
 
 /** Where a prompt is a document and a question, tells them apart; otherwise all of it is the question. */
 export function splitPrompt(prompt: string, settings: Settings['questionExtraction']): SplitPrompt {
   let span: Span | undefined;
   if (settings) {
-    for (const pattern of settings.patterns) span ??= lastMatch(pattern, prompt);
+    const all = spanOf(prompt, 0, prompt.length);
+    for (const pattern of settings.patterns) span ??= spansOf(pattern, all).findLast(({ text }) => text.trim());
     if (!span && prompt.length >= settings.minLength) {
-      span = findQuestion(prompt);
+      span = safeQuestion(prompt);
       // Too little is left to be a document: this is one long question.
-      if (span && prompt.length - (span.end - span.start) < settings.minLength / 2) span = undefined;
+      if (span && prompt.length - span.text.length < settings.minLength / 2) span = undefined;
     }
   }
   if (!span) return { question: prompt, surroundings: ['', ''] };
-  return {
-    question: prompt.slice(span.start, span.end),
-    surroundings: [prompt.slice(0, span.start), prompt.slice(span.end)],
-  };
+  return { question: span.text, surroundings: [prompt.slice(0, span.start), prompt.slice(span.end)] };
 }
 
-/** The sentences at the ends of a text beside the question that ask something too. */
+/** The sentences at the ends of a text beside the question that ask something too, and are not answered there. */
 export function asksWithin(text: string): string[] {
-  const ends =
-    text.length > 2 * LONGEST_QUESTION ? [text.slice(0, LONGEST_QUESTION), text.slice(-LONGEST_QUESTION)] : [text];
-  return ends.flatMap((end) => end.split(/\n|(?<=[.!?])\s/)).filter((sentence) => ASKING.test(sentence.trim()));
+  const sentences = endsOf(text, LONGEST_QUESTION).flatMap((end) => spansOf(SENTENCES, end));
+  const isOpen = ({ end }: Span): boolean => !cues.ANSWERED.test(text.slice(end, end + LONGEST_WHOLE_LINE));
+  return sentences.filter((sentence) => cues.asks(sentence.text) && isOpen(sentence)).map((sentence) => sentence.text);
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+/** Whether the prompt is material to translate or correct, by an instruction that stands where the gate cannot see it. */
+export function wordingMatters({ system, adjacentText, previousPrompt }: Request): boolean {
+  const instructions = textsIn([system, adjacentText, previousPrompt]);
+  return instructions.some((text) => cues.setsWordingTask(text.slice(0, LONGEST_QUESTION)));
 }

@@ -1,0 +1,90 @@
+// What prompts look like. A cue that misleads costs hits only, since all that is not the question matches exactly.
+
+const anyOf = (words: string): string => `(?:${words.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`;
+
+const GREETING = anyOf(
+  'hi hello hey please kindly thanks_in_advance thanks thank_you many_thanks cheers ok okay so now also and',
+);
+const LEAD_IN = `^(?:(?:[-*]|\\d{1,2}[.)]) )?(?:${GREETING}[,!.]? ){0,3}`;
+const QUESTION_WORD = anyOf(`what which who whom whose when where why how is are was were does do did can could would
+  should will whats`);
+const REQUEST = anyOf(`list explain describe summari[sz]e tell give show name find extract write compare identify
+  classify calculate convert define outline help i_need i_want i'd_like i_would_like i'm_looking`);
+const QUESTION_LABEL = anyOf('question query frage pregunta domanda pergunta vraag вопрос 问题 問題 質問 질문');
+const ANSWER_LABEL = anyOf(
+  'answer response assistant ai antwort respuesta réponse risposta resposta ответ 回答 答案 답변',
+);
+const SOURCE_LABEL = anyOf('context documents? sources? passages? text');
+const COLON = '\\**[ \\u00a0]?[:：]\\**';
+
+export const QUESTION_MARK = /[?？؟]["')”]?$/;
+const OPENS_QUESTION = new RegExp(`${LEAD_IN}${QUESTION_WORD}\\b`, 'i');
+const OPENS_REQUEST = new RegExp(`${LEAD_IN}${REQUEST}\\b`, 'i');
+
+/** "When the light is on, stop." opens as a question does, but a question without its mark has no full stop either. */
+export function asks(sentence: string): boolean {
+  if (QUESTION_MARK.test(sentence)) return !sentence.startsWith('#');
+  return OPENS_REQUEST.test(sentence) || (OPENS_QUESTION.test(sentence) && !/[.!:]$/.test(sentence));
+}
+
+/** A sentence that belongs to the question beside it. */
+export const ASIDE = new RegExp(`^(?:${GREETING}[,!.]?$|(?:I|My)\\b)`, 'i');
+
+const STEERING =
+  anyOf(`answer respond reply cite_your cite_the cite_sources use_only only_use use_the_following be_concise be_brief keep_it
+  if_you_do if_you_can if_the_answer if_the_context do_not_make don't_make think let's_think you_are_an? read_the`);
+
+/** A template's line on how to answer, its cue for the answer, or a sign-off. */
+export const BOILERPLATE = new RegExp(
+  [
+    `^(?:please )?${STEERING}(?:n't|not)?\\b[^?]*$`,
+    '^[^?]*\\b(?:your (?:answer|response|sources)|an? \\w+ answer)\\b[^?]*$',
+    `^[#* ]*(?:\\p{L}+ )?(?:${ANSWER_LABEL}|a)(?: in \\p{L}+)?(?:${COLON})?$`,
+    `^${GREETING}[,!.]?$`,
+    '^\\[/INST\\]$',
+  ].join('|'),
+  'iu',
+);
+
+export const SPEAKER = /^(?:user|human|customer): +/i;
+
+/** Unlike a keyword query, a fence, a tag, a table's row or a line of code has signs that prose does without. */
+export const NOT_PROSE = /[`{}<>=|;[\]]|"""|^\P{L}*$|^#/u;
+
+export const TAGGED = /<((?:user[_-]?)?(?:question|query))>\s*(?<question>(?=\S)(?:(?!<\/?\1>).)+(?<=\S))\s*<\/\1>/dgis;
+export const JSON_FIELD = /"(?:user_)?(?:question|query)"\s*:\s*"(?<question>(?:[^"\\]|\\.)+)"/dgi;
+
+/** The group `strong` marks a label that opens its line, as a template's does. */
+export const LABEL = new RegExp(
+  [
+    `(?<strong>^[#* \\t]{0,8}(?:(?:user|customer)(?:'s)? )?${QUESTION_LABEL}(?:${COLON}|\\**[ \\t]*$))\\s*`,
+    `(?:(?<![\\p{sc=Latin}_])${QUESTION_LABEL}|^Q)${COLON}\\s*`,
+  ].join('|'),
+  'gimu',
+);
+
+/** Where a labelled question ends: at a blank line, a rule, a tag or the next label. */
+export const AFTER_LABELLED = new RegExp(
+  `\\s*(?:\\n\\s*\\n|\\n[-=<#\`[]|\\n[\\p{L} *]{1,24}[:：]|\\s(?:helpful )?(?:${ANSWER_LABEL}|${SOURCE_LABEL})${COLON}(?:\\s|$)|$)`,
+  'iu',
+);
+
+/** A question with its answer after it is an example, or a part of the document. */
+export const ANSWERED = new RegExp(`^\\s*[#* ]*(?:${ANSWER_LABEL}|a)${COLON}[ \\t]*[^\\s*]`, 'iu');
+
+const WORDING_VERB = anyOf(`translate proofread proof-read spell-?check rewrite rephrase reword paraphrase transcribe
+  transliterate punctuate capitali[sz]e copy-?edit übersetze\\p{L}* korrigiere\\p{L}* tradu\\p{L}+ corrige\\p{L}* переведи\\p{L}*`);
+const WORDING_TASK = new RegExp(
+  [
+    `(?:^|[.!?:,] |\\b(?:please|you|and|to|then|now|just|also) )${WORDING_VERB}(?!\\p{L})`,
+    '\\b(?:fix|correct|check|find|improve|count)\\b[^.\\n]{0,30}\\b(?:spelling|grammar|typos?|punctuation|wording|words|letters|characters)\\b',
+    '\\b(?:repeat|echo)\\b[^.\\n]{0,40}\\b(?:verbatim|exactly|word for word)',
+    '\\byou are an?\\b[^.\\n]{0,40}\\b(?:translator|translation (?:engine|assistant|bot|tool)|proofreader|copy ?editor|(?:spell|grammar) ?checker)',
+    '\\b(?:that|who|which) (?:translates|proofreads|rewrites|rephrases|paraphrases)',
+    '翻译|翻譯|翻訳|번역',
+  ].join('|'),
+  'imu',
+);
+
+/** Whether a text sets a task whose subject is the wording itself, so that no rewording of its material is harmless. */
+export const setsWordingTask = (text: string): boolean => WORDING_TASK.test(text);
