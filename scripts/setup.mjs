@@ -1,6 +1,6 @@
 // Brings a checkout up to date: dependencies, the addon and dist/. Each step runs only when its inputs changed.
-import { execSync } from 'node:child_process';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 process.chdir(join(import.meta.dirname, '..'));
@@ -13,22 +13,44 @@ function changedAt(path) {
   if (!existsSync(path)) return 0;
   const stats = statSync(path);
   if (!stats.isDirectory()) return stats.mtimeMs;
-  return Math.max(0, ...readdirSync(path).map((name) => changedAt(join(path, name))));
+  // A folder's own time tells of a file that was deleted.
+  return Math.max(stats.mtimeMs, ...readdirSync(path).map((name) => changedAt(join(path, name))));
 }
 
 /**
  * @param {string} output
  * @param {string[]} inputs
- * @param {string} command
- * @returns {void}
+ * @returns {boolean}
  */
-function refresh(output, inputs, command) {
-  if (Math.max(...inputs.map(changedAt)) <= changedAt(output)) return;
-  console.error(`vetocache: ${command}`);
+const isStale = (output, inputs) => Math.max(...inputs.map(changedAt)) > changedAt(output);
+
+/**
+ * @param {string} purpose
+ * @param {string} command
+ * @returns {boolean} whether it succeeded
+ */
+function run(purpose, command) {
+  console.error(`vetocache: ${purpose}`);
   // Standard output is kept for what the user asked to run.
-  execSync(command, { stdio: ['ignore', 2, 2] });
+  return spawnSync(command, { shell: true, stdio: ['ignore', 2, 2] }).status === 0;
 }
 
-refresh('node_modules/.package-lock.json', ['package-lock.json'], 'npm ci --ignore-scripts');
-refresh('build/Release/vetocache.node', ['native', 'binding.gyp'], 'node-gyp rebuild --loglevel=error --silent');
-refresh('dist', ['src', 'tsconfig.json', 'tsconfig.build.json'], 'npx --no-install tsc -p tsconfig.build.json');
+// These flags undo what an outer `npm pack --dry-run`, `npm install -g` or NODE_ENV=production passes down.
+const INSTALL =
+  'npm ci --ignore-scripts --include=dev --global=false --dry-run=false --no-audit --no-fund --loglevel=error';
+const COMPILER = 'node_modules/typescript/bin/tsc';
+
+const distIsStale = isStale('dist/cli/main.js', ['src', 'tsconfig.json', 'tsconfig.build.json']);
+// As `prepare`, this runs within npm's own install or pack, which sees to the dependencies and the addon.
+const preparing = process.env.npm_lifecycle_event === 'prepare';
+const outdated = !preparing && isStale('node_modules/.package-lock.json', ['package-lock.json']);
+
+if ((outdated || (distIsStale && !existsSync(COMPILER))) && !run('installing dependencies', INSTALL)) process.exit(1);
+if (!preparing && isStale('build/Release/vetocache.node', ['native', 'binding.gyp'])) {
+  run('compiling the SIMD addon', 'node scripts/build-addon.mjs');
+}
+if (distIsStale) {
+  rmSync('dist', { recursive: true, force: true });
+  if (!run('compiling TypeScript', `node ${COMPILER} -p tsconfig.build.json --noEmitOnError`)) process.exit(1);
+  chmodSync('dist/cli/main.js', 0o755);
+}
