@@ -8,7 +8,7 @@ import { type Answer, NO_ANSWER } from '../core/request.js';
 import type { Engine, Health } from './engine.js';
 import type { Candidate } from './entries.js';
 import { explainPair, type PairExplanation } from './explain.js';
-import { type CacheRequest, type InvalidationFilter, readFilter, readRequest } from './library-request.js';
+import { type CacheRequest, type InvalidationFilter, invalidate, readRequest } from './library-request.js';
 import type { Hit } from './pipeline.js';
 import type { Query } from './query.js';
 import type { CallControls, Fetching, Resolves } from './resolver.js';
@@ -28,9 +28,23 @@ export interface Outcome {
 export type LookupResult<Value> =
   (Outcome & { status: 'HIT'; value: Value }) | (Outcome & { status: 'MISS' | 'BYPASS'; value?: undefined });
 
+/** A request field that keeps requests in separate scopes. */
+export interface ScopeSplit {
+  field: string;
+  /** The misses that it was found behind, and how many of those asked a question that had been asked before. */
+  misses: number;
+  repeats: number;
+  advice: string;
+  /** For a system prompt: two values of the part that changes, and the options that would take it out of scope. */
+  examples?: [string, string] | undefined;
+  setting?: { variables: Record<string, string> } | undefined;
+}
+
 export interface Stats extends Pick<Counts, 'requests' | 'reasons' | 'upstreamCalls'> {
   entries: number;
   health: Health;
+  /** Why requests may be missing, the costliest cause first. */
+  scopeSplits: ScopeSplit[];
 }
 
 type Produce<Result> = (signal: AbortSignal) => Result | Promise<Result>;
@@ -53,6 +67,8 @@ export interface AnswerMethods {
   stats(): Stats;
   close(): Promise<void>;
 }
+
+type Watched = Resolves & { scopeSplits(): ScopeSplit[] };
 
 type Decided = { id: string } & (Hit | { status: Status; reason: Reason; refused?: Candidate | undefined });
 
@@ -92,12 +108,12 @@ function watch<Chunk>({ live, answer, leave }: Fetching<Broadcast<() => Chunk>>)
 /** The library's face of an engine. */
 export class EngineCache implements AnswerMethods {
   readonly #engine: Engine;
-  readonly #resolver: Resolves;
+  readonly #resolver: Watched;
   readonly #close: () => Promise<void>;
   #closing: Promise<void> | undefined;
   #warnedOfValue = false;
 
-  constructor({ engine, resolver, close }: { engine: Engine; resolver: Resolves; close(): Promise<void> }) {
+  constructor({ engine, resolver, close }: { engine: Engine; resolver: Watched; close(): Promise<void> }) {
     this.#close = close;
     this.#engine = engine;
     this.#resolver = resolver;
@@ -144,6 +160,8 @@ export class EngineCache implements AnswerMethods {
   async set<Value>(request: CacheRequest<Value>, value: Value): Promise<boolean> {
     const { answers, entries } = this.#engine;
     const query = this.#query(request, 'value');
+    // Or another process's latest invalidation would count as having come after this value was made.
+    await entries.follower.catchUp();
     const admission = { epoch: entries.epoch };
     const answer = await this.#answerOf(request, value, toJson(value));
     return (await this.#resolver.admit(query, answers, answer, admission)) !== undefined;
@@ -157,13 +175,14 @@ export class EngineCache implements AnswerMethods {
 
   async invalidate(filter: InvalidationFilter): Promise<number> {
     this.#checkOpen();
-    return this.#engine.entries.invalidate(readFilter(filter));
+    return invalidate(this.#engine.entries, filter);
   }
 
   stats(): Stats {
     const { entries, tally } = this.#engine;
     const { requests, reasons, upstreamCalls } = structuredClone(tally.counts);
-    return { entries: entries.catalog.size, requests, reasons, upstreamCalls, health: this.#engine.health() };
+    const [health, scopeSplits] = [this.#engine.health(), this.#resolver.scopeSplits()];
+    return { entries: entries.catalog.size, requests, reasons, upstreamCalls, health, scopeSplits };
   }
 
   close(): Promise<void> {

@@ -1,10 +1,13 @@
 import { z } from 'zod';
-import type { EntryFilter } from '../core/entry.js';
+import type { EntryFilter, EntryKind } from '../core/entry.js';
 import { label, seconds } from '../core/fields.js';
 import { isObject } from '../core/json.js';
 import { parse } from '../core/parse.js';
 import type { Request } from '../core/request.js';
 import { checkVector } from '../search/vector.js';
+import type { Entries } from './entries.js';
+
+const CACHED_KINDS: EntryKind[] = ['answer', 'decision', 'trajectory', 'embedding'];
 
 export interface CacheRequest<Value = unknown> {
   /** Whose request this is. Nothing is ever shared between principals. */
@@ -35,7 +38,7 @@ export interface InvalidationFilter {
   namespace?: string;
   model?: string;
   tag?: string;
-  /** Must be said to delete everything, so that an empty filter cannot do it by accident. */
+  /** Must be said to delete every answer, so that an empty filter cannot do it by accident. */
   all?: true;
 }
 
@@ -56,13 +59,15 @@ const requestSchema = z.strictObject({
   shouldStore: z.custom((value) => typeof value === 'function', { error: 'expected a function' }).optional(),
 });
 
+const condition = label.min(1).exactOptional();
+
 const filterSchema = z
   .strictObject({
-    id: label.exactOptional(),
-    principal: label.exactOptional(),
-    namespace: label.exactOptional(),
-    model: label.exactOptional(),
-    tag: label.exactOptional(),
+    id: condition,
+    principal: condition,
+    namespace: condition,
+    model: condition,
+    tag: condition,
     all: z.literal(true).exactOptional(),
   })
   .refine((filter) => Object.keys(filter).length > 0, 'give id, principal, namespace, model or tag, or { all: true }');
@@ -76,7 +81,17 @@ export function readRequest(input: unknown, form: 'value' | 'stream', dimensions
   return { ...request, model, context: [form, context], vector };
 }
 
-export function readFilter(input: unknown): EntryFilter {
+export const isChunked = ({ context }: Request): boolean => Array.isArray(context) && context[0] === 'stream';
+
+function readFilter(input: unknown): EntryFilter {
   const { id, all: _, ...conditions } = parse(filterSchema, input, 'INVALID_REQUEST', 'filter');
   return { ...conditions, ids: id === undefined ? undefined : [id] };
+}
+
+/** Returns how many entries it deleted. Emptying the cache spares feedback, or reported pairs would be served again. */
+export async function invalidate(entries: Entries, input: unknown): Promise<number> {
+  const filter = readFilter(input);
+  if (Object.values(filter).some((value) => value !== undefined)) return entries.invalidate(filter);
+  const counts = await Promise.all(CACHED_KINDS.map((kind) => entries.invalidate({ kind })));
+  return counts.reduce((sum, count) => sum + count);
 }

@@ -30,6 +30,7 @@ export interface Fetching<Live> extends Call<Live> {
   status: 'MISS' | 'COALESCED' | 'BYPASS';
   reason: Reason;
   refused?: Candidate | undefined;
+  withheld?: Hit | undefined;
   /** Settles only after admission, so whoever has awaited it will find the answer in the cache. */
   answer: Promise<Answer>;
   /** Gives up on the answer. The call is aborted if nobody else waits for it. */
@@ -85,13 +86,14 @@ export class Resolver implements Resolves {
     if (outcome.status === 'HIT') return this.#served(outcome);
 
     const { live, answer, refused } = outcome;
+    const withheld = seat.leader ? outcome.withheld : undefined;
     const { status, reason } = seat.leader ? outcome : ({ status: 'COALESCED', reason: 'in_flight' } as const);
     this.#tally.decided(status, reason);
     answer.then(
       ({ usage }) => (seat.leader ? this.#tally.spent(usage) : this.#tally.saved(usage)),
       () => {},
     );
-    return { id: randomUUID(), status, reason, refused, live, answer, leave: seat.leave };
+    return { id: randomUUID(), status, reason, refused, withheld, live, answer, leave: seat.leave };
   }
 
   async lookup(query: Query, policy: Policy): Promise<{ id: string } & Decision> {

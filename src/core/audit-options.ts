@@ -21,6 +21,8 @@ export const auditOptions = {
     .strictObject({
       /** The share of semantic hits that is also sent to the model, in the background, and compared. */
       share: share.default(0),
+      /** The same for exact hits, which shows how often the model disagrees with itself. */
+      exactShare: share.default(0),
       /** The most model calls that one process spends on audits in an hour, and again on the judge. */
       maxPerHour: z.int().positive().default(100),
       /** The false hits per semantic hit above which a namespace serves exact repeats only. */

@@ -1,4 +1,75 @@
+import { hash, timingSafeEqual } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { explainPair } from '../../cache/explain.js';
+import { invalidate } from '../../cache/library-request.js';
+import { parse } from '../../core/parse.js';
 import type { ProxyContext } from '../context.js';
+import { HttpError } from '../errors.js';
+import { dashboardRoutes } from './dashboard.js';
+import { searchEntries } from './entry-search.js';
+import { addAuditMetrics } from './metrics.js';
+import { PAIR_FORMATS } from './pair-formats.js';
 
-export function adminRoutes(_app: FastifyInstance, _context: ProxyContext): void {}
+const LONGEST_BODY_BYTES = 256 * 1024;
+
+const decisionsQuery = z.looseObject({ limit: z.coerce.number().optional() });
+const pairsQuery = z.strictObject({ format: z.enum(['jsonl', 'csv']).default('jsonl') });
+const explainBody = z.strictObject({ a: z.string().min(1), b: z.string().min(1) });
+const resumeBody = z.strictObject({ namespace: z.string() });
+
+function checkToken(token: string | undefined, authorization = ''): void {
+  if (token === undefined) {
+    throw new HttpError(403, 'admin_closed', 'the admin routes are closed; open them with --admin-token');
+  }
+  const [, given = ''] = /^bearer +(.*)$/i.exec(authorization) ?? [];
+  if (timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', token, 'buffer'))) return;
+  throw new HttpError(401, 'invalid_admin_token', 'send the admin token as "Authorization: Bearer TOKEN"');
+}
+
+function guardedRoutes(app: FastifyInstance, { settings, service }: ProxyContext): void {
+  const { engine } = service;
+  const { inspector } = service.resolver;
+  app.addHook('onRequest', async (request, reply) => {
+    checkToken(settings.adminToken, request.headers.authorization);
+    reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+  });
+  // `curl -d` calls its JSON a form.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser(
+    '*',
+    { parseAs: 'string', bodyLimit: LONGEST_BODY_BYTES },
+    app.getDefaultJsonParser('error', 'error'),
+  );
+
+  app.get('/report', async () => ({
+    ...(await inspector.report()),
+    entries: engine.entries.catalog.size,
+    health: engine.health(),
+  }));
+  app.get('/decisions', async ({ query }) => ({
+    decisions: await inspector.decisions(parse(decisionsQuery, query, 'INVALID_REQUEST', 'query')),
+  }));
+  app.get('/entries', ({ query }) => searchEntries(engine.entries, query));
+  app.get('/pairs', async ({ query }, reply) => {
+    const { format } = parse(pairsQuery, query, 'INVALID_REQUEST', 'query');
+    const { type, write } = PAIR_FORMATS[format];
+    const text = write(await inspector.labelledPairs());
+    return reply.type(type).header('content-disposition', `attachment; filename="pairs.${format}"`).send(text);
+  });
+  app.post('/feedback', async ({ body }) => ({ effect: await inspector.feedback(body) }));
+  app.post('/invalidate', async ({ body }) => ({ deleted: await invalidate(engine.entries, body) }));
+  app.post('/resume', async ({ body }) => ({
+    resumed: await inspector.resume(parse(resumeBody, body, 'INVALID_REQUEST', 'body').namespace),
+  }));
+  app.post('/explain', ({ body }) => {
+    const { a, b } = parse(explainBody, body, 'INVALID_REQUEST', 'body');
+    return explainPair(engine, a, b);
+  });
+}
+
+export function adminRoutes(app: FastifyInstance, context: ProxyContext): void {
+  addAuditMetrics(context.metrics.registry, context.service.resolver.journal);
+  dashboardRoutes(app);
+  app.register(async (scope) => guardedRoutes(scope, context), { prefix: '/admin' });
+}

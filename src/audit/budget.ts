@@ -1,0 +1,142 @@
+import { LRUCache } from 'lru-cache';
+import type { Engine } from '../cache/engine.js';
+import type { Agreement } from '../core/audit-options.js';
+import { Evidence, type Sample } from './evidence.js';
+import { type Agreements, measuredRate, noAgreements } from './rate.js';
+import { DAY_MS, recordEntry, recordKey } from './record.js';
+
+/** Callers choose namespaces, so only the most recently measured are followed. */
+const MOST_NAMESPACES = 256;
+const FALLBACK_LIFETIME_MS = 30 * DAY_MS;
+/** The noise floor starts from this many imagined agreements, so that a few odd repeats excuse little. */
+const NOISE_PRIOR = 20;
+
+/** What comparisons have found, by the kind of hit. */
+export interface Findings {
+  semantic: Agreements;
+  exact: Agreements;
+}
+
+export const noFindings = (): Findings => ({ semantic: noAgreements(), exact: noAgreements() });
+
+interface Standing extends Findings {
+  evidence: Evidence;
+}
+
+const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
+
+/**
+ * Follows each namespace's false hits. Every process tests its own samples; a fallback is a record in the store, so
+ * it binds all of them, outlasts a restart, and ends when any of them has seen enough.
+ */
+export class ErrorBudget {
+  readonly total = noFindings();
+  trips = 0;
+  readonly #engine: Engine;
+  readonly #budget: number | undefined;
+  readonly #standings = new LRUCache<string, Standing>({
+    max: MOST_NAMESPACES,
+    memoMethod: () => ({ ...noFindings(), evidence: new Evidence('above') }),
+  });
+  readonly #changing = new Set<string>();
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+    this.#budget = engine.settings.audit.errorBudget;
+  }
+
+  exceeded(namespace: string): boolean {
+    return this.#fallbackId(namespace) !== undefined;
+  }
+
+  namespaces(): [string, Findings][] {
+    return [...this.#standings].map(([namespace, { semantic, exact }]) => [namespace, { semantic, exact }]);
+  }
+
+  countRepeat(namespace: string, agreement: Agreement): void {
+    this.total.exact[agreement]++;
+    this.#standings.memo(namespace).exact[agreement]++;
+  }
+
+  /** Counts a compared semantic hit. Returns the means to correct it. */
+  count(namespace: string, agreement: Agreement): (corrected: Agreement) => Promise<void> {
+    const standing = this.#standings.memo(namespace);
+    const tallies = [this.total.semantic, standing.semantic];
+    for (const tally of tallies) tally[agreement]++;
+    const sample: Sample = { wrong: agreement === 'different', limit: this.#limit(standing) };
+    this.#evidence(namespace, standing).add(sample);
+
+    let counted = agreement;
+    return (corrected) => {
+      for (const tally of tallies) {
+        tally[counted]--;
+        tally[corrected]++;
+      }
+      counted = corrected;
+      sample.wrong = corrected === 'different';
+      standing.evidence.recount();
+      return this.enforce(namespace);
+    };
+  }
+
+  /** Starts or ends the namespace's fallback, if the evidence calls for it. Never throws. */
+  async enforce(namespace: string): Promise<void> {
+    const standing = this.#standings.get(namespace);
+    if (!standing || this.#budget === undefined || this.#changing.has(namespace)) return;
+    const { credible, claim } = this.#evidence(namespace, standing);
+    if (!credible) return;
+    this.#changing.add(namespace);
+    // If the store fails, the evidence stands and the next sample tries again.
+    await (claim === 'above' ? this.#fallBack(namespace, standing, this.#budget) : this.resume(namespace)).catch(
+      () => {},
+    );
+    this.#changing.delete(namespace);
+  }
+
+  /** Ends a fallback, and says whether there was one. Throws `STORE_UNAVAILABLE`. */
+  async resume(namespace: string): Promise<boolean> {
+    const id = this.#fallbackId(namespace);
+    if (id === undefined) return false;
+    await this.#engine.entries.invalidate({ ids: [id] });
+    this.#restart(namespace, 'above');
+    this.#engine.notify(`the namespace ${JSON.stringify(namespace)} serves semantic hits again`);
+    return true;
+  }
+
+  async #fallBack(namespace: string, standing: Standing, budget: number): Promise<void> {
+    const { entries, notify } = this.#engine;
+    const { k, n } = measuredRate(standing.semantic);
+    const record = recordEntry(recordKey('fallback', namespace, budget), { fallback: namespace }, FALLBACK_LIFETIME_MS);
+    await entries.follower.catchUp();
+    if (!(await entries.add(record, entries.epoch))) return;
+    this.#restart(namespace, 'below');
+    this.trips++;
+    notify(
+      `the namespace ${JSON.stringify(namespace)} is over its error budget of ${percent(budget)} (${k} of ${n} compared ` +
+        'semantic hits were wrong); it serves exact repeats only, until it measures below the budget again',
+    );
+  }
+
+  /** The budget is part of the key, so a new budget starts afresh. */
+  #fallbackId(namespace: string): string | undefined {
+    if (this.#budget === undefined) return undefined;
+    return this.#engine.entries.catalog.idOf(recordKey('fallback', namespace, this.#budget));
+  }
+
+  /** A model that disagrees with itself does so on semantic hits too, and falling back would not cure that. */
+  #limit({ exact: { same, different, unsure } }: Standing): number {
+    const noise = different / (same + different + unsure + NOISE_PRIOR);
+    return noise + (1 - noise) * (this.#budget ?? 1);
+  }
+
+  /** Another process may have started or ended the fallback. */
+  #evidence(namespace: string, standing: Standing): Evidence {
+    const claim = this.exceeded(namespace) ? 'below' : 'above';
+    if (standing.evidence.claim !== claim) standing.evidence = new Evidence(claim);
+    return standing.evidence;
+  }
+
+  #restart(namespace: string, claim: Evidence['claim']): void {
+    this.#standings.memo(namespace).evidence = new Evidence(claim);
+  }
+}

@@ -1,0 +1,111 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Engine } from '../cache/engine.js';
+import { isChunked } from '../cache/library-request.js';
+import type { Hit } from '../cache/pipeline.js';
+import type { Query } from '../cache/query.js';
+import type { AnswerJudge } from '../core/audit-options.js';
+import type { Answer } from '../core/request.js';
+import { Allowance, HOUR_MS } from './allowance.js';
+import type { Background } from './background.js';
+import { type ErrorBudget, noFindings } from './budget.js';
+import { compareAnswers } from './compare.js';
+import type { Comparison, DecisionLog, Row } from './decision-log.js';
+import type { Labels } from './labels.js';
+import type { Ledger } from './ledger.js';
+import { llmJudge } from './llm-judge.js';
+import { readSaid, spell } from './said.js';
+
+const LONGEST_QUEUE = 1000;
+const JUDGE_LIMIT_MS = 60_000;
+const LONGEST_JUDGED_TEXT = 16_000;
+
+interface Parts {
+  engine: Engine;
+  log: DecisionLog;
+  budget: ErrorBudget;
+  labels: Labels;
+  ledger: Ledger;
+  background: Background;
+}
+
+/** Compares what the cache served, or would have, with the model's fresh answer, and acts on the finding. */
+export class Comparisons {
+  /** As they were found, without any person's corrections. */
+  readonly found = noFindings();
+  /** For want of a whole fresh answer, or of time. */
+  skipped = 0;
+  readonly #parts: Parts;
+  readonly #judge: AnswerJudge | undefined;
+  readonly #judgeCalls: Allowance;
+  #queue: Promise<void> = Promise.resolve();
+  #queued = 0;
+
+  constructor(parts: Parts) {
+    const { judge, maxPerHour } = parts.engine.settings.audit;
+    this.#parts = parts;
+    this.#judge =
+      typeof judge === 'object' ? llmJudge(judge, (model, usage) => parts.ledger.spent(model, usage)) : judge;
+    this.#judgeCalls = new Allowance(maxPerHour, HOUR_MS);
+  }
+
+  async compare(row: Row, query: Query, hit: Hit, answer: Answer): Promise<void> {
+    const { engine, log, background } = this.#parts;
+    if (!answer.storable || answer.payload === undefined || this.#queued >= LONGEST_QUEUE) {
+      this.skipped++;
+      return;
+    }
+    await this.#turn();
+    if (background.stopped) return;
+    const { question } = query;
+    const chunked = isChunked(query.request);
+    const before = readSaid(hit.entry.payload, hit.toolCalls, chunked);
+    const now = readSaid(answer.payload, answer.toolCalls, chunked);
+    const local = compareAnswers(engine.judge, { question: hit.entry.text, answer: before }, { question, answer: now });
+    const [cached, fresh] = [spell(before), spell(now)];
+    const judged = local.agreement === 'unsure' && row.pair ? await this.#askJudge(question, cached, fresh) : undefined;
+    const finding: Comparison = judged ?? { ...local, by: 'comparison' };
+    const answers = finding.agreement === 'same' ? {} : { cached: log.excerpt(cached), fresh: log.excerpt(fresh) };
+    await this.#conclude(row, { ...finding, ...answers });
+  }
+
+  /** One comparison to a turn of the event loop, so that clients are served between any two. */
+  async #turn(): Promise<void> {
+    this.#queued++;
+    this.#queue = this.#queue.then(() => nextTurn());
+    await this.#queue;
+    this.#queued--;
+  }
+
+  async #askJudge(question: string, cached: string, fresh: string): Promise<Comparison | undefined> {
+    const { background, ledger } = this.#parts;
+    const judge = this.#judge;
+    if (!judge || !this.#judgeCalls.take()) return undefined;
+    ledger.totals.judgeCalls++;
+    const cut = (text: string): string => text.slice(0, LONGEST_JUDGED_TEXT);
+    const answers = { question: cut(question), cached: cut(cached), fresh: cut(fresh) };
+    try {
+      const agreement = await background.within(JUDGE_LIMIT_MS, (signal) => judge(answers, signal));
+      if (agreement === 'same' || agreement === 'different')
+        return { agreement, by: 'judge', why: 'the judge says so' };
+      if (agreement !== 'unsure') throw new Error('it must return "same", "different" or "unsure"');
+    } catch (error) {
+      background.complain('the judge failed', error);
+    }
+    return undefined;
+  }
+
+  async #conclude(row: Row, comparison: Comparison): Promise<void> {
+    const { log, budget, labels } = this.#parts;
+    const { agreement, by } = comparison;
+    row.comparison = comparison;
+    this.found[row.pair ? 'semantic' : 'exact'][agreement]++;
+    if (!row.pair) return budget.countRepeat(row.namespace, agreement);
+
+    if (agreement !== 'same') log.doubt(row);
+    const verdict = row.verdict && (row.verdict === 'wrong' ? 'different' : 'same');
+    row.recount = budget.count(row.namespace, verdict ?? agreement);
+    await budget.enforce(row.namespace);
+    if (agreement === 'unsure' || log.erased(row)) return;
+    await labels.keepCompared(row.pair, agreement === 'same' ? 'reuse' : 'distinct', by);
+  }
+}

@@ -1,0 +1,152 @@
+import type { Candidate } from '../cache/entries.js';
+import type { Hit } from '../cache/pipeline.js';
+import type { Query } from '../cache/query.js';
+import type { Agreement } from '../core/audit-options.js';
+import type { Settings } from '../core/options.js';
+import type { Reason, Status } from '../core/reasons.js';
+import { type Pair, pairKey } from './labels.js';
+
+const LONGEST_TEXT = 2000;
+const REMEMBERED_ERASURES = 1000;
+
+/** `wrong` is for a hit and `needless` for a refusal; `right` is for either. */
+export type FeedbackVerdict = 'right' | 'wrong' | 'needless';
+
+/** How a cached answer compared with a fresh one. */
+export interface Comparison {
+  agreement: Agreement;
+  by: 'comparison' | 'judge';
+  why: string;
+  /** The beginnings of both answers, unless they were the same or the log keeps no text. */
+  cached?: string | undefined;
+  fresh?: string | undefined;
+}
+
+export type Decided = Hit | { status: Exclude<Status, 'HIT'>; reason: Reason; refused?: Candidate | undefined };
+
+export interface Row {
+  readonly id: string;
+  /** On the clock of `performance.now()`. */
+  readonly startedAt: number;
+  readonly status: Status;
+  readonly reason: Reason;
+  /** Why the decision was not acted on. */
+  readonly withheld: 'shadow' | 'error_budget' | undefined;
+  readonly principal: string;
+  readonly namespace: string;
+  readonly model: string;
+  readonly entryId: string | undefined;
+  readonly similarity: number | undefined;
+  readonly question: string | undefined;
+  /** The question of the entry served or refused, where that is another. */
+  stored: string | undefined;
+  pair: Pair | undefined;
+  comparison: Comparison | undefined;
+  verdict: FeedbackVerdict | undefined;
+  /** Corrects what the comparison added to the false-hit rate. */
+  recount: ((agreement: Agreement) => Promise<void>) | undefined;
+}
+
+class Ring {
+  readonly rows: (Row | undefined)[] = [];
+  readonly #size: number;
+  #next = 0;
+
+  constructor(size: number) {
+    this.#size = size;
+  }
+
+  add(row: Row): void {
+    this.rows[this.#next] = row;
+    this.#next = (this.#next + 1) % this.#size;
+  }
+}
+
+/** A copy, since a slice would keep the whole of its source in memory. */
+const beginningOf = (text: string): string =>
+  Buffer.from(text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text).toString();
+
+/** This process's latest decisions. Each kind has its own ring, so a flood of exact hits pushes out nothing rarer. */
+export class DecisionLog {
+  readonly #keepsText: boolean;
+  readonly #plain: Ring;
+  readonly #paired: Ring;
+  readonly #doubted: Ring;
+  /** When each principal was last deleted, so that work under way then leaves nothing behind. */
+  readonly #erasures = new Map<string, number>();
+
+  constructor({ size, text }: Settings['decisionLog']) {
+    this.#keepsText = text;
+    this.#plain = new Ring(size);
+    this.#paired = new Ring(size);
+    this.#doubted = new Ring(size);
+  }
+
+  add(id: string, query: Query, decided: Decided, startedAt: number, withheld?: Row['withheld']): Row {
+    const { principal, model } = query.request;
+    const candidate = decided.status === 'HIT' ? decided : decided.refused;
+    const repeat = decided.reason === 'exact';
+    const row: Row = {
+      id,
+      startedAt,
+      status: decided.status,
+      reason: decided.reason,
+      withheld,
+      principal,
+      namespace: query.namespace,
+      model,
+      entryId: candidate?.entry.id,
+      similarity: candidate?.similarity,
+      question: repeat && candidate ? this.#shared(candidate.entry.text) : this.excerpt(query.question),
+      stored: undefined,
+      pair: undefined,
+      comparison: undefined,
+      verdict: undefined,
+      recount: undefined,
+    };
+    if (candidate && !repeat) {
+      const [a, b] = [candidate.entry.text, query.question];
+      row.stored = this.#shared(a);
+      const texts = row.stored === a && row.question === b ? { a, b: row.question } : undefined;
+      row.pair = { key: pairKey(principal, a, b), principal, texts };
+    }
+    if (!this.erased(row)) (row.pair ? this.#paired : this.#plain).add(row);
+    return row;
+  }
+
+  /** Holds a row for review, for longer than the others. */
+  doubt(row: Row): void {
+    if (!this.erased(row)) this.#doubted.add(row);
+  }
+
+  /** As much of a text as the log may keep. */
+  excerpt(text: string): string | undefined {
+    return this.#keepsText ? beginningOf(text) : undefined;
+  }
+
+  /** In no order. */
+  select(wanted: (row: Row) => boolean): Row[] {
+    const rings = [this.#plain, this.#paired, this.#doubted];
+    return [
+      ...new Set(rings.flatMap(({ rows }) => rows.filter((row): row is Row => row !== undefined && wanted(row)))),
+    ];
+  }
+
+  erase(principal: string): void {
+    for (const { rows } of [this.#plain, this.#paired, this.#doubted]) {
+      for (const [place, row] of rows.entries()) if (row?.principal === principal) rows[place] = undefined;
+    }
+    this.#erasures.delete(principal);
+    this.#erasures.set(principal, performance.now());
+    if (this.#erasures.size > REMEMBERED_ERASURES) this.#erasures.delete(this.#erasures.keys().next().value as string);
+  }
+
+  erased({ principal, startedAt }: Pick<Row, 'principal' | 'startedAt'>): boolean {
+    return this.#erasures.size > 0 && (this.#erasures.get(principal) ?? -1) >= startedAt;
+  }
+
+  /** An entry's text is a string of its own already, so the log need only point to it. */
+  #shared(text: string): string | undefined {
+    return this.#keepsText && text.length <= LONGEST_TEXT ? text : this.excerpt(text);
+  }
+}

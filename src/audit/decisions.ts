@@ -1,0 +1,47 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { z } from 'zod';
+import type { Difference } from '../cache/judge.js';
+import type { Row } from './decision-log.js';
+import type { Journal } from './journal.js';
+
+const VIEWS = {
+  all: () => true,
+  semantic: ({ reason }) => reason === 'semantic',
+  refused: ({ status, pair }) => status !== 'HIT' && pair !== undefined,
+  unsure: ({ pair, comparison, verdict }) => pair !== undefined && !verdict && comparison?.agreement === 'unsure',
+  wrong: ({ pair, comparison, verdict }) =>
+    verdict ? verdict === 'wrong' : pair !== undefined && comparison?.agreement === 'different',
+} satisfies Record<string, (row: Row) => boolean>;
+
+export const decisionFilter = z.strictObject({
+  /** `unsure` is the queue for review. */
+  show: z.enum(['all', 'semantic', 'refused', 'unsure', 'wrong']).default('all'),
+  limit: z.int().min(1).max(500).default(50),
+});
+
+export type DecisionFilter = z.input<typeof decisionFilter>;
+
+/** What the cache decided for one request. Where `withheld` is set, the request went to the model all the same. */
+export interface LoggedDecision extends Omit<Row, 'startedAt' | 'pair' | 'recount'> {
+  /** In epoch milliseconds. */
+  time: number;
+  /** Between `stored` and `question`. */
+  differences: Difference[];
+}
+
+/** This process's latest decisions that pass the filter, newest first. */
+export async function listDecisions(
+  { log, engine }: Journal,
+  { show, limit }: z.output<typeof decisionFilter>,
+): Promise<LoggedDecision[]> {
+  const rows = log.select(VIEWS[show]).sort((a, b) => b.startedAt - a.startedAt);
+  const clockOffset = Date.now() - performance.now();
+  const listed: LoggedDecision[] = [];
+  for (const { startedAt, pair: _pair, recount: _recount, ...row } of rows.slice(0, limit)) {
+    const { stored, question, similarity = 0 } = row;
+    const explanation = stored && question ? await engine.judge.explain(stored, question, similarity) : undefined;
+    listed.push({ ...row, time: Math.round(clockOffset + startedAt), differences: explanation?.differences ?? [] });
+    if (explanation) await nextTurn();
+  }
+  return listed;
+}

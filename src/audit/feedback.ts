@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { VetocacheError } from '../core/errors.js';
+import type { Row } from './decision-log.js';
+import type { Journal } from './journal.js';
+
+export const feedbackRequest = z.strictObject({
+  id: z.string().trim().min(1).max(100),
+  verdict: z.enum(['right', 'wrong', 'needless']),
+});
+
+type Feedback = z.output<typeof feedbackRequest>;
+
+/** `blocked`: the pair is never served again. `deleted`: an exact hit's entry is gone. `noted`: only recorded. */
+export type FeedbackEffect = 'blocked' | 'deleted' | 'noted';
+
+function objection({ status, reason, pair }: Row, verdict: Feedback['verdict']): string | undefined {
+  if (status === 'HIT')
+    return verdict === 'needless' ? 'that was a hit, which is either "right" or "wrong"' : undefined;
+  if (!pair) return `that was ${status} (${reason}), in which no entry was served or refused`;
+  return verdict === 'wrong' ? 'that was a refusal, which is either "right" or "needless"' : undefined;
+}
+
+/** Nothing, if this process does not know the decision. Throws `INVALID_REQUEST` and `STORE_UNAVAILABLE`. */
+export async function takeFeedback(journal: Journal, { id, verdict }: Feedback): Promise<FeedbackEffect | undefined> {
+  const [row] = journal.log.select((logged) => logged.id === id);
+  if (!row) return undefined;
+  const fault = objection(row, verdict);
+  if (fault) throw new VetocacheError('INVALID_REQUEST', fault);
+
+  let effect: FeedbackEffect = 'noted';
+  if (row.pair) {
+    const distinct = verdict === (row.status === 'HIT' ? 'wrong' : 'right');
+    await journal.labels.keepFeedback(row.pair, distinct ? 'distinct' : 'reuse');
+    if (distinct) effect = 'blocked';
+  } else if (verdict === 'wrong') {
+    await journal.engine.entries.invalidate({ ids: [row.entryId as string] });
+    effect = 'deleted';
+  }
+  row.verdict = verdict;
+  journal.verdicts[verdict]++;
+  // People report the hits that are wrong, so only a verdict on a hit that was drawn at random moves the rate.
+  await row.recount?.(verdict === 'wrong' ? 'different' : 'same');
+  return effect;
+}

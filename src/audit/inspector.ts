@@ -1,0 +1,102 @@
+import type { z } from 'zod';
+import { type ErrorCode, VetocacheError } from '../core/errors.js';
+import { label } from '../core/fields.js';
+import { parse } from '../core/parse.js';
+import { decisionFilter, type LoggedDecision, listDecisions } from './decisions.js';
+import { type FeedbackEffect, feedbackRequest, takeFeedback } from './feedback.js';
+import type { Journal } from './journal.js';
+import type { LabelledPair } from './labels.js';
+import { Peers } from './peers.js';
+import { type Report, reportOf, type Snapshot, snapshotOf } from './report.js';
+
+/** Long enough for the comparisons of answers that have come; not for a model. */
+const SETTLE_MS = 250;
+
+type Question =
+  | { about: 'snapshot' }
+  | { about: 'decisions'; filter: z.output<typeof decisionFilter> }
+  | { about: 'feedback'; feedback: z.output<typeof feedbackRequest> };
+
+interface FeedbackReply {
+  effect?: FeedbackEffect | undefined;
+  fault?: { code: ErrorCode; message: string };
+}
+
+/** What the library and the admin routes can ask and tell. It speaks for every process that shares the store. */
+export class Inspector {
+  readonly #journal: Journal;
+  readonly #peers: Peers;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+    this.#peers = new Peers(journal.engine.entries, (question) => this.#answer(question as Question));
+  }
+
+  async report(): Promise<Report> {
+    const { replies, silent } = await this.#askAll<Snapshot>({ about: 'snapshot' });
+    return reportOf(this.#journal, replies, silent);
+  }
+
+  async decisions(input: unknown = {}): Promise<LoggedDecision[]> {
+    const filter = parse(decisionFilter, input, 'INVALID_REQUEST', 'filter');
+    const { replies } = await this.#askAll<LoggedDecision[]>({ about: 'decisions', filter });
+    return replies
+      .flat()
+      .sort((a, b) => b.time - a.time)
+      .slice(0, filter.limit);
+  }
+
+  async feedback(input: unknown): Promise<FeedbackEffect> {
+    const feedback = parse(feedbackRequest, input, 'INVALID_REQUEST', 'feedback');
+    await this.#ready();
+    const own = await takeFeedback(this.#journal, feedback);
+    if (own) return own;
+
+    await this.#peers.introduced();
+    const { replies, silent } = await this.#peers.ask({ about: 'feedback', feedback } satisfies Question);
+    for (const { effect, fault } of replies as FeedbackReply[]) {
+      if (fault) throw new VetocacheError(fault.code, fault.message);
+      if (effect) return effect;
+    }
+    if (silent > 0) throw new VetocacheError('TIMEOUT', 'a process that may know that decision did not answer');
+    const causes = 'it was not looked up, has left the log (decisionLog.size), or its process has ended';
+    throw new VetocacheError('NOT_FOUND', `no decision with the id ${JSON.stringify(feedback.id)} is known: ${causes}`);
+  }
+
+  async labelledPairs(): Promise<LabelledPair[]> {
+    await this.#ready();
+    return this.#journal.labels.all();
+  }
+
+  async resume(input: unknown): Promise<boolean> {
+    const namespace = parse(label.min(1), input, 'INVALID_REQUEST', 'namespace');
+    await this.#ready();
+    await this.#journal.engine.entries.follower.catchUp();
+    return this.#journal.budget.resume(namespace);
+  }
+
+  close(): void {
+    this.#peers.leave();
+  }
+
+  async #askAll<Reply>(question: Question): Promise<{ replies: Reply[]; silent: number }> {
+    const [own, { replies, silent }] = await Promise.all([this.#answer(question), this.#peers.ask(question)]);
+    return { replies: [own, ...replies] as Reply[], silent };
+  }
+
+  async #answer(question: Question): Promise<Snapshot | LoggedDecision[] | FeedbackReply> {
+    await this.#ready();
+    if (question.about === 'snapshot') return snapshotOf(this.#journal);
+    if (question.about === 'decisions') return listDecisions(this.#journal, question.filter);
+    return takeFeedback(this.#journal, question.feedback).then(
+      (effect) => ({ effect }),
+      ({ code, message }: VetocacheError) => ({ fault: { code, message } }),
+    );
+  }
+
+  async #ready(): Promise<void> {
+    const { background } = this.#journal;
+    if (background.stopped) throw new VetocacheError('CLOSED', 'the cache is closed');
+    await background.settle(SETTLE_MS);
+  }
+}

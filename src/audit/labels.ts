@@ -1,0 +1,84 @@
+import type { Candidate, Entries } from '../cache/entries.js';
+import type { Query } from '../cache/query.js';
+import { VetocacheError } from '../core/errors.js';
+import { DAY_MS, recordEntry, recordKey } from './record.js';
+
+const FOR_EVER_MS = 36_500 * DAY_MS;
+const COMPARED_LIFETIME_MS = 30 * DAY_MS;
+/** Compared pairs share this many keys, which bounds them without any process having to count. */
+const COMPARED_SLOTS = 10_000;
+
+/** A row for `calibrate`. `a` is the stored question and `b` the one asked later. */
+export interface LabelledPair {
+  a: string;
+  b: string;
+  label: 'reuse' | 'distinct';
+  /** Who labelled it: a person's feedback, the local comparison, or the judge. */
+  source: 'feedback' | 'comparison' | 'judge';
+}
+
+/** A stored format. The texts are missing where the log did not keep them whole. */
+type Label = Pick<LabelledPair, 'label' | 'source'> & Partial<LabelledPair> & { pair: string };
+
+export interface Pair {
+  key: string;
+  principal: string;
+  texts: Pick<LabelledPair, 'a' | 'b'> | undefined;
+}
+
+/** A report also covers its pair the other way round, and with other capitals, spacing or final punctuation. */
+export function pairKey(principal: string, a: string, b: string): string {
+  const plain = (text: string): string =>
+    text
+      .toLowerCase()
+      .replace(/\s+/g, ' ')
+      .replace(/^ | ?[.?!]{0,3} ?$/g, '');
+  return recordKey('pair', principal, ...[plain(a), plain(b)].sort());
+}
+
+/** Labelled pairs of questions, kept in the store. A person's `distinct` blocks its pair. */
+export class Labels {
+  readonly #entries: Entries;
+
+  constructor(entries: Entries) {
+    this.#entries = entries;
+  }
+
+  /** One reported candidate bars them all, since the others are its rewordings or further off. */
+  async reported({ request, question }: Query, candidates: readonly Candidate[]): Promise<Candidate | undefined> {
+    for (const candidate of candidates) {
+      const key = pairKey(request.principal, candidate.entry.text, question);
+      if (this.#entries.catalog.idOf(key) === undefined) continue;
+      const record = await this.#entries.exact(key);
+      if (record && (JSON.parse(record.payload) as Label).label === 'distinct') return candidate;
+    }
+    return undefined;
+  }
+
+  /** Replaces any earlier feedback on the pair. Throws `STORE_UNAVAILABLE`. */
+  async keepFeedback({ key, principal, texts }: Pair, label: Label['label']): Promise<void> {
+    const content: Label = { pair: key, label, source: 'feedback', ...texts };
+    await this.#entries.follower.catchUp();
+    if (await this.#entries.add(recordEntry(key, content, FOR_EVER_MS, principal), this.#entries.epoch)) return;
+    throw new VetocacheError('STORE_UNAVAILABLE', 'the store did not take the feedback; send it again');
+  }
+
+  async keepCompared({ key, principal, texts }: Pair, label: Label['label'], source: Label['source']): Promise<void> {
+    if (!texts) return;
+    const slot = recordKey('compared', Buffer.from(key, 'base64url').readUInt32BE() % COMPARED_SLOTS);
+    const content: Label = { pair: key, label, source, ...texts };
+    await this.#entries.add(recordEntry(slot, content, COMPARED_LIFETIME_MS, principal), this.#entries.epoch);
+  }
+
+  /** Each pair once. Feedback wins over a comparison. Throws `STORE_UNAVAILABLE`. */
+  async all(): Promise<LabelledPair[]> {
+    const labels = new Map<string, Label>();
+    for await (const page of this.#entries.find({ kind: 'feedback' })) {
+      for (const { payload } of page) {
+        const label: Label = JSON.parse(payload);
+        if (label.pair && labels.get(label.pair)?.source !== 'feedback') labels.set(label.pair, label);
+      }
+    }
+    return [...labels.values()].flatMap(({ a, b, label, source }) => (a && b ? [{ a, b, label, source }] : []));
+  }
+}

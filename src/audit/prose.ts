@@ -1,0 +1,138 @@
+import type { Judge } from '../cache/judge.js';
+import type { Finding } from './compare.js';
+
+export interface Exchange<Answer = string> {
+  question: string;
+  answer: Answer;
+}
+
+type Term = ReturnType<Judge['read']>['terms'][number];
+
+/** How much of an answer is read, which bounds the time that a comparison holds the event loop. */
+const REACH = 4000;
+/** The shares of their content that two answers, or two sentences, have in common. */
+const OVERLAP = { same: 0.5, sameDespiteEcho: 0.7, aligned: 0.5, parallel: 0.75 };
+
+const FACTS: ReadonlySet<Term['role']> = new Set(['number', 'name', 'literal', 'time']);
+const PREAMBLE = /^(?:sure|certainly|of course|absolutely|okay|ok|(?:that's a )?(?:good|great) question)[!.,]\s+/i;
+const EXAMPLE = /\b(?:for example|for instance|e\.g\.|such as|like|say|suppose|imagine)\b/i;
+const ESTIMATE =
+  /\b(?:about|around|roughly|approximately|nearly|almost|typically|usually|generally|often)\b|~|\d ?(?:-|–|to) ?\d/i;
+
+const different = (why: string): Finding => ({ agreement: 'different', why });
+const unsure = (why: string): Finding => ({ agreement: 'unsure', why });
+
+const isContent = ({ role }: Term): boolean => role === 'word' || role === 'unit' || FACTS.has(role);
+const keyOf = ({ key }: Term): string => key.toLowerCase();
+const keysOf = (terms: readonly Term[]): Set<string> => new Set(terms.filter(isContent).map(keyOf));
+const minus = (a: Set<string>, b: Set<string>): Set<string> => new Set([...a].filter((key) => !b.has(key)));
+
+function overlap(a: Set<string>, b: Set<string>): number {
+  return a.size + b.size === 0 ? 1 : (2 * (a.size - minus(a, b).size)) / (a.size + b.size);
+}
+
+interface Sentence {
+  text: string;
+  terms: Term[];
+}
+
+/** An exchange, read. Its first sentence is taken to hold the answer, and the rest to elaborate. */
+interface Side {
+  question: string;
+  asked: Set<string>;
+  sentences: Sentence[];
+  keys: Set<string>;
+  /** Too long, code, or in a language that the gate cannot read. */
+  opaque: boolean;
+}
+
+function readSide(judge: Judge, { question, answer }: Exchange): Side {
+  const plain = answer
+    .slice(0, REACH)
+    .trim()
+    .replace(PREAMBLE, '')
+    .replace(/^[ \t]*(?:#+|[-*•]|\d+[.)])[ \t]+|\*\*/gm, '');
+  const { terms, surfaceOnly } = judge.read(plain);
+  const sentences = [...plain.matchAll(/\S.*?(?:[.!?](?=\s+[^\s\p{Ll}])|$)/gmu)].map(({ 0: text, index }) => ({
+    text,
+    terms: terms.filter(({ start }) => start >= index && start < index + text.length),
+  }));
+  const opaque = answer.length > REACH || surfaceOnly || answer.includes('```');
+  const short = question.slice(0, REACH);
+  return { question: short, asked: keysOf(judge.read(short).terms), sentences, keys: keysOf(terms), opaque };
+}
+
+function yesOrNo({ sentences }: Side): string | undefined {
+  return /^(yes|no)(?:[,.!:;]| [-–—]|$)/i.exec(sentences[0]?.text ?? '')?.[1]?.toLowerCase();
+}
+
+/** Whether an answer takes up a word of its own question that the other exchange has nowhere. */
+const echoes = (own: Side, other: Side): boolean =>
+  [...minus(minus(own.asked, other.asked), other.keys)].some((key) => own.keys.has(key));
+
+/** A sentence's figures, names, identifiers and dates that the other answer has nowhere. */
+const ownFacts = ({ terms }: Sentence, other: Side): Term[] =>
+  terms.filter((term) => FACTS.has(term.role) && term.word !== 'one' && !other.keys.has(keyOf(term)));
+
+const unitAfter = (term: Term, { terms }: Sentence): string | undefined =>
+  terms.find(({ index, role }) => index === term.index + 1 && role === 'unit')?.key;
+
+/** What sets two sentences on one subject against each other. */
+function clash(judge: Judge, [a, x]: [Side, Sentence], [b, y]: [Side, Sentence]): Finding | undefined {
+  const loose = EXAMPLE.test(x.text + y.text);
+  const theirs = ownFacts(y, a);
+  for (const fact of ownFacts(x, b)) {
+    const rival = theirs.find(({ role }) => role === fact.role);
+    if (!rival) continue;
+    if (fact.role !== 'number') return (loose ? unsure : different)('they name different things');
+    const ratio = Number(fact.key) / Number(rival.key);
+    const estimated = ESTIMATE.test(x.text + y.text) && !(ratio > 2 || ratio < 0.5);
+    const rounded = /\./.test(fact.key + rival.key) && Math.abs(ratio - 1) < 0.01;
+    const excusable = loose || estimated || rounded || unitAfter(fact, x) !== unitAfter(rival, y);
+    return (excusable ? unsure : different)('they give different figures');
+  }
+  const vetoes = judge.vetoes(x.text, y.text);
+  if (!vetoes.includes('veto:polarity') && !vetoes.includes('veto:order')) return undefined;
+  const parallel = overlap(keysOf(x.terms), keysOf(y.terms)) >= OVERLAP.parallel;
+  return (parallel && vetoes.includes('veto:polarity') ? different : unsure)('one may say the opposite of the other');
+}
+
+/** Sets each sentence beside its closest counterpart. Only a clash between the first two is decisive. */
+function contradiction(judge: Judge, a: Side, b: Side): Finding | undefined {
+  const wordsOf = ({ terms }: Sentence): Set<string> => keysOf(terms.filter(({ role }) => !FACTS.has(role)));
+  const theirs = b.sentences.map(wordsOf);
+  const brief = a.sentences.length === 1 && b.sentences.length === 1;
+  for (const [at, x] of a.sentences.entries()) {
+    const words = wordsOf(x);
+    const scores = theirs.map((other) => overlap(words, other));
+    const best = scores.indexOf(Math.max(...scores));
+    const y = b.sentences[best];
+    if (!y || x.text === y.text || ((scores[best] as number) < OVERLAP.aligned && !brief)) continue;
+    const finding = clash(judge, [a, x], [b, y]);
+    if (finding) return at === 0 && best === 0 ? finding : unsure(finding.why);
+  }
+  return undefined;
+}
+
+/**
+ * Two right answers may share few words, and a right and a wrong one nearly all. So `different` needs a contradiction,
+ * `same` needs much in common and no contradiction, and the rest is `unsure`.
+ */
+export function compareProse(judge: Judge, cached: Exchange, fresh: Exchange): Finding {
+  const squeezed = ({ answer }: Exchange): string => answer.trim().replace(/\s+/g, ' ');
+  if (squeezed(cached) === squeezed(fresh)) return { agreement: 'same', why: 'the same text' };
+  const [a, b] = [readSide(judge, cached), readSide(judge, fresh)];
+  const replies = [yesOrNo(a), yesOrNo(b)];
+  if (replies.includes('yes') && replies.includes('no')) return different('one says yes and the other no');
+  const echoed = echoes(a, b) && echoes(b, a);
+  if (echoed && judge.vetoes(a.question, b.question).length > 0) return different('each answers its own question');
+
+  const finding = contradiction(judge, a, b);
+  if (finding) return finding;
+  if (a.opaque || b.opaque) return unsure('they are long, code, or not English');
+  // Any two answers repeat the words of the question.
+  const common = new Set([...a.asked].filter((key) => b.asked.has(key)));
+  const shared = overlap(minus(a.keys, common), minus(b.keys, common));
+  if (shared < (echoed ? OVERLAP.sameDespiteEcho : OVERLAP.same)) return unsure('they have too little in common');
+  return { agreement: 'same', why: 'they say much the same' };
+}

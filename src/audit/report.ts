@@ -1,0 +1,117 @@
+import type { ScopeSplit } from '../cache/cache.js';
+import type { Counts } from '../cache/tally.js';
+import type { Settings } from '../core/options.js';
+import { addUp } from './add-up.js';
+import type { Findings } from './budget.js';
+import type { Journal } from './journal.js';
+import { type Histogram, type Latency, latencyOf, type Timed } from './latency.js';
+import type { Savings } from './ledger.js';
+import { type MeasuredRate, measuredRate } from './rate.js';
+import { byCost } from './scope-splits.js';
+import { overTime, type Steps, type Traffic, type TrafficOverTime, trafficOf } from './timeline.js';
+
+/** What the running processes that share a store have seen since they started. */
+export interface Report {
+  mode: Settings['mode'];
+  /** In epoch milliseconds. */
+  since: number;
+  /** How many are counted here, and how many more did not answer. */
+  processes: { reporting: number; silent: number };
+  traffic: Traffic;
+  overTime: TrafficOverTime[];
+  reasons: Counts['reasons'];
+  /** Per semantic hit. */
+  falseHits: MeasuredRate;
+  /** The same, scaled by the share of requests that are semantic hits. */
+  falseHitsPerRequest: Pick<MeasuredRate, 'value' | 'low' | 'high'>;
+  /** How often the model disagreed with its own answer to the very same request. */
+  noiseFloor: MeasuredRate;
+  /** Comparisons that were given up, mostly because the fresh answer failed or was cut off. */
+  skipped: number;
+  errorBudget: number | null;
+  namespaces: { namespace: string; falseHits: MeasuredRate; noiseFloor: MeasuredRate; overBudget: boolean }[];
+  savings: Savings & { dollarsNet: number };
+  latency: Record<Timed, Latency>;
+  scopeSplits: ScopeSplit[];
+}
+
+/** One process's share of a report, as plain data. */
+export interface Snapshot {
+  since: number;
+  sums: { counts: Counts; steps: Steps; findings: Findings; skipped: number; savings: Savings; timings: Timings };
+  namespaces: [string, Findings][];
+  splits: ScopeSplit[];
+}
+
+type Timings = Record<Timed, Histogram>;
+
+export function snapshotOf(journal: Journal): Snapshot {
+  const { timeline, budget, comparisons, ledger, timings } = journal;
+  const [counts, steps] = [journal.counts(), timeline.steps()];
+  return structuredClone({
+    since: journal.startedAt,
+    sums: { counts, steps, findings: budget.total, skipped: comparisons.skipped, savings: ledger.totals, timings },
+    namespaces: budget.namespaces(),
+    splits: journal.splits.list(),
+  });
+}
+
+function merged<Value>(named: [string, Value][], merge: (a: Value, b: Value) => Value): Map<string, Value> {
+  const byName = new Map<string, Value>();
+  for (const [name, value] of named)
+    byName.set(name, byName.has(name) ? merge(byName.get(name) as Value, value) : value);
+  return byName;
+}
+
+function splitsOf(snapshots: readonly Snapshot[]): ScopeSplit[] {
+  const named = snapshots.flatMap(({ splits }) => splits.map((split): [string, ScopeSplit] => [split.field, split]));
+  const splits = merged(named, (a, b) => ({
+    ...(a.examples ? a : b),
+    misses: a.misses + b.misses,
+    repeats: a.repeats + b.repeats,
+  }));
+  return [...splits.values()].sort(byCost);
+}
+
+export function reportOf({ engine, budget }: Journal, snapshots: readonly Snapshot[], silent: number): Report {
+  const { counts, steps, findings, skipped, savings, timings } = snapshots.map(({ sums }) => sums).reduce(addUp);
+  const traffic = trafficOf(counts);
+  const semanticShare = traffic.semantic / (Object.values(traffic).reduce((sum, part) => sum + part) || 1);
+  const falseHits = measuredRate(findings.semantic);
+  const byNamespace = merged(
+    snapshots.flatMap(({ namespaces }) => namespaces),
+    addUp,
+  );
+  const namespaces = [...byNamespace].map(([namespace, { semantic, exact }]) => ({
+    namespace,
+    falseHits: measuredRate(semantic),
+    noiseFloor: measuredRate(exact),
+    overBudget: budget.exceeded(namespace),
+  }));
+  return {
+    mode: engine.settings.mode,
+    since: Math.min(...snapshots.map(({ since }) => since)),
+    processes: { reporting: snapshots.length, silent },
+    traffic,
+    overTime: overTime(steps),
+    reasons: Object.fromEntries(Object.entries(counts.reasons).filter(([, count]) => count > 0)),
+    falseHits,
+    falseHitsPerRequest: {
+      value: falseHits.value && falseHits.value * semanticShare,
+      low: falseHits.low * semanticShare,
+      high: falseHits.high * semanticShare,
+    },
+    noiseFloor: measuredRate(findings.exact),
+    skipped,
+    errorBudget: engine.settings.audit.errorBudget ?? null,
+    namespaces: namespaces.sort((a, b) => Number(b.overBudget) - Number(a.overBudget) || b.falseHits.n - a.falseHits.n),
+    savings: { ...savings, dollarsNet: savings.dollarsSaved - savings.dollarsSpent },
+    latency: {
+      exact: latencyOf(timings.exact),
+      semantic: latencyOf(timings.semantic),
+      miss: latencyOf(timings.miss),
+      model: latencyOf(timings.model),
+    },
+    scopeSplits: splitsOf(snapshots),
+  };
+}

@@ -1,0 +1,130 @@
+import { LRUCache } from 'lru-cache';
+import type { ScopeSplit } from '../cache/cache.js';
+import { digest, type Query } from '../cache/query.js';
+import { maskVariables } from '../cache/variables.js';
+import { canonicalJson, isObject } from '../core/json.js';
+import type { Settings } from '../core/options.js';
+import { Allowance } from './allowance.js';
+import { type Variation, variationOf } from './variable-hint.js';
+
+const EXAMINED_PER_SECOND = 100;
+const REMEMBERED_BYTES = 8 * 2 ** 20;
+const REMEMBERED_SCOPES = 10_000;
+const LONGEST_SYSTEM_KEPT = 32_000;
+const MOST_FIELDS = 64;
+
+const ADVICE: [RegExp, string][] = [
+  [/^system$/, 'Declare the part that changes under `variables`, or move it out of the system prompt.'],
+  [/^endUser\b/, 'Each end user has a cache of their own. If their answers may be shared, set `endUser.shared`.'],
+  [/^principal$/, 'Nothing is shared between principals (API keys). Callers that may share answers need the same one.'],
+  [/^namespace$/, 'Nothing is shared between namespaces. Use one for requests that may share answers.'],
+  [/^model$/, 'Each model has its own answers. Use one name for one model.'],
+  [/^document$/, 'The text around the question must match exactly. Keep templates and retrieved passages stable.'],
+  [
+    /^(?:messages|input|chain)$/,
+    'Earlier turns must match exactly, so mostly first turns hit. No setting changes this.',
+  ],
+  [
+    /^headers\./,
+    'This header must match. Send the same value, or take it out of `scopeHeaders` if it is listed there.',
+  ],
+  [/^/, 'This field must match exactly. Send the same value each time, or leave it out.'],
+];
+
+interface Sighting {
+  scope: string;
+  /** A digest of each field that must match. */
+  fields: Map<string, string>;
+  system: string;
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  if (Array.isArray(value)) return value.flatMap(textsIn);
+  return isObject(value) ? textsIn(value.content ?? value.text) : [];
+}
+
+/** The members of a context under the names that its sender knows, without the wrapping that the cache adds. */
+function membersOf(context: unknown): [string, unknown][] {
+  const own = Array.isArray(context) ? context.at(-1) : context;
+  if (!isObject(own)) return [['context', own]];
+  return Object.entries(own).flatMap(([name, value]): [string, unknown][] => {
+    if (!isObject(value) || !['body', 'endUser', 'headers'].includes(name)) return [[name, value]];
+    return Object.entries(value).map(([inner, member]) => [name === 'body' ? inner : `${name}.${inner}`, member]);
+  });
+}
+
+function differingFields({ fields: a }: Sighting, { fields: b }: Sighting): string[] {
+  return [...new Set([...a.keys(), ...b.keys()])].filter((name) => a.get(name) !== b.get(name));
+}
+
+/** Finds out which field keeps requests apart, by setting each miss in a new scope beside an earlier request. */
+export class ScopeSplits {
+  readonly #settings: Settings;
+  readonly #examined = new Allowance(EXAMINED_PER_SECOND, 1000);
+  readonly #scopes = new LRUCache<string, true>({ maxSize: REMEMBERED_SCOPES, sizeCalculation: () => 1 });
+  /** The latest request with each question, and of each principal. */
+  readonly #latest = new LRUCache<string, Sighting>({
+    maxSize: REMEMBERED_BYTES,
+    sizeCalculation: ({ fields, system }) => 200 * (1 + fields.size) + 2 * system.length,
+  });
+  readonly #splits = new LRUCache<string, Pick<ScopeSplit, 'misses' | 'repeats'> & { variation?: Variation }>({
+    max: MOST_FIELDS,
+    memoMethod: () => ({ misses: 0, repeats: 0 }),
+  });
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  examine(query: Query): void {
+    if (!this.#examined.take()) return;
+    const sighting = this.#sightingOf(query);
+    const keys = [`question ${digest(query.question)}`, `principal ${query.request.principal}`];
+    const [sameQuestion, samePrincipal] = keys.map((key) => this.#latest.get(key));
+    for (const key of keys) this.#latest.set(key, sighting);
+    const known = this.#scopes.get(sighting.scope);
+    this.#scopes.set(sighting.scope, true);
+
+    const repeat = sameQuestion !== undefined && sameQuestion.scope !== sighting.scope;
+    const earlier = repeat ? sameQuestion : known ? undefined : samePrincipal;
+    const fields = earlier ? differingFields(earlier, sighting) : [];
+    // Two requests with other questions and several other fields are simply unrelated.
+    if (!earlier || (!repeat && fields.length > 1)) return;
+    for (const field of fields) {
+      const split = this.#splits.memo(field);
+      split.misses++;
+      if (repeat) split.repeats++;
+      const variation = field === 'system' && earlier.system ? variationOf(earlier.system, sighting.system) : undefined;
+      if (variation) split.variation = variation;
+    }
+  }
+
+  /** The costliest first. */
+  list(): ScopeSplit[] {
+    const splits = [...this.#splits].map(([field, { misses, repeats, variation }]): ScopeSplit => {
+      const [, advice] = ADVICE.find(([fields]) => fields.test(field)) as [RegExp, string];
+      const setting = variation?.pattern ? { variables: { changing: variation.pattern } } : undefined;
+      return { field, misses, repeats, advice, examples: variation?.examples, setting };
+    });
+    return splits.sort(byCost);
+  }
+
+  /** Forgets every text, since it is not known whose they were. */
+  erase(): void {
+    this.#latest.clear();
+    for (const split of this.#splits.values()) delete split.variation;
+  }
+
+  #sightingOf({ request, namespace, scope, split }: Query): Sighting {
+    const { principal, model, context, chain } = request;
+    const { masked } = maskVariables(request.system, this.#settings.variables);
+    const own = { principal, namespace, model, system: masked, chain, document: split.surroundings };
+    const members = [...membersOf(context).slice(0, MOST_FIELDS), ...Object.entries(own)];
+    const fields = new Map(members.map(([name, value]) => [name.slice(0, 100), digest(canonicalJson(value))]));
+    const system = this.#settings.decisionLog.text ? textsIn(masked).join('\n') : '';
+    return { scope, fields, system: system.length <= LONGEST_SYSTEM_KEPT ? system : '' };
+  }
+}
+
+export const byCost = (a: ScopeSplit, b: ScopeSplit): number => b.repeats - a.repeats || b.misses - a.misses;
