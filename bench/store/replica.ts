@@ -1,0 +1,80 @@
+// A cache in a process of its own, which `startReplica` drives.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { vectorSource } from '../../src/evaluate/sizing/vectors.js';
+import {
+  type Cache,
+  type CacheOptions,
+  type CacheRequest,
+  createCache,
+  type InvalidationFilter,
+} from '../../src/index.js';
+
+const MODEL_LATENCY_MS = 20;
+const ANSWER = 'An answer of about a thousand characters. '.repeat(24);
+const CONCURRENT_WRITES = 64;
+
+let cache: Cache;
+let nextVector: (() => Float32Array) | undefined;
+let serial = 0;
+
+/** One clock for all processes of this host. */
+const nowMs = (): number => Number(process.hrtime.bigint()) / 1e6;
+
+const actions = {
+  /** Gives the milliseconds until it can serve. */
+  async open(options: CacheOptions): Promise<number> {
+    const start = nowMs();
+    cache = await createCache({ threads: 1, ...options });
+    return nowMs() - start;
+  },
+
+  /** Says whether the request needed no model call of its own. */
+  async ask(request: CacheRequest): Promise<boolean> {
+    const { status } = await cache.wrap(request, () => sleep(MODEL_LATENCY_MS, ANSWER));
+    return status === 'HIT' || status === 'COALESCED';
+  },
+
+  /** Gives the time of the first lookup that has this status. */
+  async awaitStatus(request: CacheRequest, status: 'HIT' | 'MISS'): Promise<number> {
+    while ((await cache.lookup(request)).status !== status) await sleep(1);
+    return nowMs();
+  },
+
+  /** Gives the time of the call. */
+  async invalidate(filter: InvalidationFilter): Promise<number> {
+    const start = nowMs();
+    await cache.invalidate(filter);
+    return start;
+  },
+
+  /** Asks new questions. With `search` each goes through the whole pipeline; without, it is only stored. */
+  async fill(count: number, dimensions: number, search: boolean): Promise<void> {
+    nextVector ??= vectorSource({ dimensions, distribution: 'broad' });
+    const end = serial + count;
+    const write = async (): Promise<void> => {
+      while (serial < end) {
+        const prompt = `What is the meaning of error ${serial++}?`;
+        const request = { principal: `tenant ${Math.floor(serial / 2500)}`, prompt, vector: nextVector?.() };
+        await (search ? cache.wrap(request, () => ANSWER) : cache.set(request, ANSWER));
+      }
+    };
+    await Promise.all(Array.from({ length: CONCURRENT_WRITES }, write));
+  },
+
+  async usage(): Promise<{ entries: number; rss: number; heap: number }> {
+    // Buffers are freed a while after the collection that finds them dead.
+    for (let round = 0; round < 3; round++) await sleep(50, globalThis.gc?.());
+    const { rss, heapUsed } = process.memoryUsage();
+    return { entries: cache?.stats().entries ?? 0, rss, heap: heapUsed };
+  },
+
+  close: (): Promise<void> => cache.close(),
+};
+
+export type Actions = typeof actions;
+
+process.on('message', async ([id, name, parameters]: [number, keyof Actions, unknown[]]) => {
+  process.send?.([id, await Reflect.apply(actions[name], undefined, parameters)]);
+});
+process.on('disconnect', () => process.exit());
+process.send?.([]);
