@@ -69,29 +69,29 @@ static bool read_arena(napi_env env, napi_value memory, const char *name, size_t
   return true;
 }
 
-static bool read_memory(napi_env env, napi_value memory, pass *work) {
-  size_t dimensions;
-  if (!read_count(env, memory, "dimensions", MAX_DIMENSIONS, &dimensions)) return false;
-  work->stride = row_stride(dimensions);
-  work->rows.item_bytes = work->stride * sizeof(float);
-  work->blocks.item_bytes = block_bytes(work->stride);
-  return read_arena(env, memory, "rows", sizeof(double), &work->rows) &&
-         read_arena(env, memory, "blocks", 0, &work->blocks);
-}
-
-static void release_memory(pass *work) {
-  free(work->rows.slabs);
-  free(work->blocks.slabs);
-}
-
-static bool read_kernel(napi_env env, napi_value request, pass *work) {
+static bool read_kernel(napi_env env, napi_value memory, pass *work) {
   char name[16] = "";
-  napi_get_value_string_utf8(env, property(env, request, "kernel"), name, sizeof name, NULL);
+  napi_get_value_string_utf8(env, property(env, memory, "kernel"), name, sizeof name, NULL);
   const kernel *kernels[MAX_KERNELS];
   for (size_t i = supported_kernels(kernels); i-- > 0;) {
     if (strcmp(kernels[i]->name, name) == 0) work->kernel = kernels[i];
   }
   return work->kernel || refuse(env, "kernel");
+}
+
+static bool read_memory(napi_env env, napi_value memory, pass *work) {
+  size_t dimensions;
+  if (!read_count(env, memory, "dimensions", MAX_DIMENSIONS, &dimensions)) return false;
+  work->stride = row_stride(dimensions);
+  work->rows.item_bytes = work->stride * sizeof(float);
+  work->shelves.item_bytes = shelf_bytes(work->stride);
+  return read_kernel(env, memory, work) && read_arena(env, memory, "rows", sizeof(double), &work->rows) &&
+         read_arena(env, memory, "shelves", 0, &work->shelves);
+}
+
+static void release_memory(pass *work) {
+  free(work->rows.slabs);
+  free(work->shelves.slabs);
 }
 
 static bool read_snapshot(napi_env env, napi_value request, pass *work) {
@@ -110,7 +110,7 @@ static bool read_snapshot(napi_env env, napi_value request, pass *work) {
     if (!arena_holds(&work->rows, work->loose_rows[i])) return refuse(env, "looseRows");
   }
   for (size_t i = 0; i < work->listed_count; i++) {
-    if (!arena_holds(&work->blocks, work->listed_blocks[i].slot)) return refuse(env, "listedBlocks");
+    if (!holds_block(&work->shelves, work->listed_blocks[i].slot)) return refuse(env, "listedBlocks");
   }
   return claimed.length == 2 || refuse(env, "claimed");
 }
@@ -125,7 +125,9 @@ static bool read_queries(napi_env env, napi_value request, pass *work) {
   }
   work->queries = queries.data;
   work->query_count = queries.length / work->stride;
-  if (work->query_count > MAX_BATCH || queries.length % work->stride != 0) return refuse(env, "queries");
+  if (work->query_count < 1 || work->query_count > MAX_BATCH || queries.length % work->stride != 0) {
+    return refuse(env, "queries");
+  }
 
   size_t offset = 0, total = results.length * sizeof(double);
   for (size_t query = 0; query < work->query_count; query++) {
@@ -144,25 +146,32 @@ static void read_arguments(napi_env env, napi_callback_info info, size_t count, 
   napi_get_cb_info(env, info, &count, arguments, NULL, NULL);
 }
 
-/* scan(pass) */
+/* scan(pass, budgetMs?): returns whether every row has been taken by some thread. */
 static napi_value js_scan(napi_env env, napi_callback_info info) {
-  napi_value request;
-  read_arguments(env, info, 1, &request);
+  napi_value arguments[2], exhausted = NULL;
+  read_arguments(env, info, 2, arguments);
+  napi_value request = arguments[0];
   pass work = {0};
-  if (read_memory(env, property(env, request, "memory"), &work) && read_kernel(env, request, &work) &&
-      read_snapshot(env, request, &work) && read_queries(env, request, &work) && !scan(&work)) {
-    napi_throw_error(env, NULL, "out of memory");
+  double budget_ms;
+  if (napi_get_value_double(env, arguments[1], &budget_ms) == napi_ok) work.stop_at_ms = clock_ms() + budget_ms;
+  if (read_memory(env, property(env, request, "memory"), &work) && read_snapshot(env, request, &work) &&
+      read_queries(env, request, &work)) {
+    if (scan(&work)) {
+      napi_get_boolean(env, all_claimed(&work), &exhausted);
+    } else {
+      napi_throw_error(env, NULL, "out of memory");
+    }
   }
   release_memory(&work);
-  return NULL;
+  return exhausted;
 }
 
 static bool fill_block(const pass *work, int32_t slot) {
-  if (!arena_holds(&work->blocks, slot)) return false;
-  code_block *block = arena_item(&work->blocks, slot);
+  if (!holds_block(&work->shelves, slot)) return false;
+  code_block block = block_at(&work->shelves, slot);
   for (size_t lane = 0; lane < BLOCK_ROWS; lane++) {
-    if (!arena_holds(&work->rows, block->rows[lane])) return false;
-    quantise_row(arena_item(&work->rows, block->rows[lane]), work->stride, block, lane);
+    if (!arena_holds(&work->rows, block.header->rows[lane])) return false;
+    quantise_row(work->kernel, arena_item(&work->rows, block.header->rows[lane]), work->stride, block, lane);
   }
   return true;
 }

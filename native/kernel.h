@@ -2,24 +2,35 @@
 #ifndef VETOCACHE_KERNEL_H
 #define VETOCACHE_KERNEL_H
 
+#include <stdbool.h>
+
 #include "layout.h"
 
 enum { TILE_ROWS = 6, MAX_PANEL_WIDTH = 32, MAX_KERNELS = 6 };
 
-/* One query's way through one block. */
+/* The way of a batch of queries through one block. */
 typedef struct {
-  _Alignas(CACHE_LINE) float sums[BLOCK_ROWS]; /* Estimated dot products over the segments read so far. */
-  const query_segment *segments;
-  float limit; /* A row matters only while its sum, plus the most that its unread part can add, reaches this. */
-} probe;
+  code_block block;
+  int32_t live_lanes;
+  float (*sums)[BLOCK_ROWS]; /* By query: the estimated dot products over the segments read so far. */
+  float limits[MAX_BATCH];   /* A row matters while its sum, plus the most that its unread part can add, reaches this. */
+  uint64_t queries;          /* One bit for each to which some row still matters. */
+  size_t query_count;        /* Of those. */
+} visit;
 
-/* A run of segments of one block, and the memory to fetch meanwhile. */
+/* Removes the lowest query from a set, and returns it. */
+static inline size_t take_query(uint64_t *queries) {
+  size_t query = (size_t)__builtin_ctzll(*queries);
+  *queries &= *queries - 1;
+  return query;
+}
+
+/* One segment of several blocks. */
 typedef struct {
-  const block_segment *segments;
-  size_t from, to;
-  const char *upcoming;
-  size_t upcoming_bytes;
-} sift_range;
+  size_t segment;
+  const query_segment *queries; /* That segment of every query. */
+  bool tested;
+} sift_step;
 
 typedef struct {
   const char *name;
@@ -31,8 +42,10 @@ typedef struct {
   void (*multiply)(const float *const *rows, const float *panel, size_t stride, float *estimates);
   size_t panel_width;
 
-  /* Adds the range to each probe, keeps at the front those with a row that still matters, and counts them. */
-  size_t (*sift)(const sift_range *range, probe **probes, size_t count);
+  /* Adds a segment to each visit's sums. If it is tested, drops the queries that are done with the block. */
+  void (*sift)(sift_step step, visit *const *visits, size_t count);
+
+  bool sums_in_16_bits; /* Then the codes must be smaller, and so coarser. */
 } kernel;
 
 /* Each is NULL where this build or this CPU cannot run it. */

@@ -8,7 +8,9 @@
 enum {
   CACHE_LINE = 64,
   ROW_ALIGNMENT = 16, /* Floats. Rows are padded with zeros, so that no kernel has a remainder loop. */
+  MAX_BATCH = 64, /* One bit each in a word. */
   BLOCK_ROWS = 16,
+  SHELF_BLOCKS = 32,
   SEGMENT_DIMS = 64,
   QUAD_DIMS = 4, /* The bytes that one 32-bit lane of an int8 dot-product instruction takes. */
   SEGMENT_QUADS = SEGMENT_DIMS / QUAD_DIMS,
@@ -22,11 +24,24 @@ typedef struct {
   float unread[BLOCK_ROWS]; /* The length of the row past this segment. */
 } block_segment;
 
-/* The int8 copy of 16 rows of one partition. It never changes once written. */
+/* A block is the int8 copy of 16 rows of one partition: this, and its segments. It never changes once written. */
 typedef struct {
   int32_t rows[BLOCK_ROWS];
   float angles[BLOCK_ROWS]; /* Between each row and its copy, in radians. */
-  block_segment segments[];
+} block_header;
+
+/*
+ * Blocks lie segment by segment, 32 together. Most scans stop early, and so read the front of a shelf in one run,
+ * which memory delivers twice as fast as the fronts of 32 separate blocks.
+ */
+typedef struct {
+  block_header headers[SHELF_BLOCKS];
+  block_segment segments[][SHELF_BLOCKS];
+} shelf;
+
+typedef struct {
+  block_header *header;
+  block_segment *first_segment;
 } code_block;
 
 /* 64 dimensions of one query. */
@@ -52,8 +67,8 @@ static inline size_t row_stride(size_t dims) { return divide_up(dims, ROW_ALIGNM
 
 static inline size_t segment_count(size_t stride) { return divide_up(stride, SEGMENT_DIMS); }
 
-static inline size_t block_bytes(size_t stride) {
-  return sizeof(code_block) + segment_count(stride) * sizeof(block_segment);
+static inline size_t shelf_bytes(size_t stride) {
+  return sizeof(shelf) + segment_count(stride) * SHELF_BLOCKS * sizeof(block_segment);
 }
 
 static inline int arena_holds(const arena *items, int32_t slot) {
@@ -62,6 +77,19 @@ static inline int arena_holds(const arena *items, int32_t slot) {
 
 static inline void *arena_item(const arena *items, int32_t slot) {
   return items->slabs[slot / items->slab_items] + slot % items->slab_items * items->item_bytes;
+}
+
+static inline int holds_block(const arena *shelves, int32_t slot) {
+  return slot >= 0 && arena_holds(shelves, slot / SHELF_BLOCKS);
+}
+
+static inline code_block block_at(const arena *shelves, int32_t slot) {
+  shelf *holder = arena_item(shelves, slot / SHELF_BLOCKS);
+  return (code_block){&holder->headers[slot % SHELF_BLOCKS], &holder->segments[0][slot % SHELF_BLOCKS]};
+}
+
+static inline block_segment *segment_of(code_block block, size_t index) {
+  return block.first_segment + index * SHELF_BLOCKS;
 }
 
 static inline double row_id(const arena *rows, int32_t slot) {

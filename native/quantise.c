@@ -11,7 +11,7 @@
 #define ROW_PAIRS_LENGTH 190.0f
 #define QUERY_PAIRS_LENGTH 166.0f
 
-/* Bounds a row's code, and a query's pair of codes together: 255 * (127 + 1) < 2^15, so `maddubs` never saturates. */
+/* For AVX2 it bounds a query's pair of codes together: 255 * (127 + 1) < 2^15, so `maddubs` never saturates. */
 #define MAX_CODE 127.0f
 
 /* A segment with less energy is left as zeros, far inside the rounding slack, rather than risk an underflow. */
@@ -103,15 +103,16 @@ static inline void encode(const segment_values *values, float step, segment_code
 
 static float angle_of_chord(double squared_length) { return (float)(2 * asin(sqrt(squared_length) / 2)); }
 
-void quantise_row(const float *row, size_t stride, code_block *block, size_t lane) {
+void quantise_row(const kernel *reader, const float *row, size_t stride, code_block block, size_t lane) {
   double unread_energy = 0, squared_error = 0;
   for (size_t s = segment_count(stride); s-- > 0;) {
     segment_values values;
     segment_codes encoded;
     read_segment(row, stride, s, &values);
-    encode(&values, larger(values.pairs_length / ROW_PAIRS_LENGTH, largest_value(&values) / MAX_CODE), &encoded);
+    float step = largest_value(&values) / MAX_CODE;
+    encode(&values, reader->sums_in_16_bits ? larger(values.pairs_length / ROW_PAIRS_LENGTH, step) : step, &encoded);
 
-    block_segment *segment = &block->segments[s];
+    block_segment *segment = segment_of(block, s);
     for (size_t i = 0; i < SEGMENT_QUADS; i++) {
       uint32_t quad;
       memcpy(&quad, encoded.codes[i], sizeof quad);
@@ -123,7 +124,7 @@ void quantise_row(const float *row, size_t stride, code_block *block, size_t lan
     unread_energy += values.energy;
     squared_error += encoded.squared_error;
   }
-  block->angles[lane] = angle_of_chord(squared_error);
+  block.header->angles[lane] = angle_of_chord(squared_error);
 }
 
 static inline void set_biases(query_segment *segment) {
@@ -137,15 +138,20 @@ static inline void set_biases(query_segment *segment) {
   segment->bias = -CODE_OFFSET * (first_pairs + second_pairs);
 }
 
-float quantise_query(const float *query, size_t stride, query_segment *segments) {
+static inline float query_step(const kernel *reader, const segment_values *values) {
+  if (!reader->sums_in_16_bits) return largest_value(values) / MAX_CODE;
+  return larger(values->pairs_length / QUERY_PAIRS_LENGTH, largest_pair(values) / MAX_CODE);
+}
+
+float quantise_query(const kernel *reader, const float *query, size_t stride, query_segment *segments, size_t spacing) {
   double unread_energy = 0, squared_error = 0;
   for (size_t s = segment_count(stride); s-- > 0;) {
     segment_values values;
     segment_codes encoded;
     read_segment(query, stride, s, &values);
-    encode(&values, larger(values.pairs_length / QUERY_PAIRS_LENGTH, largest_pair(&values) / MAX_CODE), &encoded);
+    encode(&values, query_step(reader, &values), &encoded);
 
-    query_segment *segment = &segments[s];
+    query_segment *segment = &segments[s * spacing];
     memcpy(segment->codes, encoded.codes, sizeof segment->codes);
     set_biases(segment);
     segment->scale = encoded.scale;

@@ -7,7 +7,7 @@
 #include "kernel.h"
 #include "top_k.h"
 
-enum { MAX_BATCH = 128 };
+enum { CLAIMED_ROWS = 16 * TILE_ROWS, CLAIMED_BLOCKS = SHELF_BLOCKS };
 
 typedef struct {
   int32_t slot;
@@ -21,20 +21,21 @@ typedef struct {
 typedef struct {
   const kernel *kernel;
   size_t stride;
-  arena rows, blocks;
+  arena rows, shelves;
 
   const int32_t *loose_rows; /* Those that have no int8 copy. */
   size_t loose_count;
   const listed_block *listed_blocks;
   size_t listed_count;
   claim_counters *claimed; /* Threads take their work a piece at a time, so a late one holds nobody up. */
+  double stop_at_ms;       /* When this thread takes no more; 0 for never. */
 
   const float *queries;
   size_t query_count;
   top_k *best[MAX_BATCH];
 } pass;
 
-/* Returns when no work is left to claim; false if memory ran out. */
+/* Returns when no work is left to claim, or the time is up; false if memory ran out. */
 bool scan(const pass *work);
 
 bool scan_rows(const pass *work);
@@ -46,12 +47,13 @@ void score_row(const pass *work, size_t query, int32_t slot);
 /* More than float32 rounding can move a sum of products of two unit vectors, in any order. */
 static inline float rounding_slack(size_t stride) { return (float)(stride + 64) * 0x1p-23f; }
 
-/* Takes up to `size` of `total` items. False when none are left. */
-static inline bool claim(_Atomic int32_t *counter, size_t size, size_t total, size_t *from, size_t *to) {
-  *from = (size_t)(uint32_t)atomic_fetch_add_explicit(counter, 1, memory_order_relaxed) * size;
-  *to = *from + size < total ? *from + size : total;
-  return *from < total;
-}
+/* Takes up to `size` of `total` items. False when none are left, or this thread's time is up. */
+bool claim(const pass *work, _Atomic int32_t *counter, size_t size, size_t total, size_t *from, size_t *to);
+
+/* Whether every row has been taken by some thread. */
+bool all_claimed(const pass *work);
+
+double clock_ms(void);
 
 /* Memory aligned to a cache line, for `free`. */
 void *allocate_aligned(size_t bytes);

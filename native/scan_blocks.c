@@ -1,17 +1,12 @@
 /* The pruned scan. It drops a row only with proof that its score is under the floor; docs/search.md has the proof. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "quantise.h"
 #include "scan.h"
 
-enum { CLAIMED_BLOCKS = 32, MAX_POSTPONED = 8192 };
-
-/* A query's floor, less the rounding slack, as a point on the unit circle. */
-typedef struct {
-  float cosine, sine;
-  float query_angle;
-} cutoff;
+enum { POSTPONED_PER_QUERY = 512 };
 
 /* A row that the bound cannot drop yet, though its estimate is under the floor. Most go once the floor has risen. */
 typedef struct {
@@ -24,125 +19,156 @@ typedef struct {
   const pass *work;
   size_t segment_count;
   float slack;
-  size_t depth; /* Segments read before the first test. It follows the data and the floors. */
-  cutoff cutoffs[MAX_BATCH];
-  probe probes[MAX_BATCH];
-  size_t postponed_count;
-  postponed_row postponed[MAX_POSTPONED];
-  query_segment query_segments[];
+  size_t first_tested; /* The first segment after which a test pays. It follows the data and the floors. */
+
+  /* By query. Its floor, less the slack, is a point on the unit circle. */
+  float cosines[MAX_BATCH], sines[MAX_BATCH], query_angles[MAX_BATCH];
+  query_segment *query_segments; /* Segment by segment, like the blocks. */
+
+  visit visits[CLAIMED_BLOCKS];
+  float (*sums)[BLOCK_ROWS];
+  postponed_row *postponed;
+  size_t postponed_count, postponed_room;
 } scanner;
 
-static void refresh_cutoff(scanner *self, size_t query) {
+static void refresh_floor(scanner *self, size_t query) {
   double cosine = top_k_floor(self->work->best[query]) - self->slack;
   cosine = cosine < -1 ? -1 : cosine > 1 ? 1 : cosine;
-  self->cutoffs[query].cosine = (float)cosine;
-  self->cutoffs[query].sine = (float)sqrt(1 - cosine * cosine);
+  self->cosines[query] = (float)cosine;
+  self->sines[query] = (float)sqrt(1 - cosine * cosine);
 }
 
-static void refresh_cutoffs(scanner *self) {
-  for (size_t query = 0; query < self->work->query_count; query++) refresh_cutoff(self, query);
+static void refresh_floors(scanner *self) {
+  for (size_t query = 0; query < self->work->query_count; query++) refresh_floor(self, query);
 }
 
 /* The lowest estimate that a row at the floor can have: cos(t + a) >= cos t - a sin t - a^2 / 2. */
 static inline float lowest_estimate(const scanner *self, size_t query, float row_angle) {
-  const cutoff *floor = &self->cutoffs[query];
-  float angle = floor->query_angle + row_angle;
-  return floor->cosine - angle * (floor->sine + angle / 2) - self->slack;
+  float angle = self->query_angles[query] + row_angle;
+  return self->cosines[query] - angle * (self->sines[query] + angle / 2) - self->slack;
 }
 
-static void settle_postponed(scanner *self) {
-  refresh_cutoffs(self);
+/* Drops the rows that have fallen under the floor, and scores the rest but for the first `spared`. */
+static void settle_postponed(scanner *self, size_t spared) {
+  refresh_floors(self);
+  size_t kept = 0;
   for (size_t i = 0; i < self->postponed_count; i++) {
-    const postponed_row *row = &self->postponed[i];
-    if (row->estimate >= lowest_estimate(self, row->query, row->angle)) score_row(self->work, row->query, row->slot);
+    postponed_row row = self->postponed[i];
+    if (row.estimate < lowest_estimate(self, row.query, row.angle)) continue;
+    if (kept < spared) {
+      self->postponed[kept++] = row;
+    } else {
+      score_row(self->work, row.query, row.slot);
+    }
   }
-  self->postponed_count = 0;
+  self->postponed_count = kept;
 }
 
-static void collect_survivors(scanner *self, const code_block *block, int32_t live_lanes, const probe *finished) {
-  size_t query = (size_t)(finished - self->probes);
+static void collect_survivors(scanner *self, const visit *finished, size_t query) {
+  const block_header *header = finished->block.header;
   for (size_t lane = 0; lane < BLOCK_ROWS; lane++) {
-    float estimate = finished->sums[lane];
-    if (estimate < finished->limit || !(live_lanes >> lane & 1)) continue;
-    if (estimate >= self->cutoffs[query].cosine) {
-      score_row(self->work, query, block->rows[lane]);
-      refresh_cutoff(self, query);
+    float estimate = finished->sums[query][lane], angle = header->angles[lane];
+    if (estimate < finished->limits[query] || estimate < lowest_estimate(self, query, angle)) continue;
+    if (!(finished->live_lanes >> lane & 1)) continue;
+    if (estimate >= self->cosines[query]) {
+      score_row(self->work, query, header->rows[lane]);
+      refresh_floor(self, query);
       continue;
     }
-    if (self->postponed_count == MAX_POSTPONED) settle_postponed(self);
-    self->postponed[self->postponed_count++] =
-        (postponed_row){block->rows[lane], (uint32_t)query, estimate, block->angles[lane]};
+    if (self->postponed_count == self->postponed_room) settle_postponed(self, self->postponed_room * 3 / 4);
+    self->postponed[self->postponed_count++] = (postponed_row){header->rows[lane], (uint32_t)query, estimate, angle};
   }
 }
 
-static float widest_angle(const code_block *block) {
+static float widest_angle(const block_header *header) {
   float widest = 0;
-  for (size_t lane = 0; lane < BLOCK_ROWS; lane++) widest = block->angles[lane] > widest ? block->angles[lane] : widest;
+  for (size_t lane = 0; lane < BLOCK_ROWS; lane++) widest = header->angles[lane] > widest ? header->angles[lane] : widest;
   return widest;
 }
 
-/* A test that drops few is wasted work, and one that drops many might have come sooner. */
-static void adapt_depth(scanner *self, size_t survivors) {
-  if (4 * survivors > 3 * self->work->query_count) {
-    if (self->depth < self->segment_count) self->depth++;
-  } else if (self->depth > 1) {
-    self->depth--;
-  }
+static visit *begin_visit(scanner *self, size_t place, listed_block listed) {
+  size_t query_count = self->work->query_count;
+  visit *begun = &self->visits[place];
+  begun->block = block_at(&self->work->shelves, listed.slot);
+  begun->live_lanes = listed.live_lanes;
+  begun->sums = self->sums + place * query_count;
+  begun->queries = UINT64_MAX >> (MAX_BATCH - query_count);
+  begun->query_count = query_count;
+  float angle = widest_angle(begun->block.header);
+  for (size_t query = 0; query < query_count; query++) begun->limits[query] = lowest_estimate(self, query, angle);
+  return begun;
 }
 
-static void scan_block(scanner *self, listed_block listed, const code_block *upcoming) {
+/* Keeps the visits that still have queries, and returns how many queries those have in all. */
+static size_t keep_unfinished(visit **visits, size_t *count) {
+  size_t kept = 0, query_count = 0;
+  for (size_t i = 0; i < *count; i++) {
+    visit *visited = visits[i];
+    visits[kept] = visited;
+    kept += visited->query_count > 0;
+    query_count += visited->query_count;
+  }
+  *count = kept;
+  return query_count;
+}
+
+static void scan_claim(scanner *self, const listed_block *listed, size_t count) {
   const pass *work = self->work;
-  const code_block *block = arena_item(&work->blocks, listed.slot);
-  probe *alive[MAX_BATCH];
-  float angle = widest_angle(block);
-  for (size_t query = 0; query < work->query_count; query++) {
-    alive[query] = &self->probes[query];
-    alive[query]->limit = lowest_estimate(self, query, angle);
-  }
+  size_t started = count * work->query_count, last = self->segment_count - 1, first_useful = last;
+  visit *visits[CLAIMED_BLOCKS];
+  refresh_floors(self);
+  memset(self->sums, 0, started * sizeof *self->sums);
+  for (size_t i = 0; i < count; i++) visits[i] = begin_visit(self, i, listed[i]);
 
-  size_t upcoming_depth = self->depth < self->segment_count ? self->depth + 1 : self->depth;
-  sift_range range = {block->segments, 0, self->depth, (const char *)upcoming, 0};
-  if (upcoming) range.upcoming_bytes = sizeof(code_block) + upcoming_depth * sizeof(block_segment);
-  size_t count = work->kernel->sift(&range, alive, work->query_count);
-  adapt_depth(self, count);
-
-  while (count > 0 && range.to < self->segment_count) {
-    range = (sift_range){block->segments, range.to, range.to + 1, NULL, 0};
-    count = work->kernel->sift(&range, alive, count);
+  for (size_t segment = 0; segment <= last && count > 0; segment++) {
+    sift_step step = {segment, self->query_segments + segment * work->query_count, segment >= self->first_tested};
+    work->kernel->sift(step, visits, count);
+    bool useful = step.tested && keep_unfinished(visits, &count) <= started * 7 / 8;
+    if (useful && segment < first_useful) first_useful = segment;
   }
-  for (size_t i = 0; i < count; i++) collect_survivors(self, block, listed.live_lanes, alive[i]);
+  /* If the very first test paid, an earlier one might have. */
+  self->first_tested = first_useful > self->first_tested || first_useful == 0 ? first_useful : first_useful - 1;
+
+  for (size_t i = 0; i < count; i++) {
+    while (visits[i]->queries) collect_survivors(self, visits[i], take_query(&visits[i]->queries));
+  }
 }
 
+/* One allocation, for `free`. */
 static scanner *create_scanner(const pass *work) {
-  size_t segments = segment_count(work->stride);
-  scanner *self = allocate_aligned(sizeof(scanner) + work->query_count * segments * sizeof(query_segment));
-  if (!self) return NULL;
+  size_t queries = work->query_count, segments = segment_count(work->stride);
+  size_t sums_at = divide_up(sizeof(scanner), CACHE_LINE) * CACHE_LINE;
+  size_t segments_at = sums_at + queries * CLAIMED_BLOCKS * sizeof(float[BLOCK_ROWS]);
+  size_t postponed_at = segments_at + queries * segments * sizeof(query_segment);
+  char *memory = allocate_aligned(postponed_at + queries * POSTPONED_PER_QUERY * sizeof(postponed_row));
+  if (!memory) return NULL;
+
+  scanner *self = (scanner *)memory;
   self->work = work;
   self->segment_count = segments;
   self->slack = rounding_slack(work->stride);
-  self->depth = divide_up(segments, 4);
+  self->first_tested = 0;
+  self->sums = (void *)(memory + sums_at);
+  self->query_segments = (void *)(memory + segments_at);
+  self->postponed = (void *)(memory + postponed_at);
   self->postponed_count = 0;
-  for (size_t query = 0; query < work->query_count; query++) {
-    query_segment *codes = self->query_segments + query * segments;
-    self->cutoffs[query].query_angle = quantise_query(work->queries + query * work->stride, work->stride, codes);
-    self->probes[query].segments = codes;
+  self->postponed_room = queries * POSTPONED_PER_QUERY;
+  for (size_t query = 0; query < queries; query++) {
+    const float *vector = work->queries + query * work->stride;
+    self->query_angles[query] = quantise_query(work->kernel, vector, work->stride, self->query_segments + query, queries);
   }
   return self;
 }
 
 bool scan_blocks(const pass *work) {
   size_t from, to;
-  if (!claim(&work->claimed->blocks, CLAIMED_BLOCKS, work->listed_count, &from, &to)) return true;
+  if (!claim(work, &work->claimed->blocks, CLAIMED_BLOCKS, work->listed_count, &from, &to)) return true;
   scanner *self = create_scanner(work);
   if (!self) return false;
   do {
-    refresh_cutoffs(self);
-    for (size_t i = from; i < to; i++) {
-      const code_block *upcoming = i + 1 < to ? arena_item(&work->blocks, work->listed_blocks[i + 1].slot) : NULL;
-      scan_block(self, work->listed_blocks[i], upcoming);
-    }
-  } while (claim(&work->claimed->blocks, CLAIMED_BLOCKS, work->listed_count, &from, &to));
-  settle_postponed(self);
+    scan_claim(self, work->listed_blocks + from, to - from);
+  } while (claim(work, &work->claimed->blocks, CLAIMED_BLOCKS, work->listed_count, &from, &to));
+  settle_postponed(self, 0);
   free(self);
   return true;
 }

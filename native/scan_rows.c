@@ -4,14 +4,13 @@
 #include "scan.h"
 
 enum {
-  CLAIMED_ROWS = 16 * TILE_ROWS,
   /* Below either of these, transposing the queries costs more than the matrix product saves. */
   MIN_PANEL_QUERIES = 6,
   MIN_PANEL_ROWS = 32,
 };
 
 static void scan_one_by_one(const pass *work) {
-  for (size_t from, to; claim(&work->claimed->rows, CLAIMED_ROWS, work->loose_count, &from, &to);) {
+  for (size_t from, to; claim(work, &work->claimed->rows, CLAIMED_ROWS, work->loose_count, &from, &to);) {
     for (size_t i = from; i < to; i++) {
       for (size_t query = 0; query < work->query_count; query++) score_row(work, query, work->loose_rows[i]);
     }
@@ -59,7 +58,7 @@ bool scan_rows(const pass *work) {
   }
   float *panels = transpose_queries(work);
   if (!panels) return false;
-  for (size_t from, to; claim(&work->claimed->rows, CLAIMED_ROWS, work->loose_count, &from, &to);) {
+  for (size_t from, to; claim(work, &work->claimed->rows, CLAIMED_ROWS, work->loose_count, &from, &to);) {
     for (size_t i = from; i < to; i += TILE_ROWS) {
       scan_tile(work, panels, work->loose_rows + i, to - i < TILE_ROWS ? to - i : TILE_ROWS);
     }

@@ -53,16 +53,17 @@ TARGET static void multiply(const float *const *rows, const float *panel, size_t
  * A whole segment is summed in 16-bit lanes, which halves the multiplications: widening each product would take a
  * second one. The lanes may wrap on the way, but quantise.c sees to it that the final sums fit.
  */
-TARGET INLINE void add_segment(const block_segment *rows, size_t index, probe *const *probes, size_t count) {
+TARGET INLINE void add_segment(const block_segment *rows, const query_segment *const *queries, float *const *totals,
+                               size_t count) {
   __m256i sums[GROUP][HALVES];
   UNROLLED for (size_t q = 0; q < count; q++) {
-    sums[q][0] = sums[q][1] = _mm256_set1_epi32(read_lane(probes[q]->segments[index].pair_bias));
+    sums[q][0] = sums[q][1] = _mm256_set1_epi32(read_lane(queries[q]->pair_bias));
   }
   UNROLLED for (size_t quad = 0; quad < SEGMENT_QUADS; quad++) {
     __m256i low = _mm256_loadu_si256((const __m256i *)rows->codes[quad][0]);
     __m256i high = _mm256_loadu_si256((const __m256i *)rows->codes[quad][LANES]);
     UNROLLED for (size_t q = 0; q < count; q++) {
-      __m256i codes = _mm256_set1_epi32(read_lane(probes[q]->segments[index].codes[quad]));
+      __m256i codes = _mm256_set1_epi32(read_lane(queries[q]->codes[quad]));
       sums[q][0] = _mm256_add_epi16(sums[q][0], _mm256_maddubs_epi16(low, codes));
       sums[q][1] = _mm256_add_epi16(sums[q][1], _mm256_maddubs_epi16(high, codes));
       KEEP_IN_REGISTER(sums[q][0]);
@@ -70,27 +71,27 @@ TARGET INLINE void add_segment(const block_segment *rows, size_t index, probe *c
     }
   }
   UNROLLED for (size_t q = 0; q < count; q++) {
-    __m256 query_scale = _mm256_set1_ps(probes[q]->segments[index].scale);
+    __m256 query_scale = _mm256_set1_ps(queries[q]->scale);
     UNROLLED for (size_t half = 0; half < HALVES; half++) {
-      float *totals = probes[q]->sums + half * LANES;
+      float *total = totals[q] + half * LANES;
       __m256 products = _mm256_cvtepi32_ps(_mm256_madd_epi16(sums[q][half], _mm256_set1_epi16(1)));
       __m256 scales = _mm256_mul_ps(query_scale, _mm256_loadu_ps(rows->scales + half * LANES));
-      _mm256_storeu_ps(totals, _mm256_fmadd_ps(products, scales, _mm256_loadu_ps(totals)));
+      _mm256_storeu_ps(total, _mm256_fmadd_ps(products, scales, _mm256_loadu_ps(total)));
     }
   }
 }
 
-TARGET INLINE bool any_reaches(const probe *query, const float *rows_unread, float query_unread) {
+TARGET INLINE bool any_reaches(const float *sums, const float *rows_unread, float query_unread, float limit) {
   __m256 unread = _mm256_set1_ps(query_unread);
-  __m256 low = _mm256_fmadd_ps(unread, _mm256_loadu_ps(rows_unread), _mm256_loadu_ps(query->sums));
-  __m256 high = _mm256_fmadd_ps(unread, _mm256_loadu_ps(rows_unread + LANES), _mm256_loadu_ps(query->sums + LANES));
-  return _mm256_movemask_ps(_mm256_cmp_ps(_mm256_max_ps(low, high), _mm256_set1_ps(query->limit), _CMP_GE_OQ)) != 0;
+  __m256 low = _mm256_fmadd_ps(unread, _mm256_loadu_ps(rows_unread), _mm256_loadu_ps(sums));
+  __m256 high = _mm256_fmadd_ps(unread, _mm256_loadu_ps(rows_unread + LANES), _mm256_loadu_ps(sums + LANES));
+  return _mm256_movemask_ps(_mm256_cmp_ps(_mm256_max_ps(low, high), _mm256_set1_ps(limit), _CMP_GE_OQ)) != 0;
 }
 
 #include "sift.h"
 
 const kernel *avx2_kernel(void) {
-  static const kernel avx2 = {"avx2", dot, multiply, PANEL_WIDTH, sift};
+  static const kernel avx2 = {"avx2", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = true};
   return CPU_SUPPORTED ? &avx2 : NULL;
 }
 

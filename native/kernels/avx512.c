@@ -9,8 +9,9 @@
 #define CPU_SUPPORTED true
 #else
 #include <immintrin.h>
-#define TARGET __attribute__((target("avx512f,avx512vnni")))
-#define CPU_SUPPORTED (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni"))
+#define TARGET __attribute__((target("avx512f,avx512vnni,bmi,bmi2")))
+#define CPU_SUPPORTED \
+  (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("bmi2"))
 #endif
 
 /* `dpbusd` takes four cycles and two can start in each, so eight sums keep the units busy. */
@@ -56,33 +57,43 @@ TARGET INLINE __m512 to_floats(__m512i integers) {
   return __builtin_convertvector((int32_lanes)integers, __m512);
 }
 
-TARGET INLINE void add_segment(const block_segment *rows, size_t index, probe *const *probes, size_t count) {
+/* GCC 12 would broadcast the query's quad with an instruction of its own, which is a tenth slower. */
+TARGET INLINE __m512i add_quads(__m512i sums, __m512i rows, const int8_t (*query)[QUAD_DIMS]) {
+#ifdef VETOCACHE_EMULATE
+  return _mm512_dpbusd_epi32(sums, rows, _mm512_set1_epi32(read_lane(query)));
+#else
+  __asm__("vpdpbusd %2%{1to16%}, %1, %0" : "+v"(sums) : "v"(rows), "m"(*query));
+  return sums;
+#endif
+}
+
+TARGET INLINE void add_segment(const block_segment *rows, const query_segment *const *queries, float *const *totals,
+                               size_t count) {
   __m512i sums[GROUP];
-  UNROLLED for (size_t q = 0; q < count; q++) sums[q] = _mm512_set1_epi32(probes[q]->segments[index].bias);
+  UNROLLED for (size_t q = 0; q < count; q++) sums[q] = _mm512_set1_epi32(queries[q]->bias);
   UNROLLED for (size_t quad = 0; quad < SEGMENT_QUADS; quad++) {
     __m512i row_codes = _mm512_loadu_si512(rows->codes[quad]);
     UNROLLED for (size_t q = 0; q < count; q++) {
-      __m512i codes = _mm512_set1_epi32(read_lane(probes[q]->segments[index].codes[quad]));
-      sums[q] = _mm512_dpbusd_epi32(sums[q], row_codes, codes);
+      sums[q] = add_quads(sums[q], row_codes, &queries[q]->codes[quad]);
     }
   }
   __m512 row_scales = _mm512_loadu_ps(rows->scales);
   UNROLLED for (size_t q = 0; q < count; q++) {
-    float *totals = probes[q]->sums;
-    __m512 scales = _mm512_mul_ps(row_scales, _mm512_set1_ps(probes[q]->segments[index].scale));
-    _mm512_storeu_ps(totals, _mm512_fmadd_ps(to_floats(sums[q]), scales, _mm512_loadu_ps(totals)));
+    float *total = totals[q];
+    __m512 scales = _mm512_mul_ps(row_scales, _mm512_set1_ps(queries[q]->scale));
+    _mm512_storeu_ps(total, _mm512_fmadd_ps(to_floats(sums[q]), scales, _mm512_loadu_ps(total)));
   }
 }
 
-TARGET INLINE bool any_reaches(const probe *query, const float *rows_unread, float query_unread) {
-  __m512 most = _mm512_fmadd_ps(_mm512_set1_ps(query_unread), _mm512_loadu_ps(rows_unread), _mm512_loadu_ps(query->sums));
-  return _mm512_cmp_ps_mask(most, _mm512_set1_ps(query->limit), _CMP_GE_OQ) != 0;
+TARGET INLINE bool any_reaches(const float *sums, const float *rows_unread, float query_unread, float limit) {
+  __m512 most = _mm512_fmadd_ps(_mm512_set1_ps(query_unread), _mm512_loadu_ps(rows_unread), _mm512_loadu_ps(sums));
+  return _mm512_cmp_ps_mask(most, _mm512_set1_ps(limit), _CMP_GE_OQ) != 0;
 }
 
 #include "sift.h"
 
 const kernel *avx512_kernel(void) {
-  static const kernel avx512 = {"avx512", dot, multiply, PANEL_WIDTH, sift};
+  static const kernel avx512 = {"avx512", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = false};
   return CPU_SUPPORTED ? &avx512 : NULL;
 }
 

@@ -50,32 +50,33 @@ TARGET INLINE int8x16_t load_signed(const uint8_t *codes) {
     }                                                                                                            \
   }
 
-TARGET INLINE void add_segment(const block_segment *rows, size_t index, probe *const *probes, size_t count) {
+TARGET INLINE void add_segment(const block_segment *rows, const query_segment *const *queries, float *const *totals,
+                               size_t count) {
   int32x4_t sums[GROUP][QUARTERS] = {0};
   for (size_t quad = 0; quad < SEGMENT_QUADS; quad += LANES) {
     int8x16_t codes[GROUP];
-    UNROLLED for (size_t q = 0; q < count; q++) codes[q] = vld1q_s8(probes[q]->segments[index].codes[quad]);
+    UNROLLED for (size_t q = 0; q < count; q++) codes[q] = vld1q_s8(queries[q]->codes[quad]);
     ADD_QUAD(0)
     ADD_QUAD(1)
     ADD_QUAD(2)
     ADD_QUAD(3)
   }
   UNROLLED for (size_t q = 0; q < count; q++) {
-    float query_scale = probes[q]->segments[index].scale;
+    float query_scale = queries[q]->scale;
     UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
-      float *totals = probes[q]->sums + part * LANES;
+      float *total = totals[q] + part * LANES;
       float32x4_t scales = vmulq_n_f32(vld1q_f32(rows->scales + part * LANES), query_scale);
-      vst1q_f32(totals, vfmaq_f32(vld1q_f32(totals), vcvtq_f32_s32(sums[q][part]), scales));
+      vst1q_f32(total, vfmaq_f32(vld1q_f32(total), vcvtq_f32_s32(sums[q][part]), scales));
     }
   }
 }
 
-TARGET INLINE bool any_reaches(const probe *query, const float *rows_unread, float query_unread) {
+TARGET INLINE bool any_reaches(const float *sums, const float *rows_unread, float query_unread, float limit) {
   float32x4_t most[QUARTERS];
   UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
-    most[part] = vfmaq_n_f32(vld1q_f32(query->sums + part * LANES), vld1q_f32(rows_unread + part * LANES), query_unread);
+    most[part] = vfmaq_n_f32(vld1q_f32(sums + part * LANES), vld1q_f32(rows_unread + part * LANES), query_unread);
   }
-  return vmaxvq_f32(vmaxq_f32(vmaxq_f32(most[0], most[1]), vmaxq_f32(most[2], most[3]))) >= query->limit;
+  return vmaxvq_f32(vmaxq_f32(vmaxq_f32(most[0], most[1]), vmaxq_f32(most[2], most[3]))) >= limit;
 }
 
 #include "sift.h"

@@ -41,16 +41,17 @@ static void multiply(const float *const *rows, const float *panel, size_t stride
 }
 
 /* The baseline has no byte multiplication, so even and odd bytes are widened to 16 bits apart. */
-INLINE void add_segment(const block_segment *rows, size_t index, probe *const *probes, size_t count) {
+INLINE void add_segment(const block_segment *rows, const query_segment *const *queries, float *const *totals,
+                        size_t count) {
   simde__m128i sums[GROUP][QUARTERS];
   UNROLLED for (size_t q = 0; q < count; q++) {
     UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
-      sums[q][part] = simde_mm_set1_epi32(probes[q]->segments[index].bias);
+      sums[q][part] = simde_mm_set1_epi32(queries[q]->bias);
     }
   }
   for (size_t quad = 0; quad < SEGMENT_QUADS; quad++) {
     UNROLLED for (size_t q = 0; q < count; q++) {
-      simde__m128i codes = simde_mm_set1_epi32(read_lane(probes[q]->segments[index].codes[quad]));
+      simde__m128i codes = simde_mm_set1_epi32(read_lane(queries[q]->codes[quad]));
       simde__m128i even_codes = simde_mm_srai_epi16(simde_mm_slli_epi16(codes, 8), 8);
       simde__m128i odd_codes = simde_mm_srai_epi16(codes, 8);
       UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
@@ -62,21 +63,21 @@ INLINE void add_segment(const block_segment *rows, size_t index, probe *const *p
     }
   }
   UNROLLED for (size_t q = 0; q < count; q++) {
-    simde__m128 query_scale = simde_mm_set1_ps(probes[q]->segments[index].scale);
+    simde__m128 query_scale = simde_mm_set1_ps(queries[q]->scale);
     UNROLLED for (size_t part = 0; part < QUARTERS; part++) {
-      float *totals = probes[q]->sums + part * LANES;
+      float *total = totals[q] + part * LANES;
       simde__m128 scales = simde_mm_mul_ps(query_scale, simde_mm_loadu_ps(rows->scales + part * LANES));
-      simde_mm_storeu_ps(totals, multiply_add(simde_mm_cvtepi32_ps(sums[q][part]), scales, simde_mm_loadu_ps(totals)));
+      simde_mm_storeu_ps(total, multiply_add(simde_mm_cvtepi32_ps(sums[q][part]), scales, simde_mm_loadu_ps(total)));
     }
   }
 }
 
-INLINE bool any_reaches(const probe *query, const float *rows_unread, float query_unread) {
+INLINE bool any_reaches(const float *sums, const float *rows_unread, float query_unread, float limit) {
   int reached = 0;
   UNROLLED for (size_t i = 0; i < BLOCK_ROWS; i += LANES) {
     simde__m128 most = multiply_add(simde_mm_set1_ps(query_unread), simde_mm_loadu_ps(rows_unread + i),
-                                    simde_mm_loadu_ps(query->sums + i));
-    reached |= simde_mm_movemask_ps(simde_mm_cmpge_ps(most, simde_mm_set1_ps(query->limit)));
+                                    simde_mm_loadu_ps(sums + i));
+    reached |= simde_mm_movemask_ps(simde_mm_cmpge_ps(most, simde_mm_set1_ps(limit)));
   }
   return reached != 0;
 }
@@ -84,7 +85,7 @@ INLINE bool any_reaches(const probe *query, const float *rows_unread, float quer
 #include "sift.h"
 
 const kernel *portable_kernel(void) {
-  static const kernel portable = {"portable", dot, multiply, PANEL_WIDTH, sift};
+  static const kernel portable = {"portable", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = false};
   return &portable;
 }
 

@@ -24,23 +24,24 @@ static void multiply(const float *const *rows, const float *panel, size_t stride
   memcpy(estimates, sums, sizeof sums);
 }
 
-INLINE void add_segment(const block_segment *rows, size_t index, probe *const *probes, size_t count) {
+INLINE void add_segment(const block_segment *rows, const query_segment *const *queries, float *const *totals,
+                        size_t count) {
   for (size_t q = 0; q < count; q++) {
-    const query_segment *query = &probes[q]->segments[index];
+    const query_segment *query = queries[q];
     for (size_t lane = 0; lane < BLOCK_ROWS; lane++) {
       int32_t sum = query->bias;
       for (size_t quad = 0; quad < SEGMENT_QUADS; quad++) {
         for (size_t i = 0; i < QUAD_DIMS; i++) sum += rows->codes[quad][lane][i] * query->codes[quad][i];
       }
-      probes[q]->sums[lane] += (float)sum * (rows->scales[lane] * query->scale);
+      totals[q][lane] += (float)sum * (rows->scales[lane] * query->scale);
     }
   }
 }
 
-INLINE bool any_reaches(const probe *query, const float *rows_unread, float query_unread) {
+INLINE bool any_reaches(const float *sums, const float *rows_unread, float query_unread, float limit) {
   bool reached = false;
   for (size_t lane = 0; lane < BLOCK_ROWS; lane++) {
-    reached |= query->sums[lane] + query_unread * rows_unread[lane] >= query->limit;
+    reached |= sums[lane] + query_unread * rows_unread[lane] >= limit;
   }
   return reached;
 }
@@ -48,6 +49,6 @@ INLINE bool any_reaches(const probe *query, const float *rows_unread, float quer
 #include "sift.h"
 
 const kernel *scalar_kernel(void) {
-  static const kernel scalar = {"scalar", dot, multiply, PANEL_WIDTH, sift};
+  static const kernel scalar = {"scalar", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = false};
   return &scalar;
 }

@@ -2,59 +2,75 @@
  * The loop around every int8 kernel. Before including this, a kernel defines:
  *   TARGET         the attribute that enables its instructions
  *   GROUP          how many queries share one read of a segment: 1, 2, 4 or 8
- *   add_segment()  adds one segment to the sums of `count` probes
- *   any_reaches()  whether any row of a probe can still reach its limit
+ *   add_segment()  adds one segment to the totals of `count` queries
+ *   any_reaches()  whether any row of the block can still reach a query's limit
  */
 
-typedef struct {
-  const char *next, *end;
-  size_t step;
-} prefetcher;
+enum { PREFETCH_AHEAD = 2 };
 
-/* A little with each segment: asking for a whole block at once would stall the arithmetic. */
-INLINE void prefetch_some(prefetcher *ahead) {
-  for (size_t i = 0; i < ahead->step && ahead->next != ahead->end; i++, ahead->next += CACHE_LINE) {
-    __builtin_prefetch(ahead->next);
-  }
+INLINE void prefetch_segment(const block_segment *segment) {
+  UNROLLED for (size_t at = 0; at < sizeof *segment; at += CACHE_LINE) __builtin_prefetch((const char *)segment + at);
 }
 
 /* `count` is a constant at each call, so that the loops over it unroll and the sums stay in registers. */
-TARGET INLINE probe **sift_group(const sift_range *range, probe *const *probes, size_t count, probe **kept,
-                                 prefetcher *ahead) {
-  probe *group[GROUP];
-  for (size_t q = 0; q < count; q++) group[q] = probes[q];
-  for (size_t s = range->from; s < range->to; s++) {
-    prefetch_some(ahead);
-    add_segment(&range->segments[s], s, group, count);
+TARGET INLINE void add_group(sift_step step, const visit *visited, uint64_t *waiting, size_t count) {
+  const query_segment *queries[GROUP];
+  float *totals[GROUP];
+  UNROLLED for (size_t q = 0; q < count; q++) {
+    size_t query = take_query(waiting);
+    queries[q] = &step.queries[query];
+    totals[q] = visited->sums[query];
   }
-  size_t last = range->to - 1;
-  for (size_t q = 0; q < count; q++) {
-    *kept = group[q];
-    kept += any_reaches(group[q], range->segments[last].unread, group[q]->segments[last].unread);
-  }
-  return kept;
+  add_segment(segment_of(visited->block, step.segment), queries, totals, count);
 }
 
-TARGET static size_t sift(const sift_range *range, probe **probes, size_t count) {
-  prefetcher ahead = {0};
-  if (range->upcoming) {
-    size_t steps = divide_up(count, GROUP) * (range->to - range->from);
-    ahead = (prefetcher){range->upcoming, range->upcoming + range->upcoming_bytes,
-                         divide_up(range->upcoming_bytes / CACHE_LINE, steps)};
+/* The same for neighbouring queries, whose addresses need no working out. */
+TARGET INLINE void add_neighbours(sift_step step, const visit *visited, size_t first) {
+  const query_segment *queries[GROUP];
+  float *totals[GROUP];
+  UNROLLED for (size_t q = 0; q < GROUP; q++) {
+    queries[q] = step.queries + first + q;
+    totals[q] = (visited->sums + first)[q];
   }
-  if (range->from == 0) {
-    for (size_t q = 0; q < count; q++) memset(probes[q]->sums, 0, sizeof probes[q]->sums);
-  }
+  add_segment(segment_of(visited->block, step.segment), queries, totals, GROUP);
+}
 
-  probe **kept = probes;
-  size_t done = 0;
-  for (; count - done >= GROUP; done += GROUP) kept = sift_group(range, probes + done, GROUP, kept, &ahead);
+TARGET INLINE void add_all(sift_step step, const visit *visited) {
+  const uint64_t whole_group = (1u << GROUP) - 1;
+  uint64_t waiting = visited->queries;
+  size_t left = visited->query_count;
+  for (size_t first = 0; left >= GROUP && (waiting >> first & whole_group) == whole_group; first += GROUP) {
+    add_neighbours(step, visited, first);
+    waiting ^= whole_group << first;
+    left -= GROUP;
+  }
+  for (; left >= GROUP; left -= GROUP) add_group(step, visited, &waiting, GROUP);
 #if GROUP > 4
-  for (; count - done >= 4; done += 4) kept = sift_group(range, probes + done, 4, kept, &ahead);
+  if (left & 4) add_group(step, visited, &waiting, 4);
 #endif
 #if GROUP > 2
-  for (; count - done >= 2; done += 2) kept = sift_group(range, probes + done, 2, kept, &ahead);
+  if (left & 2) add_group(step, visited, &waiting, 2);
 #endif
-  for (; done < count; done++) kept = sift_group(range, probes + done, 1, kept, &ahead);
-  return (size_t)(kept - probes);
+  if (left & 1) add_group(step, visited, &waiting, 1);
+}
+
+TARGET INLINE void drop_finished(sift_step step, visit *visited) {
+  const float *rows_unread = segment_of(visited->block, step.segment)->unread;
+  uint64_t kept = 0;
+  for (uint64_t waiting = visited->queries; waiting;) {
+    size_t query = take_query(&waiting);
+    bool matters = any_reaches(visited->sums[query], rows_unread, step.queries[query].unread, visited->limits[query]);
+    kept |= (uint64_t)matters << query;
+  }
+  visited->queries = kept;
+  visited->query_count = (size_t)__builtin_popcountll(kept);
+}
+
+TARGET static void sift(sift_step step, visit *const *visits, size_t count) {
+  for (size_t i = 1; i < PREFETCH_AHEAD && i < count; i++) prefetch_segment(segment_of(visits[i]->block, step.segment));
+  for (size_t i = 0; i < count; i++) {
+    if (i + PREFETCH_AHEAD < count) prefetch_segment(segment_of(visits[i + PREFETCH_AHEAD]->block, step.segment));
+    add_all(step, visits[i]);
+    if (step.tested) drop_finished(step, visits[i]);
+  }
 }

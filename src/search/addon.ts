@@ -11,7 +11,7 @@ export interface Addon {
   prepare(bytes: Uint8Array): number;
   /** Fills a block from the rows that its header names. */
   quantise(memory: Memory, block: number): void;
-  scan(pass: Pass): void;
+  scan(pass: Pass, budgetMs?: number): boolean;
 }
 
 // Both of Linux's are tried: npm installs only the one for this C library, and the other would not load.

@@ -22,16 +22,16 @@ export function chooseKernel(wanted: KernelName | undefined): KernelName {
   throw new VetocacheError('KERNEL_UNSUPPORTED', message);
 }
 
-/** Works on the pass until nothing is left to claim. Any number of threads may do so at once. */
-export function scan(pass: Pass): void {
-  if (pass.kernel === 'javascript') {
-    scanInJavaScript(pass);
-    return;
-  }
+/**
+ * Works on the pass, as any number of threads may at once, until nothing is left to claim or the time is up. Returns
+ * whether every row has been claimed.
+ */
+export function scan(pass: Pass, budgetMs?: number): boolean {
+  if (pass.memory.kernel === 'javascript') return scanInJavaScript(pass, budgetMs);
   // A worker loads its own copy, and the file may have gone since the index was made.
   const addon = loadAddon();
   if (!addon) throw new VetocacheError('ADDON_UNAVAILABLE', addonAdvice());
-  addon.scan(pass);
+  return addon.scan(pass, budgetMs);
 }
 
 function warnOnce(): void {

@@ -4,8 +4,10 @@ export const KERNEL_NAMES = ['avx512', 'avx2', 'neon-dotprod', 'neon', 'portable
 export type KernelName = (typeof KERNEL_NAMES)[number];
 
 export const MAX_DIMENSIONS = 65_536;
-export const MAX_BATCH = 128;
+export const MAX_BATCH = 64;
 export const BLOCK_ROWS = 16;
+export const SHELF_BLOCKS = 32;
+export const BLOCK_HEADER_BYTES = BLOCK_ROWS * 8;
 export const CACHE_LINE = 64;
 
 const ROW_ALIGNMENT = 16;
@@ -16,9 +18,10 @@ export function rowStride(dimensions: number): number {
   return Math.ceil(dimensions / ROW_ALIGNMENT) * ROW_ALIGNMENT;
 }
 
-/** Each row of a block has a slot and an angle, and in every segment its codes, a scale and an unread length. */
-export function blockBytes(dimensions: number): number {
-  return BLOCK_ROWS * (8 + Math.ceil(dimensions / SEGMENT_DIMENSIONS) * (SEGMENT_DIMENSIONS + 8));
+/** In every segment, each row of a block has its codes, a scale and an unread length. */
+export function shelfBytes(dimensions: number): number {
+  const segmentBytes = BLOCK_ROWS * (SEGMENT_DIMENSIONS + 8);
+  return SHELF_BLOCKS * (BLOCK_HEADER_BYTES + Math.ceil(dimensions / SEGMENT_DIMENSIONS) * segmentBytes);
 }
 
 export interface Slabs {
@@ -28,14 +31,20 @@ export interface Slabs {
 
 /** All of an index's vectors. */
 export interface Memory {
+  /** The int8 copy is made to suit it. */
+  readonly kernel: KernelName;
   readonly dimensions: number;
   readonly rows: Slabs;
-  readonly blocks: Slabs;
+  readonly shelves: Slabs;
+}
+
+/** Slabs are only ever added, so their number says how recent a copy of the memory is. */
+export function slabCount({ rows, shelves }: Memory): number {
+  return rows.slabs.length + shelves.slabs.length;
 }
 
 /** A batch of queries over a snapshot of one partition. Every array is a view of shared memory. */
 export interface Pass {
-  readonly kernel: KernelName;
   readonly memory: Memory;
   /** The slots of the rows that have no int8 copy. */
   readonly looseRows: Int32Array;
@@ -43,6 +52,8 @@ export interface Pass {
   readonly listedBlocks: Int32Array;
   /** How many pieces of each list the threads have taken. */
   readonly claimed: Int32Array;
+  /** How many workers are in the middle of it. */
+  readonly scanning: Int32Array;
   readonly queries: Float32Array;
   /** For each query: k, the floor, the count of hits and a lock, then k pairs of id and score. */
   readonly results: Float64Array;

@@ -1,5 +1,5 @@
 import { allocateShared, type ViewType } from './arena.js';
-import { CACHE_LINE, type KernelName, type Memory, type Pass, rowStride } from './layout.js';
+import { CACHE_LINE, type Memory, type Pass, rowStride } from './layout.js';
 import type { Partition } from './row-store.js';
 import { TopK } from './top-k.js';
 
@@ -15,7 +15,7 @@ export class PassBuffer {
   #bytes = allocateShared(0);
   #used = 0;
 
-  write(kernel: KernelName, memory: Memory, partition: Partition, queries: readonly Query[]): Pass {
+  write(memory: Memory, partition: Partition, queries: readonly Query[]): Pass {
     const { looseRows, listedBlocks } = partition;
     const size = Math.max(1, partition.size);
     const queryFloats = queries.length * rowStride(memory.dimensions);
@@ -23,11 +23,11 @@ export class PassBuffer {
     this.#reset(4 * (looseRows.length + listedBlocks.length + queryFloats) + 8 * resultDoubles);
 
     const pass = {
-      kernel,
       memory,
       looseRows: this.#take(Int32Array, looseRows.length),
       listedBlocks: this.#take(Int32Array, listedBlocks.length),
       claimed: this.#take(Int32Array, 2).fill(0),
+      scanning: this.#take(Int32Array, 1).fill(0),
       queries: this.#take(Float32Array, queryFloats),
       results: this.#take(Float64Array, resultDoubles),
     };
@@ -38,7 +38,7 @@ export class PassBuffer {
   }
 
   #reset(payloadBytes: number): void {
-    const needed = payloadBytes + 6 * CACHE_LINE;
+    const needed = payloadBytes + 7 * CACHE_LINE;
     if (needed > this.#bytes.length) this.#bytes = allocateShared(2 * needed);
     this.#used = 0;
   }

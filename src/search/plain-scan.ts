@@ -4,12 +4,13 @@ import { bestFirst, type SearchHit, TopK } from './top-k.js';
 const CLAIMED_ROWS = 64;
 
 /** What native/scan_rows.c does, for a host without the addon. Its index has no blocks, so every row is loose. */
-export function scanInJavaScript(pass: Pass): void {
+export function scanInJavaScript(pass: Pass, budgetMs = Infinity): boolean {
+  const stopAt = performance.now() + budgetMs;
   const { slabs, slabItems } = pass.memory.rows;
   const stride = rowStride(pass.memory.dimensions);
   const shortlists = TopK.allOf(pass).map((best) => new Shortlist(best));
-  for (let slots = claimRows(pass); slots.length > 0; slots = claimRows(pass)) {
-    for (const slot of slots) {
+  while (!allClaimed(pass) && performance.now() < stopAt) {
+    for (const slot of claimRows(pass)) {
       const slab = slabs[Math.floor(slot / slabItems)] as Float32Array;
       const place = slot % slabItems;
       for (const [position, shortlist] of shortlists.entries()) {
@@ -19,6 +20,11 @@ export function scanInJavaScript(pass: Pass): void {
     }
   }
   for (const shortlist of shortlists) shortlist.publish();
+  return allClaimed(pass);
+}
+
+function allClaimed({ claimed, looseRows }: Pass): boolean {
+  return Atomics.load(claimed, 0) * CLAIMED_ROWS >= looseRows.length;
 }
 
 function claimRows({ claimed, looseRows }: Pass): Int32Array {
@@ -60,6 +66,6 @@ class Shortlist {
   }
 
   publish(): void {
-    this.#best.merge(this.#hits);
+    if (this.#hits.length > 0) this.#best.merge(this.#hits);
   }
 }

@@ -2,12 +2,13 @@ import { pathToFileURL } from 'node:url';
 import { Piscina } from 'piscina';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import { packagePath } from '../core/package-path.js';
-import type { Pass } from './layout.js';
+import { type Pass, slabCount } from './layout.js';
+import type { Task } from './worker.js';
 
 /** The worker threads. They start with the first pass, and while idle they do not keep the process alive. */
 export class Pool {
   readonly #threads: number;
-  #workers: Piscina<Pass, void> | undefined;
+  #workers: Piscina<Task, boolean> | undefined;
 
   constructor(threads: number) {
     this.#threads = threads;
@@ -17,7 +18,7 @@ export class Pool {
   async run(pass: Pass, workerCount: number): Promise<void> {
     this.#workers ??= this.#start();
     const workers = this.#workers;
-    const outcomes = await Promise.allSettled(Array.from({ length: workerCount }, () => workers.run(pass)));
+    const outcomes = await Promise.allSettled(Array.from({ length: workerCount }, () => send(workers, pass)));
     const failure = outcomes.find((outcome) => outcome.status === 'rejected');
     if (!failure) return;
     this.#retire(workers);
@@ -31,8 +32,8 @@ export class Pool {
     await workers?.destroy();
   }
 
-  #start(): Piscina<Pass, void> {
-    const workers = new Piscina<Pass, void>({
+  #start(): Piscina<Task, boolean> {
+    const workers = new Piscina<Task, boolean>({
       filename: pathToFileURL(packagePath('dist', 'search', 'worker.js')).href,
       minThreads: this.#threads,
       maxThreads: this.#threads,
@@ -46,9 +47,15 @@ export class Pool {
   }
 
   /** Piscina gives up on a worker that dies while starting, so after any failure the whole pool is replaced. */
-  #retire(workers: Piscina<Pass, void>): void {
+  #retire(workers: Piscina<Task, boolean>): void {
     if (this.#workers !== workers) return;
     this.#workers = undefined;
     void workers.close();
   }
+}
+
+/** Posting every slab takes longer than a short pass, so they go only to a worker that says it lacks some. */
+async function send(workers: Piscina<Task, boolean>, { memory, ...views }: Pass): Promise<void> {
+  const task = { views, slabCount: slabCount(memory) };
+  if (!(await workers.run(task))) await workers.run({ ...task, memory });
 }

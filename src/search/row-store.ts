@@ -1,7 +1,8 @@
 import { loadAddon } from './addon.js';
 import { Arena } from './arena.js';
-import { BLOCK_ROWS, blockBytes, type Memory, rowStride } from './layout.js';
+import { BLOCK_ROWS, type KernelName, type Memory, rowStride } from './layout.js';
 import { Readers } from './readers.js';
+import { Shelves } from './shelves.js';
 import { type CheckedVector, writeUnit } from './vector.js';
 
 const ALL_LANES = 2 ** BLOCK_ROWS - 1;
@@ -14,8 +15,10 @@ export interface Partition {
   size: number;
   /** The slots of rows that wait for enough company to fill a block. */
   readonly looseRows: number[];
-  /** Pairs: a block's slot, and one bit for each of its live rows. */
+  /** Pairs: a block's slot, and one bit for each of its live rows. In order of slot, so a scan runs along memory. */
   readonly listedBlocks: number[];
+  /** Slots held for the next blocks, so that these lie together however the partitions take turns. */
+  readonly spareBlocks: number[];
 }
 
 /**
@@ -27,7 +30,7 @@ export class RowStore {
   readonly readers = new Readers();
   readonly #pruning: boolean;
   readonly #rows: Arena;
-  readonly #blocks: Arena;
+  readonly #shelves: Shelves;
   readonly #partitions = new Map<string, Partition>();
   readonly #rowOfId = new Map<number, number>();
   // Indexed by slot. An object for each row would outweigh a short vector.
@@ -35,13 +38,12 @@ export class RowStore {
   readonly #blockOfRow: number[] = [];
   /** The row's lane in its block, or its place among the loose rows. */
   readonly #placeOfRow: number[] = [];
-  readonly #placeOfBlock: number[] = [];
 
-  constructor(dimensions: number, pruning: boolean) {
-    this.#pruning = pruning;
+  constructor(dimensions: number, kernel: KernelName, pruning: boolean) {
+    this.#pruning = pruning && kernel !== 'javascript';
     this.#rows = new Arena(rowStride(dimensions) * Float32Array.BYTES_PER_ELEMENT, Float64Array.BYTES_PER_ELEMENT);
-    this.#blocks = new Arena(blockBytes(dimensions));
-    this.memory = { dimensions, rows: this.#rows, blocks: this.#blocks };
+    this.#shelves = new Shelves(dimensions);
+    this.memory = { kernel, dimensions, rows: this.#rows, shelves: this.#shelves.arena };
   }
 
   get size(): number {
@@ -76,15 +78,20 @@ export class RowStore {
     if (this.#blockOfRow[row] === LOOSE) this.#removeLoose(partition, row);
     else this.#removeFromBlock(partition, row);
     this.readers.afterCurrent(() => this.#rows.free(row));
-    if (--partition.size === 0) this.#partitions.delete(partition.name);
+    if (--partition.size === 0) this.#deletePartition(partition);
     this.#pack(partition);
     return true;
   }
 
   #createPartition(name: string): Partition {
-    const partition = { name, size: 0, looseRows: [], listedBlocks: [] };
+    const partition = { name, size: 0, looseRows: [], listedBlocks: [], spareBlocks: [] };
     this.#partitions.set(name, partition);
     return partition;
+  }
+
+  #deletePartition({ name, spareBlocks }: Partition): void {
+    this.#partitions.delete(name);
+    for (const block of spareBlocks) this.#shelves.free(block);
   }
 
   #addLoose(partition: Partition, row: number): void {
@@ -101,41 +108,43 @@ export class RowStore {
   }
 
   /** Gives the loose rows an int8 copy, if there are enough for a block. */
-  #pack({ looseRows, listedBlocks }: Partition): void {
+  #pack({ looseRows, listedBlocks, spareBlocks }: Partition): void {
     if (!this.#pruning || looseRows.length < BLOCK_ROWS) return;
-    const block = this.#blocks.allocate();
+    if (spareBlocks.length === 0) spareBlocks.push(...this.#shelves.allocateRun(listedBlocks.length / 2));
+    const block = spareBlocks.shift() as number;
     const rows = looseRows.splice(-BLOCK_ROWS);
-    this.#blocks.item(Int32Array, block).set(rows);
+    this.#shelves.rowsOf(block).set(rows);
     loadAddon()?.quantise(this.memory, block);
     for (const [lane, row] of rows.entries()) {
       this.#blockOfRow[row] = block;
       this.#placeOfRow[row] = lane;
     }
-    this.#placeOfBlock[block] = listedBlocks.length;
-    listedBlocks.push(block, ALL_LANES);
+    listedBlocks.splice(placeOfBlock(listedBlocks, block), 0, block, ALL_LANES);
   }
 
   #removeFromBlock(partition: Partition, row: number): void {
+    const { listedBlocks } = partition;
     const block = this.#blockOfRow[row] as number;
-    const lanesAt = (this.#placeOfBlock[block] as number) + 1;
-    const liveLanes = (partition.listedBlocks[lanesAt] as number) & ~(1 << (this.#placeOfRow[row] as number));
-    partition.listedBlocks[lanesAt] = liveLanes;
+    const place = placeOfBlock(listedBlocks, block);
+    const liveLanes = (listedBlocks[place + 1] as number) & ~(1 << (this.#placeOfRow[row] as number));
+    listedBlocks[place + 1] = liveLanes;
 
-    const header = this.#blocks.item(Int32Array, block).subarray(0, BLOCK_ROWS);
-    const liveRows = header.filter((_, lane) => (liveLanes >> lane) & 1);
+    const liveRows = this.#shelves.rowsOf(block).filter((_, lane) => (liveLanes >> lane) & 1);
     if (BLOCK_ROWS - liveRows.length <= MAX_HOLES) return;
     for (const liveRow of liveRows) this.#addLoose(partition, liveRow);
-    this.#removeBlock(partition, block);
+    listedBlocks.splice(place, 2);
+    this.readers.afterCurrent(() => this.#shelves.free(block));
   }
+}
 
-  #removeBlock({ listedBlocks }: Partition, block: number): void {
-    const [last, lastLanes] = listedBlocks.splice(-2) as [number, number];
-    if (last !== block) {
-      const place = this.#placeOfBlock[block] as number;
-      listedBlocks[place] = last;
-      listedBlocks[place + 1] = lastLanes;
-      this.#placeOfBlock[last] = place;
-    }
-    this.readers.afterCurrent(() => this.#blocks.free(block));
+/** Where the block's pair is in the list, or belongs. */
+function placeOfBlock(listedBlocks: readonly number[], block: number): number {
+  let low = 0;
+  let high = listedBlocks.length / 2;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((listedBlocks[2 * middle] as number) < block) low = middle + 1;
+    else high = middle;
   }
+  return 2 * low;
 }

@@ -1,26 +1,28 @@
 import { VetocacheError } from '../core/errors.js';
-import { scan } from './kernels.js';
-import { BLOCK_ROWS, type KernelName, MAX_BATCH } from './layout.js';
-import { PassBuffer, type Query } from './pass.js';
-import { Pool } from './pool.js';
+import type { ThreadBudget } from '../core/thread-budget.js';
+import { BLOCK_ROWS, type KernelName, MAX_BATCH, rowStride } from './layout.js';
+import type { Query } from './pass.js';
 import type { Partition, RowStore } from './row-store.js';
-import { readHits, type SearchHit } from './top-k.js';
+import { Runner } from './runner.js';
+import type { SearchHit } from './top-k.js';
+import { type CheckedVector, writeUnit } from './vector.js';
 
 // Work is counted in bytes scanned, were nothing pruned. docs/performance.md has the measurements behind these.
 /** So little that queueing it would cost more. */
 const TRIVIAL_WORK = 200_000;
-/** The most that the calling thread takes on in one turn of the event loop. */
+/** The most that the calling thread takes on alone in one turn of the event loop. */
 const INLINE_WORK = 8_000_000;
 /** What it costs the calling thread to hand a pass to one more worker. */
 const HANDOVER_WORK = 1_500_000;
 /** A further query in a batch finds the rows in cache already. */
 const SHARED_READ_DISCOUNT = 0.25;
+/** How many times longer a byte takes than on the kernels that memory holds back. */
+const SLOWNESS: Partial<Record<KernelName, number>> = { neon: 2, portable: 3, scalar: 8, javascript: 8 };
 
 export interface SchedulerOptions {
-  readonly kernel: KernelName;
   readonly threads: number;
   readonly maxQueue: number;
-  /** 0 sends every search to the pool, for tests and for measuring the crossover. */
+  /** 0 sends every search to the pool, for measuring the crossover. */
   readonly inlineWork?: number;
 }
 
@@ -29,43 +31,47 @@ interface Request extends Query {
   reject(error: unknown): void;
 }
 
+type Scan = () => SearchHit[][] | Promise<SearchHit[][]>;
+
 /** Decides when and where searches run. Those that wait for the same partition share one pass over it. */
 export class Scheduler {
   readonly #store: RowStore;
   readonly #options: Required<SchedulerOptions>;
-  readonly #pool: Pool;
+  readonly #runner: Runner;
   /** By partition, the longest waiting first. */
   readonly #waiting = new Map<string, Request[]>();
-  readonly #spareBuffers: PassBuffer[] = [];
+  /** Reused, since a fresh array for every query brings on full garbage collections. */
+  readonly #spareVectors: Float32Array[] = [];
   #waitingCount = 0;
-  #busyThreads = 0;
+  #runningBatches = 0;
   #flushScheduled = false;
   #onIdle: (() => void) | undefined;
 
-  constructor(store: RowStore, options: SchedulerOptions) {
+  constructor(store: RowStore, options: SchedulerOptions, budget?: ThreadBudget) {
     this.#store = store;
     this.#options = { inlineWork: options.threads === 0 ? Infinity : INLINE_WORK, ...options };
-    this.#pool = new Pool(options.threads);
+    this.#runner = new Runner(store, options.threads, budget, () => this.#scheduleFlush());
   }
 
-  search(query: Query, partitionName: string): SearchHit[] | Promise<SearchHit[]> {
-    const partition = this.#store.partition(partitionName);
+  search(
+    query: CheckedVector,
+    { k, minScore, partition: name }: { k: number; minScore: number; partition: string },
+  ): SearchHit[] | Promise<SearchHit[]> {
+    const partition = this.#store.partition(name);
     if (!partition) return [];
     const { inlineWork, maxQueue } = this.#options;
-    if (this.#workOf(partition, 1) <= Math.min(TRIVIAL_WORK, inlineWork)) {
-      return this.#scanInline(partition, [query])[0] as SearchHit[];
-    }
-    if (this.#waitingCount >= maxQueue) {
+    const trivial = this.#workOf(partition, 1) <= Math.min(TRIVIAL_WORK, inlineWork);
+    if (!trivial && this.#waitingCount >= maxQueue) {
       throw new VetocacheError('QUEUE_FULL', `${maxQueue} searches are waiting already; slow down, or raise maxQueue`);
     }
-    return new Promise((resolve, reject) => {
-      const request = { ...query, resolve, reject };
-      const queue = this.#waiting.get(partitionName);
-      if (queue) queue.push(request);
-      else this.#waiting.set(partitionName, [request]);
-      this.#waitingCount++;
-      this.#scheduleFlush();
-    });
+    const vector = this.#spareVectors.pop() ?? new Float32Array(rowStride(this.#store.memory.dimensions));
+    writeUnit(query, vector);
+    if (!trivial)
+      return new Promise((resolve, reject) => this.#enqueue(name, { vector, k, minScore, resolve, reject }));
+
+    const [hits] = this.#runner.inline(partition, [{ vector, k, minScore }]);
+    this.#spareVectors.push(vector);
+    return hits as SearchHit[];
   }
 
   /** Finishes the searches already accepted, then stops the workers. */
@@ -74,22 +80,32 @@ export class Scheduler {
       this.#onIdle = resolve;
       this.#scheduleFlush();
     });
-    await this.#pool.close();
+    await this.#runner.close();
+  }
+
+  #enqueue(name: string, request: Request): void {
+    const queue = this.#waiting.get(name);
+    if (queue) queue.push(request);
+    else this.#waiting.set(name, [request]);
+    this.#waitingCount++;
+    this.#scheduleFlush();
   }
 
   /** At the end of this turn of the event loop, so that everything that arrives in it shares the pass. */
   #scheduleFlush(): void {
-    if (this.#flushScheduled) return;
+    if (this.#flushScheduled || (this.#waitingCount === 0 && !this.#onIdle)) return;
     this.#flushScheduled = true;
     setImmediate(() => {
       this.#flushScheduled = false;
       this.#flush();
-      if (this.#waitingCount === 0 && this.#busyThreads === 0) this.#onIdle?.();
+      if (this.#waitingCount + this.#runningBatches + this.#runner.busyThreads === 0) this.#onIdle?.();
     });
   }
 
   #flush(): void {
     const { threads, inlineWork } = this.#options;
+    // Under load the event loop has better things to do than to help.
+    const alone = this.#waitingCount === 1 && this.#runningBatches === 0 && inlineWork > 0;
     let inlineBudget = inlineWork;
     for (const [name, queue] of this.#waiting) {
       const partition = this.#store.partition(name);
@@ -99,12 +115,16 @@ export class Scheduler {
       } else if (work <= inlineBudget) {
         inlineBudget -= work;
         const batch = this.#takeBatch(name, queue);
-        void settle(batch, () => this.#scanInline(partition, batch));
-      } else if (this.#busyThreads < threads) {
+        void this.#settle(batch, () => this.#runner.inline(partition, batch));
+      } else if (this.#runner.busyThreads < threads) {
         const batch = this.#takeBatch(name, queue);
-        // n workers take work / n, after n handovers.
-        const workerCount = Math.min(threads, Math.ceil(Math.sqrt(work / HANDOVER_WORK)));
-        void settle(batch, () => this.#scanPooled(partition, batch, workerCount));
+        // n threads take work / n, after n handovers.
+        const threadCount = Math.min(threads, Math.ceil(Math.sqrt(work / HANDOVER_WORK)));
+        const pooled = (): Promise<SearchHit[][]> => this.#runner.pooled(partition, batch, threadCount);
+        // A crashed worker leaves its rows unread, so the whole pass is run again, on new workers.
+        void this.#settle(batch, () =>
+          (alone ? this.#runner.helped(partition, batch, threadCount) : pooled()).catch(pooled),
+        );
       } else if (work <= inlineWork) {
         this.#scheduleFlush();
       }
@@ -121,45 +141,22 @@ export class Scheduler {
   }
 
   #workOf({ looseRows, listedBlocks }: Partition, queryCount: number): number {
+    const { dimensions, kernel } = this.#store.memory;
     const bytesPerDimension =
       looseRows.length * Float32Array.BYTES_PER_ELEMENT + (listedBlocks.length / 2) * BLOCK_ROWS;
-    return bytesPerDimension * this.#store.memory.dimensions * (1 + (queryCount - 1) * SHARED_READ_DISCOUNT);
+    return bytesPerDimension * dimensions * (SLOWNESS[kernel] ?? 1) * (1 + (queryCount - 1) * SHARED_READ_DISCOUNT);
   }
 
-  #scanInline(partition: Partition, queries: readonly Query[]): SearchHit[][] {
-    const buffer = this.#spareBuffers.pop() ?? new PassBuffer();
-    const pass = buffer.write(this.#options.kernel, this.#store.memory, partition, queries);
-    scan(pass);
-    this.#spareBuffers.push(buffer);
-    return readHits(pass);
-  }
-
-  async #scanPooled(partition: Partition, queries: readonly Query[], workerCount: number): Promise<SearchHit[][]> {
-    const leave = this.#store.readers.enter();
-    this.#busyThreads += workerCount;
-    const attempt = async (): Promise<SearchHit[][]> => {
-      const buffer = this.#spareBuffers.pop() ?? new PassBuffer();
-      const pass = buffer.write(this.#options.kernel, this.#store.memory, partition, queries);
-      await this.#pool.run(pass, workerCount);
-      this.#spareBuffers.push(buffer);
-      return readHits(pass);
-    };
+  async #settle(batch: readonly Request[], scan: Scan): Promise<void> {
+    this.#runningBatches++;
     try {
-      // A crashed worker leaves its rows unread, so the whole pass is run again, on new workers.
-      return await attempt().catch(attempt);
-    } finally {
-      leave();
-      this.#busyThreads -= workerCount;
-      this.#scheduleFlush();
+      const results = await scan();
+      for (const [position, request] of batch.entries()) request.resolve(results[position] as SearchHit[]);
+    } catch (error) {
+      for (const request of batch) request.reject(error);
     }
-  }
-}
-
-async function settle(batch: readonly Request[], scan: () => SearchHit[][] | Promise<SearchHit[][]>): Promise<void> {
-  try {
-    const results = await scan();
-    for (const [position, request] of batch.entries()) request.resolve(results[position] as SearchHit[]);
-  } catch (error) {
-    for (const request of batch) request.reject(error);
+    if (this.#spareVectors.length < 4 * MAX_BATCH) this.#spareVectors.push(...batch.map(({ vector }) => vector));
+    this.#runningBatches--;
+    this.#scheduleFlush();
   }
 }

@@ -2,13 +2,14 @@ import { inspect } from 'node:util';
 import { z } from 'zod';
 import { VetocacheError } from '../core/errors.js';
 import { parse } from '../core/parse.js';
+import type { ThreadBudget } from '../core/thread-budget.js';
 import { chooseKernel } from './kernels.js';
-import { KERNEL_NAMES, type KernelName, MAX_DIMENSIONS, rowStride } from './layout.js';
+import { KERNEL_NAMES, type KernelName, MAX_DIMENSIONS } from './layout.js';
 import { RowStore } from './row-store.js';
 import { Scheduler } from './scheduler.js';
 import { availableThreads } from './threads.js';
 import type { SearchHit } from './top-k.js';
-import { checkVector, type Vector, writeUnit } from './vector.js';
+import { checkVector, type Vector } from './vector.js';
 
 export interface VectorIndexOptions {
   dimensions: number;
@@ -61,12 +62,15 @@ export class VectorIndex {
   #open: { store: RowStore; scheduler: Scheduler } | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(options: VectorIndexOptions) {
+  constructor(options: VectorIndexOptions);
+  /** @internal The cache's index takes its threads from the same budget as its models. */
+  constructor(options: VectorIndexOptions, budget: ThreadBudget | undefined);
+  constructor(options: VectorIndexOptions, budget?: ThreadBudget) {
     const { dimensions, kernel, pruning, ...limits } = parse(indexSchema, options, 'INVALID_OPTIONS', 'index options');
     this.dimensions = dimensions;
     this.kernel = chooseKernel(kernel);
-    const store = new RowStore(dimensions, pruning && this.kernel !== 'javascript');
-    this.#open = { store, scheduler: new Scheduler(store, { kernel: this.kernel, ...limits }) };
+    const store = new RowStore(dimensions, this.kernel, pruning);
+    this.#open = { store, scheduler: new Scheduler(store, limits, budget) };
   }
 
   /** The number of vectors, over all partitions. */
@@ -92,10 +96,8 @@ export class VectorIndex {
    */
   async search(query: Vector, options: SearchOptions = {}): Promise<SearchHit[]> {
     const { scheduler } = this.#parts();
-    const { k, minScore, partition } = parse(searchSchema, options, 'INVALID_OPTIONS', 'search options');
-    const vector = new Float32Array(rowStride(this.dimensions));
-    writeUnit(checkVector(query, this.dimensions, 'the query'), vector);
-    return scheduler.search({ vector, k, minScore }, partition);
+    const settings = parse(searchSchema, options, 'INVALID_OPTIONS', 'search options');
+    return scheduler.search(checkVector(query, this.dimensions, 'the query'), settings);
   }
 
   /** Answers the searches already made, then stops the workers and lets go of the vectors. */

@@ -28,7 +28,7 @@ export function checkVector(vector: unknown, dimensions: number, subject = 'the 
 /** Writes the vector, scaled to length 1, to the start of `target`. */
 export function writeUnit({ values, norm }: CheckedVector, target: Float32Array): void {
   const scale = 1 / norm;
-  for (let i = 0; i < values.length; i++) target[i] = (values[i] as number) * scale;
+  for (let i = 0, { length } = values; i < length; i++) target[i] = (values[i] as number) * scale;
 }
 
 function toFloat32(vector: unknown, subject: string): Float32Array {
@@ -42,12 +42,21 @@ function toFloat32(vector: unknown, subject: string): Float32Array {
   return new Float32Array(vector);
 }
 
-// In float64, where no float32 squared can overflow or vanish.
+// In float64, where no float32 squared can overflow or vanish. Four sums, so that no addition waits for the last.
 function sumOfSquares(values: Float32Array): number {
-  let sum = 0;
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i] as number;
-    sum += value * value;
+  let a = 0;
+  let b = 0;
+  let c = 0;
+  let d = 0;
+  let i = 0;
+  for (const last = values.length - 4; i <= last; i += 4) {
+    a += square(values[i] as number);
+    b += square(values[i + 1] as number);
+    c += square(values[i + 2] as number);
+    d += square(values[i + 3] as number);
   }
-  return sum;
+  for (; i < values.length; i++) a += square(values[i] as number);
+  return a + b + c + d;
 }
+
+const square = (value: number): number => value * value;

@@ -8,11 +8,10 @@ import { vectorOf } from '../search/support.js';
 
 const addon = loadAddon();
 const axis = (id) => vectorOf(32, (i) => Number(i === id));
-const store = new RowStore(32, true);
+const store = new RowStore(32, 'scalar', true);
 for (let id = 0; id < 20; id++) store.add(id, checkVector(axis(id), 32), '');
 const { memory } = store;
-const goodPass = () =>
-  new PassBuffer().write('scalar', memory, store.partition(''), [{ vector: axis(3), k: 1, minScore: 0 }]);
+const goodPass = () => new PassBuffer().write(memory, store.partition(''), [{ vector: axis(3), k: 1, minScore: 0 }]);
 
 describe('the addon checks its own input', () => {
   it('accepts a good pass', () => {
@@ -22,10 +21,10 @@ describe('the addon checks its own input', () => {
   });
 
   it.each([
-    ['kernel', { kernel: 'javascript' }],
+    ['kernel', { memory: { ...memory, kernel: 'javascript' } }],
     ['dimensions', { memory: { ...memory, dimensions: 0 } }],
     ['rows', { memory: { ...memory, dimensions: 64 } }],
-    ['blocks', { memory: { ...memory, blocks: { slabs: [new Float32Array(2)], slabItems: 1 } } }],
+    ['shelves', { memory: { ...memory, shelves: { slabs: [new Float32Array(2)], slabItems: 1 } } }],
     ['looseRows', { looseRows: Int32Array.of(-1) }],
     ['looseRows', { looseRows: [0] }],
     ['listedBlocks', { listedBlocks: Int32Array.of(2 ** 30, 1) }],

@@ -99,19 +99,19 @@ static void check_pass(pass work, size_t k, size_t floor_rank, hit ranked[QUERIE
 static void check_dimensions(const kernel *tested, size_t dims) {
   size_t stride = row_stride(dims);
   float *queries = draw_vectors(QUERIES, dims, 0);
-  uint8_t *rows = (uint8_t *)draw_vectors(ROWS, dims, sizeof(double)), *blocks = calloc(BLOCKS, block_bytes(stride));
+  uint8_t *rows = (uint8_t *)draw_vectors(ROWS, dims, sizeof(double)), *blocks = calloc(1, shelf_bytes(stride));
   pass plain = {.kernel = tested, .stride = stride, .queries = queries};
   plain.rows = (arena){&rows, 1, ROWS, stride * sizeof(float)};
-  plain.blocks = (arena){&blocks, 1, BLOCKS, block_bytes(stride)};
+  plain.shelves = (arena){&blocks, 1, 1, shelf_bytes(stride)};
 
   int32_t slots[ROWS];
   listed_block listed[BLOCKS];
   for (int32_t slot = 0; slot < ROWS; slot++) {
-    code_block *block = arena_item(&plain.blocks, slot / BLOCK_ROWS);
+    code_block block = block_at(&plain.shelves, slot / BLOCK_ROWS);
     ((double *)(rows + ROWS * plain.rows.item_bytes))[slot] = 1000 - slot;
-    slots[slot] = block->rows[slot % BLOCK_ROWS] = slot;
+    slots[slot] = block.header->rows[slot % BLOCK_ROWS] = slot;
     listed[slot / BLOCK_ROWS] = (listed_block){slot / BLOCK_ROWS, 0xffff};
-    quantise_row(arena_item(&plain.rows, slot), stride, block, (size_t)slot % BLOCK_ROWS);
+    quantise_row(tested, arena_item(&plain.rows, slot), stride, block, (size_t)slot % BLOCK_ROWS);
   }
   pass pruned = plain;
   plain.loose_rows = slots;

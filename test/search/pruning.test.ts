@@ -55,7 +55,7 @@ describe.each(availableKernels().filter((kernel) => kernel !== 'javascript'))('p
     for (const dimensions of [7, 64, 130, 385, 1536]) {
       const random = seeded(dimensions);
       const [query, draw] = ADVERSARIES[name](random, dimensions);
-      // Strangers first: they teach the scan to test its bound early.
+      // Blocks of strangers too, which the scan does drop.
       const rows = Array.from({ length: 320 }, (_, id) => (id < 160 ? randomVector(random, dimensions) : draw(id)));
       const [pruned, plain] = [true, false].map((pruning) => indexOf(rows, { kernel, pruning }));
       const all = await plain.search(query, { k: rows.length });

@@ -1,11 +1,15 @@
 import { Piscina } from 'piscina';
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { ThreadBudget } from '../../src/core/thread-budget.js';
+import { VectorIndex } from '../../src/search/index.js';
 import { expectNearest, indexOf, randomVector, seeded } from './support.js';
 
 const random = seeded(1);
-const rows = Array.from({ length: 8000 }, () => randomVector(random, 1024));
+const rows = Array.from({ length: 8200 }, () => randomVector(random, 1024));
 const searchMany = (index, count, options) => rows.slice(0, count).map((row) => index.search(row, options));
 const bestIds = async (searches) => (await Promise.all(searches)).map(([best]) => best.id);
+/** Leaves out the tasks that were only sent again, to bring a worker the memory. */
+const passesIn = (run) => run.mock.calls.filter(([task]) => !task.memory);
 const upTo = (count) => [...Array(count).keys()];
 
 afterEach(() => vi.restoreAllMocks());
@@ -14,7 +18,27 @@ describe('scheduling', () => {
   it('gives concurrent searches one pass, split between the workers', async () => {
     const run = vi.spyOn(Piscina.prototype, 'run');
     expect(await bestIds(searchMany(indexOf(rows, { threads: 2 }), 64))).toEqual(upTo(64));
-    expect(run).toHaveBeenCalledTimes(2);
+    expect(passesIn(run)).toHaveLength(2);
+  });
+
+  it('answers lone searches exactly, however they fall between the caller and the workers', async () => {
+    // Without pruning the caller's time runs out; with it, it mostly does not.
+    for (const pruning of [true, false]) {
+      const [shared, inline] = [3, 0].map((threads) => indexOf(rows, { threads, pruning }));
+      await Promise.all(searchMany(shared, 64));
+      const expected = await Promise.all(searchMany(inline, 200));
+      for (const [id, hits] of expected.entries()) expect(await shared.search(rows[id])).toEqual(hits);
+    }
+  });
+
+  it('takes no more threads than a shared budget has free', async () => {
+    const run = vi.spyOn(Piscina.prototype, 'run');
+    const budget = new ThreadBudget(2);
+    const index = new VectorIndex({ dimensions: 1024, threads: 2 }, budget);
+    for (const [id, row] of rows.entries()) index.add(id, row);
+    expect(await budget.run(1, 1, () => bestIds(searchMany(index, 64)))).toEqual(upTo(64));
+    expect(passesIn(run)).toHaveLength(1);
+    await index.close();
   });
 
   it('searches a small partition inline, however large the others', async () => {

@@ -1,0 +1,26 @@
+import { availableKernels } from '../../src/search/kernels.js';
+import { synthetic } from './dataset.js';
+import { median, printTable, repeat, type Settings, searchLoad, warmUp } from './measure.js';
+
+export async function kernels({ work, runs, durationMs }: Settings): Promise<void> {
+  const data = synthetic(work, 'broad', 50_000);
+  const rows: (string | number)[][] = [];
+  for (const kernel of availableKernels()) {
+    const index = data.index({ kernel });
+    await warmUp(index, data, 0.85);
+    const timings = await repeat(runs, async () => ({
+      one: await searchLoad(index, data, { clients: 1, minScore: 0.85, durationMs }),
+      unbounded: await searchLoad(index, data, { clients: 1, durationMs }),
+      many: await searchLoad(index, data, { clients: 64, minScore: 0.85, durationMs }),
+    }));
+    rows.push([
+      kernel,
+      median(timings, ({ one }) => one.p50Ms),
+      median(timings, ({ unbounded }) => unbounded.p50Ms),
+      median(timings, ({ many }) => many.p50Ms),
+      median(timings, ({ many }) => many.perSecond),
+    ]);
+    await index.close();
+  }
+  printTable(['Kernel', 'One query, ms', 'With no minScore, ms', '64 clients: p50, ms', 'Lookups/s'], rows);
+}

@@ -1,0 +1,42 @@
+import { cpus } from 'node:os';
+import { closedLoop } from '../../src/evaluate/sizing/load.js';
+import { vectorSource } from '../../src/evaluate/sizing/vectors.js';
+import { VectorIndex } from '../../src/search/index.js';
+import { availableThreads } from '../../src/search/threads.js';
+import { QUERY_COUNT } from './dataset.js';
+import { printTable, type Settings } from './measure.js';
+
+const ROWS = 50_000;
+const DIMENSIONS = 1536;
+
+/** The batched SIMD path on this host. It needs no Python and writes no file. */
+export async function overview({ durationMs }: Settings): Promise<void> {
+  const rows: (string | number)[][] = [];
+  for (const [distribution, floors] of [
+    ['broad', [0.85, undefined]],
+    ['narrow', [0.85]],
+    ['crowded', [0.8]],
+  ] as const) {
+    const next = vectorSource({ dimensions: DIMENSIONS, distribution });
+    const queries = Array.from({ length: QUERY_COUNT }, next);
+    const index = new VectorIndex({ dimensions: DIMENSIONS });
+    if (rows.length === 0) {
+      console.log(`Exact top 10 of ${ROWS.toLocaleString('en')} × ${DIMENSIONS.toLocaleString('en')}`);
+      console.log(
+        `${index.kernel} kernel, ${availableThreads()} threads, ${cpus()[0]?.model}, Node ${process.version}\n`,
+      );
+    }
+    for (let id = 0; id < ROWS; id++) index.add(id, next());
+    for (const minScore of floors) {
+      const search = (turn: number): Promise<unknown> =>
+        index.search(queries[turn % QUERY_COUNT] as Float32Array, { k: 10, minScore });
+      await closedLoop({ clients: 8, durationMs: 500 }, search);
+      for (const clients of [1, 64]) {
+        const { p50Ms, p99Ms, perSecond } = await closedLoop({ clients, durationMs }, search);
+        rows.push([distribution, minScore ?? 'none', clients, p50Ms, p99Ms, perSecond]);
+      }
+    }
+    await index.close();
+  }
+  printTable(['Vectors', 'minScore', 'Clients', 'p50, ms', 'p99, ms', 'Lookups/s'], rows);
+}

@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { defaultEmbedder } from '../../src/models/local-embedder.js';
+import { availableThreads } from '../../src/search/threads.js';
+import { Dataset, QUERY_COUNT, rowsIn, writeVectors } from './dataset.js';
+import { GRAPH_COLUMNS, raceGraphs } from './hnsw.js';
+import { printTable, type Settings, withPeers } from './measure.js';
+import { compare } from './targets.js';
+
+const DIMENSIONS = 384;
+const EMBEDDED_TOGETHER = 32;
+
+/** The default model's embeddings of real requests, some of which are held out as the queries. */
+export async function real(requests: string, settings: Settings): Promise<void> {
+  const folder = join(settings.work, 'requests');
+  if (rowsIn(folder, DIMENSIONS) === 0) await embedInto(folder, readTexts(requests));
+  const data = new Dataset(folder, DIMENSIONS, rowsIn(folder, DIMENSIONS));
+  const cases = [0.85, 0.6, undefined].map((minScore) => ({
+    label: minScore ? `minScore ${minScore}` : 'no minScore',
+    minScore,
+    pruning: true,
+  }));
+  await withPeers(settings, async (peers) => {
+    await compare({ data, cases, peerNames: ['NumPy', 'Faiss'] }, peers, settings);
+    printTable(GRAPH_COLUMNS, await raceGraphs(data, 0.85, peers, settings));
+  });
+}
+
+function readTexts(folder: string): string[] {
+  const files = readdirSync(folder).filter((name) => name.endsWith('.jsonl'));
+  const lines = files.flatMap((name) => readFileSync(join(folder, name), 'utf8').trim().split('\n'));
+  const texts = [...new Set(lines.map((line) => JSON.parse(line).text as string))];
+  if (texts.length < 2 * QUERY_COUNT) {
+    throw new Error(`the .jsonl files in ${folder} hold ${texts.length} distinct texts; ${2 * QUERY_COUNT} are needed`);
+  }
+  return texts;
+}
+
+async function embedInto(folder: string, texts: string[]): Promise<void> {
+  const model = defaultEmbedder(availableThreads(), undefined);
+  const vectors: Float32Array[] = [];
+  // Texts of like length waste the least padding.
+  texts.sort((a, b) => a.length - b.length);
+  for (let from = 0; from < texts.length; from += EMBEDDED_TOGETHER) {
+    const batch = await model.embed?.(texts.slice(from, from + EMBEDDED_TOGETHER), new AbortController().signal);
+    for (const vector of batch ?? []) vectors.push(Float32Array.from(vector));
+  }
+  await model.close?.();
+  // Mixed, so that neighbours in meaning are not neighbours in memory.
+  const mixed = vectors.map((vector, i) => ({ vector, key: Math.imul(i, 0x9e3779b1) })).sort((a, b) => a.key - b.key);
+  writeVectors(folder, mixed.length - QUERY_COUNT, () => mixed.pop()?.vector as Float32Array);
+}

@@ -1,0 +1,44 @@
+import { type Dataset, synthetic } from './dataset.js';
+import { median, printTable, ratio, repeat, type Settings, searchLoad, warmUp } from './measure.js';
+
+/** Memory, loading and search at 50,000 rows and at ten times as many. */
+export async function scale({ work, runs, durationMs, dimensions }: Settings & { dimensions: number }): Promise<void> {
+  const largeData = synthetic(work, 'broad', 500_000, dimensions);
+  const small = await fill(synthetic(work, 'broad', 50_000, dimensions));
+  const large = await fill(largeData);
+  const time = async ({ index, data }: typeof small): Promise<{ one: number; many: number }> => ({
+    one: (await searchLoad(index, data, { clients: 1, minScore: 0.85, durationMs })).p50Ms,
+    many: (await searchLoad(index, data, { clients: 64, minScore: 0.85, durationMs })).p50Ms,
+  });
+  const timings = await repeat(runs, async () => ({ small: await time(small), large: await time(large) }));
+  await Promise.all([small.index.close(), large.index.close()]);
+
+  const rows = (['small', 'large'] as const).map((size) => {
+    const { data, addsPerSecond, bytes, workerBytes } = { small, large }[size];
+    const times = (['one', 'many'] as const).map((side) => median(timings, (run) => run[size][side]));
+    return [data.count, addsPerSecond, bytes / 1e6, bytes / (4 * data.count * dimensions), workerBytes / 1e6, ...times];
+  });
+  const growth = (['one', 'many'] as const).map((side) => ratio(timings, (run) => run.large[side] / run.small[side]));
+  printTable(
+    ['Rows', 'Adds/s', 'Resident MB', '÷ raw vectors', 'All workers, MB', 'One query, ms', '64 clients: p50, ms'],
+    [...rows, ['Growth', '', large.bytes / small.bytes, '', '', ...growth]],
+  );
+}
+
+interface Filled {
+  data: Dataset;
+  index: ReturnType<Dataset['index']>;
+  addsPerSecond: number;
+  bytes: number;
+  workerBytes: number;
+}
+
+async function fill(data: Dataset): Promise<Filled> {
+  const empty = process.memoryUsage.rss();
+  const started = performance.now();
+  const index = data.index();
+  const addsPerSecond = (1000 * data.count) / (performance.now() - started);
+  const full = process.memoryUsage.rss();
+  await warmUp(index, data, 0.85);
+  return { data, index, addsPerSecond, bytes: full - empty, workerBytes: process.memoryUsage.rss() - full };
+}

@@ -1,0 +1,53 @@
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout } from 'node:timers/promises';
+import { closedLoop, type LoadResult, openLoop } from '../../src/evaluate/sizing/load.js';
+import { synthetic } from './dataset.js';
+import { median, printTable, repeat, type Settings, warmUp } from './measure.js';
+
+const ROWS = 50_000;
+const ARRIVAL_RATES = [200, 1000, 5000];
+
+/** What a service sees: latency under writes and at fixed arrival rates, and how late its event loop runs. */
+export async function service({ work, runs, durationMs }: Settings): Promise<void> {
+  const data = synthetic(work, 'broad', ROWS);
+  const spare = Array.from(synthetic(work, 'broad', ROWS + 5000).rows(), (row, i) => i >= ROWS && row.slice()).filter(
+    (row) => row !== false,
+  );
+  const index = data.index();
+  const search = (turn: number): Promise<unknown> => index.search(data.query(turn), { k: 10, minScore: 0.85 });
+  let writes = 0;
+  const writeThenSearch = (turn: number): Promise<unknown> => {
+    // Each write replaces a row far from the last, as eviction would.
+    if (turn % 9 === 0) index.add((++writes * 7919) % ROWS, spare[writes % spare.length] as Float32Array);
+    return search(turn);
+  };
+  const loads: [string, () => Promise<Partial<LoadResult>>][] = [
+    ['Idle', () => setTimeout(durationMs, {})],
+    ['64 clients', () => closedLoop({ clients: 64, durationMs }, search)],
+    ...ARRIVAL_RATES.map((perSecond): (typeof loads)[number] => [
+      `${perSecond.toLocaleString('en')} arrivals/s`,
+      () => openLoop({ perSecond, durationMs }, search),
+    ]),
+    ['64 clients, 10% writes', () => closedLoop({ clients: 64, durationMs }, writeThenSearch)],
+  ];
+
+  await warmUp(index, data, 0.85);
+  const rows: (string | number)[][] = [];
+  for (const [label, load] of loads) {
+    const timings = await repeat(runs, () => withLoopDelay(load));
+    const figures = (['p50Ms', 'p99Ms', 'perSecond', 'delayMs'] as const).map((name) =>
+      median(timings, (run) => run[name] ?? 0),
+    );
+    rows.push([label, ...figures.map((figure) => figure || '')]);
+  }
+  await index.close();
+  printTable(['Load', 'p50, ms', 'p99, ms', 'Lookups/s', 'Event-loop delay p99, ms'], rows);
+}
+
+async function withLoopDelay<Result>(load: () => Promise<Result>): Promise<Result & { delayMs: number }> {
+  const delays = monitorEventLoopDelay({ resolution: 1 });
+  delays.enable();
+  const result = await load();
+  delays.disable();
+  return { ...result, delayMs: delays.percentile(99) / 1e6 };
+}
