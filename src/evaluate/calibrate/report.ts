@@ -1,5 +1,5 @@
-import { percent } from '../report/format.js';
-import { type Block, type Cell, heading, lines, note, type Report, table } from '../report/model.js';
+import { percent, shellWord } from '../report/format.js';
+import { type Block, type Cell, command, heading, lines, note, type Report, table } from '../report/model.js';
 import { ADVERSARIAL_OVERLAP, type Calibration } from './calibrate.js';
 import type { OperatingPoint } from './operating-point.js';
 
@@ -60,7 +60,7 @@ function recommendationBlocks({ recommendation }: Calibration, config: string | 
     heading('Recommendation'),
     note(message),
     ...(heldBack ? [pointTable([heldBack])] : []),
-    note(config ? `Run: vetocache serve --config ${config}` : 'No configuration was written.'),
+    config ? command(`vetocache serve --config ${shellWord(config)}`) : note('No configuration was written.'),
   ];
 }
 

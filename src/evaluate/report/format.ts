@@ -22,6 +22,11 @@ export function printableJson(value: unknown): string {
   return json.replace(UNPRINTABLE, (character) => (character === '\n' ? character : unicodeEscape(character)));
 }
 
+/** Quotes a text, where it needs it, for a command that the user may paste into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
 function percentDigits(share: number): string {
   const size = Math.abs(share);
   // A few failures in thousands must not read as none.

@@ -9,6 +9,7 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto
 h1 { font-size: 1.6rem; }
 h2 { font-size: 1.2rem; margin-top: 2.5rem; padding-bottom: .2rem; border-bottom: 1px solid var(--faint); }
 p { max-width: 52rem; overflow-wrap: anywhere; }
+pre { padding: .6rem .8rem; background: var(--faint); white-space: pre-wrap; overflow-wrap: anywhere; }
 .table { overflow: auto; max-height: 44rem; margin: 1rem 0; }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
 th { position: sticky; top: 0; background: Canvas; vertical-align: bottom; }
@@ -49,6 +50,8 @@ function renderBlock(block: Block): Markup {
       return markup`<h2>${block.text}</h2>`;
     case 'note':
       return markup`<p>${block.text}</p>`;
+    case 'command':
+      return markup`<pre>${block.text}</pre>`;
     case 'table':
       return renderTable(block);
     case 'lines':

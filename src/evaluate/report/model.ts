@@ -37,7 +37,7 @@ export interface BarChart {
 }
 
 /** Charts appear only in HTML, so their figures belong in a table too. */
-export type Block = { type: 'heading' | 'note'; text: string } | Table | LineChart | BarChart;
+export type Block = { type: 'heading' | 'note' | 'command'; text: string } | Table | LineChart | BarChart;
 
 export interface Report {
   title: string;
@@ -46,6 +46,8 @@ export interface Report {
 
 export const heading = (text: string): Block => ({ type: 'heading', text });
 export const note = (text: string): Block => ({ type: 'note', text });
+/** A command line to copy, which is never wrapped. */
+export const command = (text: string): Block => ({ type: 'command', text });
 
 export function table(columns: Table['columns'], rows: Table['rows'], terminalRows = Infinity): Block {
   return { type: 'table', columns, rows, terminalRows };

@@ -42,6 +42,7 @@ function renderTable(table: Table): string {
 
 function renderBlock(block: Block): string[] {
   if (block.type === 'heading') return [`## ${printable(block.text)}`];
+  if (block.type === 'command') return [`  ${printable(block.text)}`];
   if (block.type === 'note') return [wrap(printable(block.text), NOTE_WIDTH).join('\n')];
   return block.type === 'table' ? [renderTable(block)] : [];
 }
