@@ -2,7 +2,18 @@ import { LRUCache } from 'lru-cache';
 import type { EntryHead } from '../core/entry.js';
 import { VectorIndex } from '../search/index.js';
 
+/** A use is news to other processes once this share of the cache has turned over since they last heard of the entry. */
+const NEWSWORTHY_TURNOVER = 0.1;
+
+export interface CatalogSettings {
+  embedderId: string;
+  threads: number;
+  maxEntries: number;
+}
+
 interface Listing extends Pick<EntryHead, 'id' | 'exactKey' | 'expiresAt'> {
+  /** The count of additions when every process last knew this entry to be recent. */
+  knownRecentAt: number;
   placed?: { index: VectorIndex; row: number };
 }
 
@@ -15,8 +26,9 @@ export interface Neighbour {
 export class Catalog {
   /** Entries that the semantic layer could serve, but that have no vector from the present embedder. */
   readonly unembedded = new Set<string>();
-  readonly #embedderId: string;
-  readonly #threads: number;
+  /** Entries used here that another process, which has not seen them used, might soon evict. */
+  readonly unreportedUses = new Set<string>();
+  readonly #settings: CatalogSettings;
   readonly #onRemove: (id: string) => void;
   readonly #byId = new Map<string, Listing>();
   readonly #byExactKey = new Map<string, Listing>();
@@ -27,10 +39,10 @@ export class Catalog {
   readonly #indexes = new Map<number, VectorIndex>();
   // Rows are never reused, so the result of a search under way cannot name another entry.
   #nextRow = 0;
+  #additions = 0;
 
-  constructor(embedderId: string, threads: number, onRemove: (id: string) => void) {
-    this.#embedderId = embedderId;
-    this.#threads = threads;
+  constructor(settings: CatalogSettings, onRemove: (id: string) => void) {
+    this.#settings = settings;
     this.#onRemove = onRemove;
   }
 
@@ -56,7 +68,7 @@ export class Catalog {
     if (!listing) {
       const replaced = this.idOf(head.exactKey);
       if (replaced) this.remove(replaced);
-      listing = { id: head.id, exactKey: head.exactKey, expiresAt: head.expiresAt };
+      listing = { id: head.id, exactKey: head.exactKey, expiresAt: head.expiresAt, knownRecentAt: ++this.#additions };
       this.#byId.set(head.id, listing);
       this.#byExactKey.set(head.exactKey, listing);
       // Feedback is a promise to the user, so it is never evicted.
@@ -72,6 +84,7 @@ export class Catalog {
     this.#byExactKey.delete(listing.exactKey);
     this.#recency.delete(id);
     this.unembedded.delete(id);
+    this.unreportedUses.delete(id);
     if (listing.placed) {
       listing.placed.index.remove(listing.placed.row);
       this.#byRow.delete(listing.placed.row);
@@ -79,11 +92,24 @@ export class Catalog {
     this.#onRemove(id);
   }
 
+  /** Notes a use by this process. */
   touch(id: string): void {
-    this.#recency.get(id);
+    const listing = this.#recency.get(id);
+    if (listing && this.#additions - listing.knownRecentAt > NEWSWORTHY_TURNOVER * this.#settings.maxEntries) {
+      this.unreportedUses.add(id);
+    }
   }
 
-  leastRecentlyUsed(count: number): string[] {
+  /** Notes that every process takes the entry for the most recent. */
+  promote(id: string): void {
+    const listing = this.#recency.get(id);
+    if (listing) listing.knownRecentAt = this.#additions;
+    this.unreportedUses.delete(id);
+  }
+
+  /** The least recently used entries, as many as there are too many. */
+  surplus(): string[] {
+    const count = this.size - this.#settings.maxEntries;
     const ids: string[] = [];
     for (const id of this.#recency.rkeys()) {
       if (ids.length >= count) break;
@@ -114,11 +140,11 @@ export class Catalog {
 
   #place(listing: Listing, { vector, embedderId, scope }: EntryHead): void {
     this.unembedded.add(listing.id);
-    if (!vector || embedderId !== this.#embedderId) return;
+    if (!vector || embedderId !== this.#settings.embedderId) return;
     const row = this.#nextRow++;
     try {
       const dimensions = vector.length;
-      const index = this.#indexes.get(dimensions) ?? new VectorIndex({ dimensions, threads: this.#threads });
+      const index = this.#indexes.get(dimensions) ?? new VectorIndex({ dimensions, threads: this.#settings.threads });
       this.#indexes.set(dimensions, index);
       index.add(row, vector, { partition: scope });
       listing.placed = { index, row };

@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { Entry, EntryFilter } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
+import { isObject, parseJsonOrUndefined } from '../core/json.js';
 import type { GuardedStore } from '../store/guarded-store.js';
-import { Catalog } from './catalog.js';
+import { Catalog, type CatalogSettings } from './catalog.js';
 import { Follower } from './follower.js';
 import { Invalidations } from './invalidations.js';
 import { Writer } from './writer.js';
@@ -15,12 +16,6 @@ const RETRY_EVERY_MS = 250;
 export interface Candidate {
   entry: Entry;
   similarity: number;
-}
-
-interface EntriesSettings {
-  embedderId: string;
-  threads: number;
-  maxEntries: number;
 }
 
 const ignore = (): void => {};
@@ -46,17 +41,17 @@ export class Entries {
   ];
   #retrying: Promise<void> | undefined;
 
-  private constructor(store: GuardedStore, { embedderId, threads, maxEntries }: EntriesSettings) {
+  private constructor(store: GuardedStore, settings: CatalogSettings) {
     this.store = store;
-    this.catalog = new Catalog(embedderId, threads, (id) => this.#hot.delete(id));
+    this.catalog = new Catalog(settings, (id) => this.#hot.delete(id));
     this.follower = new Follower(store, this.catalog, {
       onNotice: (notice) => this.#hear(notice),
       onGap: () => this.#voidWorkUnderWay({}),
     });
-    this.#writer = new Writer(store, this.catalog, this.follower, maxEntries);
+    this.#writer = new Writer(store, this.catalog, this.follower);
   }
 
-  static async open(store: GuardedStore, settings: EntriesSettings): Promise<Entries> {
+  static async open(store: GuardedStore, settings: CatalogSettings): Promise<Entries> {
     const entries = new Entries(store, settings);
     await entries.follower.catchUp();
     await entries.#purge();
@@ -164,8 +159,11 @@ export class Entries {
     return this.#hot.get(id) ?? this.load([id]).then((loaded) => loaded.get(id));
   }
 
-  #hear(notice: string): void {
-    for (const listener of this.#noticeListeners) listener(notice);
+  #hear(text: string): void {
+    for (const listener of this.#noticeListeners) listener(text);
+    const notice = parseJsonOrUndefined(text);
+    if (!isObject(notice)) return;
+    if (Array.isArray(notice.used)) for (const id of notice.used) this.catalog.promote(id);
     const filter = this.#invalidations.fromNotice(notice);
     if (!filter) return;
     this.#voidWorkUnderWay(filter);

@@ -117,7 +117,7 @@ export class Follower {
     }
     for (const id of gone) this.#catalog.remove(id);
     // Use is not stored, so until an entry is used its age decides when it is evicted.
-    for (const { id } of added.sort((a, b) => a.createdAt - b.createdAt)) this.#catalog.touch(id);
+    for (const { id } of added.sort((a, b) => a.createdAt - b.createdAt)) this.#catalog.promote(id);
     return last;
   }
 

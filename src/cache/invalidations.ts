@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Entry, type EntryFilter, matchesFilter } from '../core/entry.js';
-import { isObject, parseJsonOrUndefined } from '../core/json.js';
+import { isObject, type JsonObject } from '../core/json.js';
 
 const REMEMBERED = 1000;
 
@@ -30,10 +30,8 @@ export class Invalidations {
     return JSON.stringify({ origin: this.#origin, invalidate: filter });
   }
 
-  /** Gives nothing for this process's own notices, nor for those of a kind that it does not know. */
-  fromNotice(text: string): EntryFilter | undefined {
-    const notice = parseJsonOrUndefined(text);
-    if (!isObject(notice) || notice.origin === this.#origin) return undefined;
-    return isObject(notice.invalidate) ? notice.invalidate : undefined;
+  /** Gives nothing for this process's own notices, nor for those of another kind. */
+  fromNotice({ origin, invalidate }: JsonObject): EntryFilter | undefined {
+    return origin !== this.#origin && isObject(invalidate) ? invalidate : undefined;
   }
 }

@@ -17,7 +17,6 @@ export class Writer {
   readonly #store: GuardedStore;
   readonly #catalog: Catalog;
   readonly #follower: Follower;
-  readonly #maxEntries: number;
   readonly #queue = new Map<string, Queued>();
   readonly #results = new Set<Promise<boolean>>();
   /** Entries that may reach the store just after another process's invalidation has looked for them. */
@@ -25,11 +24,10 @@ export class Writer {
   readonly #toDelete = new Set<string>();
   #running: Promise<void> | undefined;
 
-  constructor(store: GuardedStore, catalog: Catalog, follower: Follower, maxEntries: number) {
+  constructor(store: GuardedStore, catalog: Catalog, follower: Follower) {
     this.#store = store;
     this.#catalog = catalog;
     this.#follower = follower;
-    this.#maxEntries = maxEntries;
   }
 
   /** Says whether the store took the entry. */
@@ -49,7 +47,8 @@ export class Writer {
 
   /** Starts on whatever is left to do, such as deletions that an outage put off. */
   resume(): void {
-    if (this.#queue.size > 0 || this.#toDelete.size > 0) this.#running ??= Promise.resolve().then(() => this.#run());
+    const pending = this.#queue.size + this.#toDelete.size + this.#catalog.unreportedUses.size;
+    if (pending > 0) this.#running ??= Promise.resolve().then(() => this.#run());
   }
 
   /** Waits for the entries handed over so far. */
@@ -63,13 +62,14 @@ export class Writer {
   }
 
   async #run(): Promise<void> {
-    let healthy = true;
-    while (this.#queue.size > 0 || (healthy && this.#toDelete.size > 0)) {
+    let healthy: boolean;
+    do {
       const batch = this.#takeBatch();
       const stored = await this.#put(batch.map(({ entry }) => entry));
-      if (stored) this.#evict();
+      if (stored) for (const id of this.#catalog.surplus()) this.#discard(id);
       healthy = await this.#deleteDiscarded();
       for (const { settle } of batch) settle(stored);
+      await this.#reportUses().catch(() => {});
       // Any invalidation that this pass does not bring was announced after the write, and so finds it in the store.
       await this.#follower.catchUp();
       if (!this.#follower.current) continue;
@@ -77,7 +77,7 @@ export class Writer {
         if (this.#queue.has(id)) break;
         this.#unconfirmed.delete(id);
       }
-    }
+    } while (this.#queue.size > 0 || (healthy && this.#toDelete.size > 0));
     this.#running = undefined;
   }
 
@@ -106,8 +106,12 @@ export class Writer {
     }
   }
 
-  #evict(): void {
-    for (const id of this.#catalog.leastRecentlyUsed(this.#catalog.size - this.#maxEntries)) this.#discard(id);
+  /** Without this, each process would evict entries that only the others have been serving. */
+  async #reportUses(): Promise<void> {
+    const used = [...this.#catalog.unreportedUses];
+    this.#catalog.unreportedUses.clear();
+    if (!this.#store.shared) return;
+    for (const ids of inPages(used)) await this.#store.write((store) => store.announce(JSON.stringify({ used: ids })));
   }
 
   #discard(id: string): void {

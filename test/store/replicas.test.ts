@@ -66,6 +66,17 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     expect(await hitsOf(4)).toBeGreaterThanOrEqual(0.95 * alone);
   });
 
+  it('does not evict what only another replica has been serving', async () => {
+    const [writer, reader] = (await replicas(2, { maxEntries: 10 })).caches;
+    for (const n of range(10)) await writer.set(question(n), n);
+    await eventually(() => expect(reader.stats().entries).toBe(10));
+    expect((await reader.lookup(question(0))).status).toBe('HIT');
+    await reader.close();
+    for (const n of [10, 11]) await writer.wrap(question(n), () => n);
+    const results = await Promise.all(range(4).map((n) => writer.lookup(question(n))));
+    expect(results.map(({ value }) => value)).toEqual([0, undefined, undefined, 3]);
+  });
+
   it('serves nothing invalidated over a second ago, even if it has been suspended', async () => {
     withoutPolling();
     const [a, b] = (await replicas(2)).caches;
