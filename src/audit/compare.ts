@@ -1,7 +1,7 @@
 import type { Judge } from '../cache/judge.js';
 import type { Agreement } from '../core/audit-options.js';
 import { canonicalJson, parseJsonOrUndefined } from '../core/json.js';
-import { compareProse, type Exchange } from './prose.js';
+import { compareProse, type Exchange, type Pause } from './prose.js';
 import type { Said } from './said.js';
 
 export interface Finding {
@@ -30,10 +30,15 @@ const exactly = (same: boolean, what: string): Finding =>
   same ? { agreement: 'same', why: `the same ${what}` } : { agreement: 'different', why: `other ${what}` };
 
 /** Tool calls and JSON are compared exactly. Only prose can leave it unsure. */
-export function compareAnswers(judge: Judge, cached: Exchange<Said>, fresh: Exchange<Said>): Finding {
+export async function compareAnswers(
+  judge: Judge,
+  cached: Exchange<Said>,
+  fresh: Exchange<Said>,
+  pause: Pause,
+): Promise<Finding> {
   const [a, b] = [cached.answer, fresh.answer];
   if (a.calls.length + b.calls.length > 0) return exactly(callsKey(a) === callsKey(b), 'tool calls');
   const [dataA, dataB] = [asData(a.text), asData(b.text)];
   if (dataA !== undefined || dataB !== undefined) return exactly(dataA === dataB, 'JSON');
-  return compareProse(judge, { ...cached, answer: a.text }, { ...fresh, answer: b.text });
+  return compareProse(judge, { ...cached, answer: a.text }, { ...fresh, answer: b.text }, pause);
 }

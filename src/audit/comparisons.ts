@@ -60,7 +60,11 @@ export class Comparisons {
     const chunked = isChunked(query.request);
     const before = readSaid(hit.entry.payload, hit.toolCalls, chunked);
     const now = readSaid(answer.payload, answer.toolCalls, chunked);
-    const local = compareAnswers(engine.judge, { question: hit.entry.text, answer: before }, { question, answer: now });
+    const exchanges = [
+      { question: hit.entry.text, answer: before },
+      { question, answer: now },
+    ] as const;
+    const local = await compareAnswers(engine.judge, ...exchanges, () => this.#turn());
     const [cached, fresh] = [spell(before), spell(now)];
     const judged = local.agreement === 'unsure' && row.pair ? await this.#askJudge(question, cached, fresh) : undefined;
     const finding: Comparison = judged ?? { ...local, by: 'comparison' };
@@ -68,7 +72,7 @@ export class Comparisons {
     await this.#conclude(row, { ...finding, ...answers });
   }
 
-  /** One comparison to a turn of the event loop, so that clients are served between any two. */
+  /** One step of one comparison to a turn of the event loop, so that clients are served between any two. */
   async #turn(): Promise<void> {
     this.#queued++;
     this.#queue = this.#queue.then(() => nextTurn());

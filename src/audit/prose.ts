@@ -6,12 +6,15 @@ export interface Exchange<Answer = string> {
   answer: Answer;
 }
 
+/** Lets other work have the event loop. */
+export type Pause = () => Promise<unknown>;
+
 type Term = ReturnType<Judge['read']>['terms'][number];
 
-/** How much of an answer is read, which bounds the time that a comparison holds the event loop. */
+/** How much of an answer is read. */
 const REACH = 4000;
 /** The shares of their content that two answers, or two sentences, have in common. */
-const OVERLAP = { same: 0.5, sameDespiteEcho: 0.7, aligned: 0.5, parallel: 0.75 };
+const OVERLAP = { unrelated: 0.05, same: 0.5, sameDespiteEcho: 0.7, aligned: 0.5, parallel: 0.75 };
 
 const FACTS: ReadonlySet<Term['role']> = new Set(['number', 'name', 'literal', 'time']);
 const PREAMBLE = /^(?:sure|certainly|of course|absolutely|okay|ok|(?:that's a )?(?:good|great) question)[!.,]\s+/i;
@@ -77,62 +80,84 @@ const ownFacts = ({ terms }: Sentence, other: Side): Term[] =>
 const unitAfter = (term: Term, { terms }: Sentence): string | undefined =>
   terms.find(({ index, role }) => index === term.index + 1 && role === 'unit')?.key;
 
-/** What sets two sentences on one subject against each other. */
-function clash(judge: Judge, [a, x]: [Side, Sentence], [b, y]: [Side, Sentence]): Finding | undefined {
-  const loose = EXAMPLE.test(x.text + y.text);
+function excusable([fact, x]: [Term, Sentence], [rival, y]: [Term, Sentence]): boolean {
+  const both = `${x.text} ${y.text}`;
+  if (EXAMPLE.test(both)) return true;
+  if (fact.role !== 'number') return false;
+  const ratio = Number(fact.key) / Number(rival.key);
+  const estimated = ESTIMATE.test(both) && !(ratio > 2 || ratio < 0.5);
+  const rounded = (fact.key + rival.key).includes('.') && Math.abs(ratio - 1) < 0.01;
+  return estimated || rounded || unitAfter(fact, x) !== unitAfter(rival, y);
+}
+
+/** What sets two sentences against each other. It is decisive only where they are otherwise `parallel`. */
+function clash(
+  judge: Judge,
+  [a, x]: [Side, Sentence],
+  [b, y]: [Side, Sentence],
+  parallel: boolean,
+): Finding | undefined {
   const theirs = ownFacts(y, a);
   for (const fact of ownFacts(x, b)) {
     const rival = theirs.find(({ role }) => role === fact.role);
-    if (!rival) continue;
-    if (fact.role !== 'number') return (loose ? unsure : different)('they name different things');
-    const ratio = Number(fact.key) / Number(rival.key);
-    const estimated = ESTIMATE.test(x.text + y.text) && !(ratio > 2 || ratio < 0.5);
-    const rounded = /\./.test(fact.key + rival.key) && Math.abs(ratio - 1) < 0.01;
-    const excusable = loose || estimated || rounded || unitAfter(fact, x) !== unitAfter(rival, y);
-    return (excusable ? unsure : different)('they give different figures');
+    const why = fact.role === 'number' ? 'they give different figures' : 'they name different things';
+    if (rival) return (parallel && !excusable([fact, x], [rival, y]) ? different : unsure)(why);
   }
   const vetoes = judge.vetoes(x.text, y.text);
-  if (!vetoes.includes('veto:polarity') && !vetoes.includes('veto:order')) return undefined;
-  const parallel = overlap(keysOf(x.terms), keysOf(y.terms)) >= OVERLAP.parallel;
-  return (parallel && vetoes.includes('veto:polarity') ? different : unsure)('one may say the opposite of the other');
+  if (parallel && vetoes.includes('veto:polarity')) return different('one says the opposite of the other');
+  const doubtful = vetoes.includes('veto:polarity') || vetoes.includes('veto:order');
+  return doubtful ? unsure('one may say the opposite of the other') : undefined;
 }
 
 /** Sets each sentence beside its closest counterpart. Only a clash between the first two is decisive. */
-function contradiction(judge: Judge, a: Side, b: Side): Finding | undefined {
+async function contradiction(judge: Judge, a: Side, b: Side, pause: Pause): Promise<Finding | undefined> {
   const wordsOf = ({ terms }: Sentence): Set<string> => keysOf(terms.filter(({ role }) => !FACTS.has(role)));
   const theirs = b.sentences.map(wordsOf);
   const brief = a.sentences.length === 1 && b.sentences.length === 1;
   for (const [at, x] of a.sentences.entries()) {
     const words = wordsOf(x);
     const scores = theirs.map((other) => overlap(words, other));
-    const best = scores.indexOf(Math.max(...scores));
+    const score = Math.max(...scores);
+    const best = scores.indexOf(score);
     const y = b.sentences[best];
-    if (!y || x.text === y.text || ((scores[best] as number) < OVERLAP.aligned && !brief)) continue;
-    const finding = clash(judge, [a, x], [b, y]);
-    if (finding) return at === 0 && best === 0 ? finding : unsure(finding.why);
+    if (!y || x.text === y.text || (score < OVERLAP.aligned && !brief)) continue;
+    await pause();
+    const finding = clash(judge, [a, x], [b, y], at === 0 && best === 0 && score >= OVERLAP.parallel);
+    if (finding) return finding;
   }
   return undefined;
 }
 
+function byContent(a: Side, b: Side, echoed: boolean): Finding {
+  if (a.opaque || b.opaque) return unsure('they are long, code, or not English');
+  const curt = yesOrNo(a) ?? yesOrNo(b);
+  if (!curt && overlap(a.keys, b.keys) < OVERLAP.unrelated) return different('they have nothing in common');
+  // Any two answers repeat the words of the question.
+  const common = new Set([...a.asked].filter((key) => b.asked.has(key)));
+  const [x, y] = [minus(a.keys, common), minus(b.keys, common)];
+  const [shorter, longer] = x.size < y.size ? [x, y] : [y, x];
+  const elaborates = !echoed && shorter.size > 0 && minus(shorter, longer).size <= shorter.size / 4;
+  const alike = elaborates || overlap(x, y) >= (echoed ? OVERLAP.sameDespiteEcho : OVERLAP.same);
+  return alike ? { agreement: 'same', why: 'they say much the same' } : unsure('they have too little in common');
+}
+
 /**
- * Two right answers may share few words, and a right and a wrong one nearly all. So `different` needs a contradiction,
- * `same` needs much in common and no contradiction, and the rest is `unsure`.
+ * Two right answers may share few words, and a right and a wrong one nearly all. So `different` needs a contradiction
+ * or another subject, `same` needs much in common and no contradiction, and the rest is `unsure`.
  */
-export function compareProse(judge: Judge, cached: Exchange, fresh: Exchange): Finding {
+export async function compareProse(judge: Judge, cached: Exchange, fresh: Exchange, pause: Pause): Promise<Finding> {
   const squeezed = ({ answer }: Exchange): string => answer.trim().replace(/\s+/g, ' ');
   if (squeezed(cached) === squeezed(fresh)) return { agreement: 'same', why: 'the same text' };
-  const [a, b] = [readSide(judge, cached), readSide(judge, fresh)];
+  const a = readSide(judge, cached);
+  await pause();
+  const b = readSide(judge, fresh);
   const replies = [yesOrNo(a), yesOrNo(b)];
   if (replies.includes('yes') && replies.includes('no')) return different('one says yes and the other no');
   const echoed = echoes(a, b) && echoes(b, a);
   if (echoed && judge.vetoes(a.question, b.question).length > 0) return different('each answers its own question');
 
-  const finding = contradiction(judge, a, b);
-  if (finding) return finding;
-  if (a.opaque || b.opaque) return unsure('they are long, code, or not English');
-  // Any two answers repeat the words of the question.
-  const common = new Set([...a.asked].filter((key) => b.asked.has(key)));
-  const shared = overlap(minus(a.keys, common), minus(b.keys, common));
-  if (shared < (echoed ? OVERLAP.sameDespiteEcho : OVERLAP.same)) return unsure('they have too little in common');
-  return { agreement: 'same', why: 'they say much the same' };
+  const contradicted = await contradiction(judge, a, b, pause);
+  if (contradicted?.agreement === 'different') return contradicted;
+  const found = byContent(a, b, echoed);
+  return found.agreement === 'different' ? found : (contradicted ?? found);
 }

@@ -76,7 +76,7 @@ describe('the error budget', () => {
   it('trips on verdicts that people pass on unsure comparisons', async () => {
     const { ask, cache } = await testCache({ audit });
     await ask('How do I relax?', 'Take a slow walk outside.');
-    for (let count = 0; count < 4; count++) await ask('how do I relax', 'Breathing exercises help most people.');
+    for (let count = 0; count < 4; count++) await ask('how do I relax', 'Slow breathing exercises help most people.');
     const queue = await cache.decisions({ show: 'unsure' });
     expect((await cache.report()).falseHits).toMatchObject({ k: 0, n: 4, unsure: 4 });
     for (const { id } of queue) await cache.feedback(id, 'wrong');

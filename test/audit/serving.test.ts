@@ -87,7 +87,7 @@ describe('the judge', () => {
   const askUnclear = async ({ ask }) => {
     await ask('How do I relax?', 'Take a slow walk outside.');
     await ask('how do I relax', 'Take a slow walk outside.');
-    await ask('how do I relax', 'Breathing exercises help most people.');
+    await ask('how do I relax', 'Slow breathing exercises help most people.');
   };
 
   it('is asked only where the local comparison is unsure, and its cost is counted', async () => {
