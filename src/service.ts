@@ -16,7 +16,11 @@ export async function openService(settings: Settings): Promise<Service> {
   try {
     const agents = openAgents(engine);
     const resolver = await openAuditor(engine);
-    return { engine, agents, resolver, close: () => resolver.close().finally(() => engine.close()) };
+    const close = (): Promise<void> => {
+      agents.close();
+      return resolver.close().finally(() => engine.close());
+    };
+    return { engine, agents, resolver, close };
   } catch (error) {
     await engine.close();
     throw error;

@@ -18,6 +18,8 @@ const replay = z.strictObject({
   topK: z.int().min(1).max(ELECTORATE).optional(),
   minScore: share.optional(),
   requiredAgreement: share.gt(0.5).optional(),
+  /** `false` never lets the same words about another entity stand in for missing votes. */
+  templates: z.boolean().optional(),
   /** Layer A: two votes are enough when the best score exceeds this. */
   confidentScore: share.optional(),
   /** Layer B: refuses when the first score exceeds the second by more than this. */

@@ -18,7 +18,9 @@ import { Setting } from './setting.js';
 import type { Neighbour, VotingRules } from './vote.js';
 
 /** How many neighbours the default rule reads. */
-const WITNESSES = 50;
+const WITNESSES = 100;
+/** The same words about another entity score low, so it reads down to this share of the floor. */
+const WITNESS_REACH = 0.5;
 
 /** What the operator has declared for one agent. */
 export interface AgentProfile {
@@ -34,12 +36,16 @@ export class DecisionPolicy implements Policy {
   guide: Guide | undefined;
   readonly #engine: Engine;
   readonly #profile: AgentProfile;
+  /** No entry under this score is served. */
+  readonly #floor: number;
 
   constructor(engine: Engine, profile: AgentProfile) {
     this.#engine = engine;
     this.#profile = profile;
-    this.minSimilarity = Math.min(engine.answers.minSimilarity, profile.rules.minScore);
-    this.candidates = profile.rules.rule === 'decyra' ? ELECTORATE : WITNESSES;
+    this.#floor = Math.min(engine.answers.minSimilarity, profile.rules.minScore);
+    const published = profile.rules.rule === 'decyra';
+    this.minSimilarity = published ? this.#floor : Math.min(this.#floor, this.#floor * WITNESS_REACH);
+    this.candidates = published ? ELECTORATE : WITNESSES;
   }
 
   scope(query: Query): string {
@@ -86,15 +92,16 @@ export class DecisionPolicy implements Policy {
     const ruling =
       rules.rule === 'decyra'
         ? decyraRule({ question: query.question, steps: query.request.steps ?? [] }, neighbours, rules)
-        : await defaultRule(situation, neighbours, rules);
+        : await defaultRule(situation, neighbours, { ...rules, floor: this.#floor });
 
     if ('winners' in ruling) {
-      const [best] = ruling.winners as [Neighbour];
+      const [best] = ruling.winners;
       return best.record.calls.length > 0 ? this.#replay(query, ruling.winners) : this.#answer(query, neighbours);
     }
     const [nearest] = neighbours as [Neighbour];
-    const inProse = neighbours.every(({ record }) => record.calls.length === 0);
-    if (inProse) return this.#answer(query, neighbours);
+    const near = neighbours.filter(({ similarity }) => similarity >= this.#floor);
+    if (near.length === 0) return { serve: false, reason: 'cold' };
+    if (near.every(({ record }) => record.calls.length === 0)) return this.#answer(query, near);
     const guide = rules.guided ? guideFrom(neighbours, situation, rules) : undefined;
     if (guide && this.#effectOf([guide]) === 'read') this.guide = guide;
     return { serve: false, reason: this.guide ? 'guided' : ruling.reason, candidate: nearest };

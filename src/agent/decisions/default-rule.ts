@@ -1,84 +1,96 @@
 import { ELECTORATE } from '../../core/agent-options.js';
 import type { Reason } from '../../core/reasons.js';
-import { actionKey, toolsKey, valuesOf } from './action.js';
 import { isSupported, mismatch, type Situation } from './grounding.js';
+import { type Template, templateOf, wordsAround } from './template.js';
 import { type Neighbour, type Ruling, type VotingRules, vote } from './vote.js';
-import { residue, statementOf } from './wording.js';
 
 /** Scores that differ by less than this are equally close. */
 const TIE = 0.02;
 
-const actionOf = ({ record }: Neighbour): string => actionKey(record.calls);
+type Precedent = Neighbour & { template: Template };
 
 /** Why a neighbour is about something else, so that it neither votes nor dissents. */
-function exclusion({ entry, record }: Neighbour, situation: Situation): Reason | undefined {
+function exclusion({ entry, template }: Precedent, situation: Situation): Reason | undefined {
   const { judge, asked } = situation;
-  return judge.vetoes(asked.text, entry.text)[0] ?? mismatch(valuesOf(record.calls), judge.read(entry.text), situation);
+  return judge.vetoes(asked.text, entry.text)[0] ?? mismatch(template.values, judge.read(entry.text), situation);
 }
 
-function wordsOf({ entry, record }: Neighbour, { judge }: Situation): string[] {
-  return residue(judge.read(entry.text), valuesOf(record.calls)).map(({ key }) => key);
+function isContested(chosen: Precedent, others: readonly Precedent[]): boolean {
+  return others.some(
+    ({ similarity, template }) => similarity > chosen.similarity - TIE && template.action !== chosen.template.action,
+  );
 }
 
-/** Whether a neighbour shows that its other words lead to `winner`'s tools, and to none of their arguments. */
-function isWitness(neighbour: Neighbour, winner: Neighbour, { judge }: Situation): boolean {
-  if (toolsKey(neighbour.record.calls) !== toolsKey(winner.record.calls)) return false;
-  const unstated = ({ entry, record }: Neighbour): string =>
-    JSON.stringify(valuesOf(record.calls).filter((value) => !statementOf(value, judge.read(entry.text))));
-  return actionOf(neighbour) === actionOf(winner) || unstated(neighbour) === unstated(winner);
+/** One neighbour is enough where the gate finds that it asks the same, and none as close did otherwise. */
+async function byGate(
+  peers: readonly Precedent[],
+  { judge, asked }: Situation,
+): Promise<Ruling<Precedent> | undefined> {
+  const texts = peers.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
+  const choice = await judge.choose(asked.text, texts);
+  const chosen = 'index' in choice ? peers[choice.index] : undefined;
+  if (!chosen) return undefined;
+  return isContested(chosen, peers) ? { reason: 'consensus:action_disagreement' } : { winners: [chosen] };
 }
 
 /**
  * Votes show what the model did for other words. A word that it has never been seen to pass over may be one more
  * argument, or call for another tool; and so may the lack of a word that it has always been given.
  */
-function isAccountedFor(winner: Neighbour, neighbours: readonly Neighbour[], situation: Situation): boolean {
-  if (situation.asked.surfaceOnly) return false;
-  const asked = residue(situation.asked, valuesOf(winner.record.calls)).map(({ key }) => key);
-  const witnesses = neighbours
-    .filter((neighbour) => isWitness(neighbour, winner, situation))
-    .map((witness) => wordsOf(witness, situation));
-  const seen = new Set(witnesses.flat());
-  const constant = [...seen].filter((word) => witnesses.every((words) => words.includes(word)));
-  return asked.every((word) => seen.has(word)) && constant.every((word) => asked.includes(word));
+function isAccountedFor({ template }: Precedent, all: readonly Precedent[], { asked }: Situation): boolean {
+  const words = wordsAround(asked, template);
+  const witnesses = all.filter((other) => other.template.shape === template.shape).map((other) => other.template.words);
+  const constant = template.words.filter((word) => witnesses.every((seen) => seen.includes(word)));
+  const familiar = words.every((word) => witnesses.some((seen) => seen.includes(word)));
+  return !asked.surfaceOnly && familiar && constant.every((word) => words.includes(word));
 }
 
-/** One neighbour is enough where the gate finds that it asks the same, and none as close did otherwise. */
-async function byGate(peers: readonly Neighbour[], { judge, asked }: Situation): Promise<Ruling | undefined> {
-  const texts = peers.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
-  const choice = await judge.choose(asked.text, texts);
-  const chosen = 'index' in choice ? peers[choice.index] : undefined;
-  if (!chosen) return undefined;
-  const close = peers.filter(({ similarity }) => similarity > chosen.similarity - TIE);
-  if (close.some((peer) => actionOf(peer) !== actionOf(chosen))) return { reason: 'consensus:action_disagreement' };
-  return { winners: [chosen] };
+/** These very words have always led to this tool, for other values too; and a peer has led to it for these values. */
+function byTemplate(
+  peers: readonly Precedent[],
+  all: readonly Precedent[],
+  { asked }: Situation,
+  rules: VotingRules,
+): Precedent | undefined {
+  if (asked.surfaceOnly || rules.templates === false) return undefined;
+  const chosen = peers.find(({ template }) => {
+    const words = wordsAround(asked, template).join();
+    const twins = all.map((other) => other.template).filter((other) => other.words.join() === words);
+    const unanimous = twins.every(({ shape }) => shape === template.shape);
+    return words !== '' && unanimous && twins.some(({ action }) => action !== template.action);
+  });
+  const voters = peers.filter(({ similarity }) => similarity >= rules.minScore);
+  return chosen && !isContested(chosen, voters) ? chosen : undefined;
 }
 
 function byVote(
-  peers: readonly Neighbour[],
-  all: readonly Neighbour[],
+  peers: readonly Precedent[],
+  all: readonly Precedent[],
   situation: Situation,
   rules: VotingRules,
-): Ruling {
-  const ruling = vote(peers, actionOf, rules);
-  const winner = 'winners' in ruling && ruling.winners[0];
-  return winner && !isAccountedFor(winner, all, situation) ? { reason: 'consensus:unaccounted_term' } : ruling;
+): Ruling<Precedent> {
+  const ruling = vote(peers, ({ template }) => template.action, rules);
+  if ('winners' in ruling) {
+    const [best] = ruling.winners;
+    return isAccountedFor(best, all, situation) ? ruling : { reason: 'consensus:unaccounted_term' };
+  }
+  const peer = ruling.reason === 'consensus:not_enough_candidates' && byTemplate(peers, all, situation, rules);
+  return peer ? { winners: [peer] } : ruling;
 }
 
-/** Takes at least one neighbour, best first. The nearest ten vote; the rest only show which words are harmless. */
+/** Takes neighbours best first. The nearest ten that reach `floor` may be served; the rest only show what words do. */
 export async function defaultRule(
   situation: Situation,
   neighbours: readonly Neighbour[],
-  rules: VotingRules,
+  rules: VotingRules & { floor: number },
 ): Promise<Ruling> {
-  const electorate = neighbours.slice(0, ELECTORATE);
+  const all = neighbours.map((neighbour) => ({ ...neighbour, template: templateOf(neighbour, situation) }));
+  const electorate = all.slice(0, ELECTORATE).filter(({ similarity }) => similarity >= rules.floor);
   const exclusions = electorate.map((neighbour) => exclusion(neighbour, situation));
   const peers = electorate.filter((_, at) => !exclusions[at]);
   if (peers.length === 0) return { reason: exclusions[0] ?? 'cold' };
 
-  const ruling = (await byGate(peers, situation)) ?? byVote(peers, neighbours, situation, rules);
-  const winner = 'winners' in ruling && ruling.winners[0];
-  if (winner && !isSupported(valuesOf(winner.record.calls), situation))
-    return { reason: 'consensus:unsupported_argument' };
-  return ruling;
+  const ruling = (await byGate(peers, situation)) ?? byVote(peers, all, situation, rules);
+  const unsupported = 'winners' in ruling && !isSupported(ruling.winners[0].template.values, situation);
+  return unsupported ? { reason: 'consensus:unsupported_argument' } : ruling;
 }

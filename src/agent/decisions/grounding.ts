@@ -1,6 +1,6 @@
 import type { Judge } from '../../cache/judge.js';
 import type { Reason } from '../../core/reasons.js';
-import type { Reading } from '../../gate/term.js';
+import type { Reading, Term } from '../../gate/term.js';
 import type { Argument } from './action.js';
 import type { Setting } from './setting.js';
 import { isSpecific, residue, sameRoles, statementOf } from './wording.js';
@@ -17,7 +17,19 @@ export function mismatch(values: readonly Argument[], stored: Reading, { asked }
   if (values.some((value) => statementOf(value, stored) && !statementOf(value, asked))) {
     return 'consensus:unsupported_argument';
   }
-  return sameRoles(values, asked, stored) ? undefined : 'veto:order';
+  return sameRoles(values, asked, stored) && sameSources(values, asked, stored) ? undefined : 'veto:order';
+}
+
+/** Values such as USD and EUR come from words whose places cannot be told, so words of one kind must keep their order. */
+function sameSources(values: readonly Argument[], asked: Reading, stored: Reading): boolean {
+  const unstated = values.filter((value) => typeof value.value !== 'boolean' && !statementOf(value, stored));
+  if (new Set(unstated.map(({ field }) => field)).size < 2) return true;
+  const [here, there] = [residue(asked, values), residue(stored, values)];
+  const placeThere = ({ key }: Term): number => there.findIndex((term) => term.key === key);
+  const shared = here.filter((term) => placeThere(term) >= 0);
+  return shared.every((term, at) =>
+    shared.slice(at).every((later) => later.role !== term.role || placeThere(later) >= placeThere(term)),
+  );
 }
 
 /** Whether the conversation gives every value, or a name, number or time that it was worked out from. */

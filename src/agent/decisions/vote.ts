@@ -9,7 +9,7 @@ export interface Neighbour extends Candidate {
 }
 
 /** `winners` all took one action, and come best first. */
-export type Ruling = { winners: Neighbour[] } | { reason: Reason };
+export type Ruling<Voter = Neighbour> = { winners: [Voter, ...Voter[]] } | { reason: Reason };
 
 export type VotingRules = ReplayOptions & { topK: number; minScore: number; requiredAgreement: number };
 
@@ -31,11 +31,11 @@ function overlapPairwise(voters: readonly Neighbour[], least: number): boolean {
 }
 
 /** Takes neighbours best first. Two of them agree when `actionOf` gives the same for both. */
-export function vote(
-  neighbours: readonly Neighbour[],
-  actionOf: (neighbour: Neighbour) => string,
+export function vote<Voter extends Neighbour>(
+  neighbours: readonly Voter[],
+  actionOf: (neighbour: Voter) => string,
   rules: VotingRules,
-): Ruling {
+): Ruling<Voter> {
   const { topK, minScore, requiredAgreement, confidentScore, maxScoreGap, minVoterOverlap } = rules;
   const eligible = neighbours.filter(({ similarity }) => similarity >= minScore);
   const [first, second] = eligible;
@@ -48,10 +48,10 @@ export function vote(
 
   const voters = eligible.slice(0, needed);
   const camps = voters.map((voter) => voters.filter((other) => actionOf(other) === actionOf(voter)));
-  const winners = camps.find((camp) => camp.length / needed >= requiredAgreement);
-  if (!winners) return { reason: 'consensus:action_disagreement' };
+  const [best, ...others] = camps.find((camp) => camp.length / needed >= requiredAgreement) ?? [];
+  if (!best) return { reason: 'consensus:action_disagreement' };
   if (minVoterOverlap !== undefined && !overlapPairwise(voters, minVoterOverlap)) {
     return { reason: 'consensus:low_overlap' };
   }
-  return { winners };
+  return { winners: [best, ...others] };
 }

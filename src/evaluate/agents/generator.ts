@@ -10,7 +10,20 @@ const ROUND_LENGTH = 200;
 /** How often each comes up. The first round has nothing to repeat, so it is novel requests and noise. */
 const CATEGORIES = { repeat: 4, paraphrase: 7, 'near miss': 4, novel: 3, noise: 2 };
 const COLD_CATEGORIES = { novel: 9, noise: 1 };
-const KINDS = { price: 6, history: 3, sentiment: 2, earnings: 2, risk: 2, portfolio: 1, market: 1, buy: 1, sell: 1, compare: 1, research: 1, exposure: 1 };
+const KINDS = {
+  price: 6,
+  history: 3,
+  sentiment: 2,
+  earnings: 2,
+  risk: 2,
+  portfolio: 1,
+  market: 1,
+  buy: 1,
+  sell: 1,
+  compare: 1,
+  research: 1,
+  exposure: 1,
+};
 
 type Kind = keyof typeof KINDS | 'unserved' | 'noise';
 type Ticker = keyof typeof COMPANIES;
@@ -72,8 +85,14 @@ function planOf({ kind, ticker, other, period, count }: Task): ToolUse[][] {
 
 async function loadWordings(): Promise<Record<Kind, string[]>> {
   const text = await readFile(packagePath('data', 'agents', 'wordings.txt'), 'utf8');
-  const sections = text.split(/^\[/m).slice(1).map((section) => section.match(/^[^#\r\n].*/gm) ?? []);
-  return Object.fromEntries(sections.map(([name = '', ...lines]) => [name.slice(0, -1), lines])) as Record<Kind, string[]>;
+  const sections = text
+    .split(/^\[/m)
+    .slice(1)
+    .map((section) => section.match(/^[^#\r\n].*/gm) ?? []);
+  return Object.fromEntries(sections.map(([name = '', ...lines]) => [name.slice(0, -1), lines])) as Record<
+    Kind,
+    string[]
+  >;
 }
 
 interface Worded {
@@ -114,9 +133,15 @@ class Generator {
     const kinds = CONFUSABLE[task.kind];
     if (kinds && (fields.length === 0 || this.#random.chance(0.5))) {
       const words = new Set(frame.toLowerCase().split(/\W+/));
-      const distance = (text: string): number => text.toLowerCase().split(/\W+/).filter((word) => !words.has(word)).length;
+      const distance = (text: string): number =>
+        text
+          .toLowerCase()
+          .split(/\W+/)
+          .filter((word) => !words.has(word)).length;
       const changed = { ...task, kind: this.#random.pick(kinds) };
-      const [nearest] = Array.from({ length: 4 }, () => this.#frame(changed.kind)).sort((a, b) => distance(a) - distance(b));
+      const [nearest] = Array.from({ length: 4 }, () => this.#frame(changed.kind)).sort(
+        (a, b) => distance(a) - distance(b),
+      );
       return this.#worded(changed, nearest);
     }
     const field = this.#random.pick(fields);
@@ -134,7 +159,9 @@ class Generator {
   }
 
   #frame(kind: Kind): string {
-    return this.#random.pick(this.#wordings[kind]).replace(/\{(.*?)\}/g, (_, choices) => this.#random.pick(choices.split('|')));
+    return this.#random
+      .pick(this.#wordings[kind])
+      .replace(/\{(.*?)\}/g, (_, choices) => this.#random.pick(choices.split('|')));
   }
 
   #worded(task: Task, frame = this.#frame(task.kind)): Worded {
@@ -147,7 +174,10 @@ class Generator {
       .replace('PERIOD', random.pick(PERIODS[task.period]))
       .replace('COUNT', String(task.count));
     const opening = random.pick(OPENINGS);
-    const opened = opening ? opening + filled.replace(/^[A-HJ-Z](?=[a-z])/, (first) => (frame.startsWith('TICKER') ? first : first.toLowerCase())) : filled;
+    const opened = opening
+      ? opening +
+        filled.replace(/^[A-HJ-Z](?=[a-z])/, (first) => (frame.startsWith('TICKER') ? first : first.toLowerCase()))
+      : filled;
     const closing = random.pick(CLOSINGS);
     const polite = closing ? opened.replace(/\??$/, `,${closing}$&`) : opened;
     return { task, frame, prompt: random.chance(0.15) ? polite.toLowerCase().replace(/\?$/, '') : polite };
@@ -164,7 +194,11 @@ export async function generateScripts(seed: number): Promise<Script[]> {
     const { task, frame, prompt } = worded;
     const plan = planOf(task);
     if (plan.length > 0) sources.push(worded);
-    const subject = [frame.replace("'s ", ' is '), frame.includes('TICKER') && task.ticker, frame.includes('COUNT') && task.count];
+    const subject = [
+      frame.replace("'s ", ' is '),
+      frame.includes('TICKER') && task.ticker,
+      frame.includes('COUNT') && task.count,
+    ];
     return { prompt, category, round, plan, meaning: JSON.stringify(plan.length > 0 ? plan : subject) };
   });
 }

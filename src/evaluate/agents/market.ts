@@ -20,11 +20,20 @@ export const COMPANIES = {
 };
 
 /** The tool's name for each period, and the ways to say it. */
-export const PERIODS = { '1w': ['week', '7 days'], '1m': ['month', '30 days'], '6m': ['6 months', 'six months'], '1y': ['year', '12 months'] };
+export const PERIODS = {
+  '1w': ['week', '7 days'],
+  '1m': ['month', '30 days'],
+  '6m': ['6 months', 'six months'],
+  '1y': ['year', '12 months'],
+};
 
 const ticker = { type: 'string', description: 'A ticker symbol' };
 
-function tool(name: string, description: string, properties: object = {}): { name: string; description: string; parameters: object } {
+function tool(
+  name: string,
+  description: string,
+  properties: object = {},
+): { name: string; description: string; parameters: object } {
   return { name, description, parameters: { type: 'object', properties, required: Object.keys(properties) } };
 }
 
@@ -33,7 +42,11 @@ export const TOOLS = [
   tool('get_stock_history', 'Past prices of a stock', { ticker, period: { enum: Object.keys(PERIODS) } }),
   tool('analyze_sentiment', 'What news and investors say of a stock', { ticker }),
   tool('get_portfolio', "The user's holdings"),
-  tool('execute_trade', 'Buys or sells shares', { ticker, side: { enum: ['buy', 'sell'] }, quantity: { type: 'integer' } }),
+  tool('execute_trade', 'Buys or sells shares', {
+    ticker,
+    side: { enum: ['buy', 'sell'] },
+    quantity: { type: 'integer' },
+  }),
   tool('get_market_summary', 'How the major indices stand'),
   tool('calculate_risk', 'Volatility and other risk measures of a stock', { ticker }),
   tool('get_earnings', "A company's latest earnings report", { ticker }),

@@ -20,7 +20,13 @@ function workloadOf(name: string, requests: { asked: Asked; call: ToolUse }[]): 
 /** The intent is the tool, and the slots are its arguments. */
 export function intentWorkload({ name, requests }: IntentSet): Workload {
   const tools = [...new Set(requests.map(({ intent }) => intent))];
-  return workloadOf(name, requests.map(({ text, intent, slots }) => ({ asked: { prompt: text, tools }, call: { tool: intent, args: slots } })));
+  return workloadOf(
+    name,
+    requests.map(({ text, intent, slots }) => ({
+      asked: { prompt: text, tools },
+      call: { tool: intent, args: slots },
+    })),
+  );
 }
 
 const functionCall = z.object({
@@ -32,10 +38,15 @@ const functionCall = z.object({
 
 /** Reads the Berkeley Function Calling Leaderboard's requests, each with its own tools. */
 export async function functionCallWorkload(name: string, path: string): Promise<Workload> {
-  const requests = await readRows(path, Object.keys(functionCall.shape), functionCall, ({ request, messages, tools, call }) => ({
-    asked: { prompt: request, tools, context: messages.slice(0, -1) },
-    call: { tool: call.name, args: call.arguments },
-  }));
+  const requests = await readRows(
+    path,
+    Object.keys(functionCall.shape),
+    functionCall,
+    ({ request, messages, tools, call }) => ({
+      asked: { prompt: request, tools, context: messages.slice(0, -1) },
+      call: { tool: call.name, args: call.arguments },
+    }),
+  );
   return workloadOf(name, requests);
 }
 

@@ -7,7 +7,12 @@ import { actionOf, type Trial } from './score.js';
 
 type Outcome = Omit<Trial, 'prompt' | 'category' | 'round' | 'exact' | 'available'>;
 
-async function tryTurn(decider: Decider, { model, effects }: Workload, conversation: Conversation, turn: Turn): Promise<Outcome> {
+async function tryTurn(
+  decider: Decider,
+  { model, effects }: Workload,
+  conversation: Conversation,
+  turn: Turn,
+): Promise<Outcome> {
   const { prompt, tools, system, context } = conversation;
   let spentTokens = 0;
   const ask: AskModel<string> = async (_signal, guide) => {
@@ -25,11 +30,24 @@ async function tryTurn(decider: Decider, { model, effects }: Workload, conversat
   const fromCache = status === 'HIT' || status === 'COALESCED' || !right;
   const served = value.calls.length > 0 ? 'calls' : 'answer';
   const wrote = fromCache && value.calls.some(({ tool }) => effects[tool] === 'external_write');
-  return { served: fromCache ? served : 'nothing', right, replayed, reason, wrote, baselineTokens: turn.tokens, spentTokens };
+  return {
+    served: fromCache ? served : 'nothing',
+    right,
+    replayed,
+    reason,
+    wrote,
+    baselineTokens: turn.tokens,
+    spentTokens,
+  };
 }
 
 /** Plays a workload through an empty cache. After a wrong replay, the conversation goes on as the model had it. */
-export async function replay(settings: Settings, workload: Workload, options: ReplayOptions, done: (count: number) => void): Promise<Trial[]> {
+export async function replay(
+  settings: Settings,
+  workload: Workload,
+  options: ReplayOptions,
+  done: (count: number) => void,
+): Promise<Trial[]> {
   const service = await openService({ ...settings, tools: workload.effects, replay: options, agents: {} });
   const decider = new Decider(service);
   const seen = new Set<string>();
@@ -44,7 +62,10 @@ export async function replay(settings: Settings, workload: Workload, options: Re
       for (const turn of turns) {
         const place = [settingNumbers.get(setting), turn.steps];
         const reads = turn.calls.length > 0 && turn.calls.every(({ tool }) => workload.effects[tool] === 'read');
-        const facts = { exact: seenBefore('asked', place, prompt), available: seenBefore('made', place, actionOf(turn)) && reads };
+        const facts = {
+          exact: seenBefore('asked', place, prompt),
+          available: seenBefore('made', place, actionOf(turn)) && reads,
+        };
         trials.push({ prompt, category, round, ...facts, ...(await tryTurn(decider, workload, conversation, turn)) });
       }
       done(at + 1);

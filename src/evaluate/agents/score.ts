@@ -60,7 +60,10 @@ export function score(trials: readonly Trial[]): Score {
     trueNegatives,
     falsePositiveRate: rate(falsePositives, falsePositives + trueNegatives),
     precision: rate(truePositives, truePositives + falsePositives),
-    recall: rate(truePositives, count(trials, ({ served, right, available }) => available || (served === 'calls' && right))),
+    recall: rate(
+      truePositives,
+      count(trials, ({ served, right, available }) => available || (served === 'calls' && right)),
+    ),
     f1: truePositives + errors > 0 ? truePositives / (truePositives + errors / 2) : null,
     tokensSaved: baseline > 0 ? 1 - sum(trials.map(({ spentTokens }) => spentTokens)) / baseline : null,
   };

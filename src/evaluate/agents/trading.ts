@@ -29,7 +29,10 @@ function chatRequest(...[prompt, steps, guide]: Parameters<Model>): object {
   const system = [SYSTEM_PROMPT, guide?.hint ?? []].flat().join('\n\n');
   return {
     messages: [{ role: 'system', content: system }, { role: 'user', content: prompt }, ...exchanges],
-    tools: TOOLS.filter(({ name }) => !guide || name === guide.tool).map((tool) => ({ type: 'function', function: tool })),
+    tools: TOOLS.filter(({ name }) => !guide || name === guide.tool).map((tool) => ({
+      type: 'function',
+      function: tool,
+    })),
   };
 }
 
@@ -40,7 +43,8 @@ function oracle(scripts: readonly Script[]): Model {
     const { plan, meaning } = byPrompt.get(prompt) as Script;
     const next = plan.find((_, turn) => plan.slice(0, turn).flat().length === steps.length) ?? [];
     const calls = next.every(({ tool }) => !guide || tool === guide.tool) ? next : [];
-    const tokens = estimateTokens(chatRequest(prompt, steps, guide)) + (calls.length > 0 ? estimateTokens(calls) : ANSWER_TOKENS);
+    const tokens =
+      estimateTokens(chatRequest(prompt, steps, guide)) + (calls.length > 0 ? estimateTokens(calls) : ANSWER_TOKENS);
     return { steps, calls, tokens, answer: calls.length > 0 ? undefined : meaning };
   };
 }
@@ -58,7 +62,12 @@ function realModel({ url, model, key }: RealUpstream, scripts: readonly Script[]
   const ask = async (prompt: string, steps: Steps, body: string): Promise<Turn> => {
     const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const response = await fetch(`${url.replace(/\/$/, '')}/chat/completions`, { method: 'POST', headers, body, signal });
+    const response = await fetch(`${url.replace(/\/$/, '')}/chat/completions`, {
+      method: 'POST',
+      headers,
+      body,
+      signal,
+    });
     if (!response.ok) throw new Error(`it answered ${response.status}: ${(await response.text()).slice(0, 200)}`);
     const { choices, usage } = parse(completion, await response.json(), 'MODEL_UNAVAILABLE', 'response');
     const calls = (choices[0].message.tool_calls ?? []).map(({ function: call }) => {
@@ -70,9 +79,11 @@ function realModel({ url, model, key }: RealUpstream, scripts: readonly Script[]
   };
   return (prompt, steps, guide) => {
     const body = JSON.stringify({ model, ...chatRequest(prompt, steps, guide) });
-    const turn = asked.get(body) ?? ask(prompt, steps, body).catch((cause) => {
-      throw new VetocacheError('MODEL_UNAVAILABLE', `the upstream ${url} failed: ${messageOf(cause)}`, { cause });
-    });
+    const turn =
+      asked.get(body) ??
+      ask(prompt, steps, body).catch((cause) => {
+        throw new VetocacheError('MODEL_UNAVAILABLE', `the upstream ${url} failed: ${messageOf(cause)}`, { cause });
+      });
     asked.set(body, turn);
     return turn;
   };
@@ -87,10 +98,15 @@ async function converse(model: Model, { prompt, category, round }: Script): Prom
 }
 
 /** A thousand conversations with a trading agent. */
-export async function tradingWorkload(seed: number, upstream: RealUpstream | undefined, progress: Progress): Promise<Workload> {
+export async function tradingWorkload(
+  seed: number,
+  upstream: RealUpstream | undefined,
+  progress: Progress,
+): Promise<Workload> {
   const scripts = await generateScripts(seed);
   const model = upstream ? realModel(upstream, scripts) : oracle(scripts);
   const conversations: Conversation[] = [];
-  for (const script of scripts) progress('Asking the model', conversations.push(await converse(model, script)), scripts.length);
+  for (const script of scripts)
+    progress('Asking the model', conversations.push(await converse(model, script)), scripts.length);
   return { name: 'trading', effects: EFFECTS, conversations, model };
 }
