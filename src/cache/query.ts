@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { canonicalJson } from '../core/json.js';
 import type { Settings } from '../core/options.js';
 import type { Request } from '../core/request.js';
-import { type SplitPrompt, splitPrompt } from './question.js';
-import { maskVariables, type Variable } from './variables.js';
+import { type SplitPrompt, splitPrompt, wordingMatters } from './question.js';
+import { dependsOnVariables, maskVariables, type Variable } from './variables.js';
 
 /** Changing how keys are made orphans every stored entry, so it needs a new version and a migration. */
 export const KEY_VERSION = 1;
@@ -61,7 +61,10 @@ export class Query {
     const { question } = this;
     // A store would alter ill-formed text, and the gate would then compare something that nobody asked.
     const storable = question.isWellFormed() && !question.includes('\0');
-    return Boolean(this.request.exactOnly) || !storable || !question.trim() || question.length > LONGEST_GATED_QUESTION;
+    if (this.request.exactOnly || !storable || !question.trim() || question.length > LONGEST_GATED_QUESTION)
+      return true;
+    // A text to be translated has no harmless rewording, and a question about a variable no shared answer.
+    return wordingMatters(this.request) || dependsOnVariables(this.variables, question, '');
   }
 
   #scope(): { scope: string; variables: Variable[] } {

@@ -1,9 +1,9 @@
 import { type AskModel, Decider } from '../../agent/decisions/decider.js';
 import type { ReplayOptions } from '../../core/agent-options.js';
 import type { Settings } from '../../core/options.js';
-import { openService } from '../../service.js';
 import { type Conversation, estimateTokens, type Turn, type Workload } from './conversation.js';
 import { actionOf, type Trial } from './score.js';
+import { withService } from './service.js';
 
 type Outcome = Omit<Trial, 'prompt' | 'category' | 'round' | 'exact' | 'available'>;
 
@@ -48,13 +48,12 @@ export async function replay(
   options: ReplayOptions,
   done: (count: number) => void,
 ): Promise<Trial[]> {
-  const service = await openService({ ...settings, tools: workload.effects, replay: options, agents: {} });
-  const decider = new Decider(service);
   const seen = new Set<string>();
   const seenBefore = (...parts: unknown[]): boolean => seen.size === seen.add(JSON.stringify(parts)).size;
   const settingNumbers = new Map<string, number>();
   const trials: Trial[] = [];
-  try {
+  await withService({ ...settings, tools: workload.effects, replay: options }, async (service) => {
+    const decider = new Decider(service);
     for (const [at, conversation] of workload.conversations.entries()) {
       const { prompt, category, round, turns, tools, context } = conversation;
       const setting = JSON.stringify([tools, context]);
@@ -70,8 +69,6 @@ export async function replay(
       }
       done(at + 1);
     }
-  } finally {
-    await service.close();
-  }
+  });
   return trials;
 }
