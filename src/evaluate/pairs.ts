@@ -16,7 +16,8 @@ const row = z.object({
     .transform((value) => value.trim())
     .pipe(z.stringbool({ ...means, error: ({ input }) => `expected reuse or distinct, not "${input}"` })),
   family: scalar.optional(),
-  group: scalar.optional(),
+  // A spreadsheet may save 7 as 7.0, which must not move the group to the other half.
+  group: scalar.transform((name) => (Number(name) ? String(Number(name)) : name)).optional(),
 });
 
 /** `a` is the stored question and `b` the one asked later. */

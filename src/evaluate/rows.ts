@@ -48,6 +48,8 @@ export async function readRows<Schema extends z.ZodObject, Row>(
 ): Promise<Row[]> {
   const text = await readText(path);
   if (!text.trim()) throw invalid(`${path} is empty`);
+  if (/^\s*\[\s*\{/.test(text))
+    throw invalid(`${path} is a JSON array; expected one object on each line (jq -c '.[]')`);
   const lines = text.split(/\r*\n|\r/);
   const isJson = /\.(?:jsonl?|ndjson)$/i.test(path) || /^\s*\{/.test(text);
   const raw = isJson

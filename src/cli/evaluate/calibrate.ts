@@ -12,6 +12,7 @@ const DEFAULT_CONFIG = 'vetocache.calibrated.json';
 interface Flags extends OutputFlags {
   pairs?: string[];
   maxFalseHitRate?: number;
+  profile?: string;
   out?: string;
   embedderKey?: string;
 }
@@ -38,11 +39,13 @@ async function run(flags: Flags, command: Command): Promise<void> {
   if (flags.out !== undefined && flags.maxFalseHitRate === undefined) {
     throw new VetocacheError('INVALID_OPTIONS', '--out needs --max-false-hit-rate, which says what to choose');
   }
+  if (flags.profile === 'exact')
+    throw new VetocacheError('INVALID_OPTIONS', 'the profile exact has nothing to calibrate');
   const { loadPairs } = await import('../../evaluate/pairs.js');
   const pairs = await loadPairs(flags.pairs);
   const { calibrate } = await import('../../evaluate/calibrate/calibrate.js');
   const { calibrationReport } = await import('../../evaluate/calibrate/report.js');
-  const calibration = await calibrate(settings, pairs, flags.maxFalseHitRate, progressOnStderr());
+  const calibration = await calibrate(settings, pairs, flags, progressOnStderr());
   const { recommendation } = calibration;
   const config = recommendation?.verdict === 'configure' ? await writeConfig(command, recommendation.heldBack) : null;
   await printReport(flags, { ...calibration, config }, calibrationReport(calibration, config));

@@ -72,10 +72,16 @@ function describeSimilarity(
   };
 }
 
+export interface Target {
+  maxFalseHitRate?: number | undefined;
+  /** Chooses among this profile's floors alone. */
+  profile?: string | undefined;
+}
+
 export async function calibrate(
   settings: Settings,
   set: PairSet,
-  maxFalseHitRate: number | undefined,
+  { maxFalseHitRate, profile: wanted }: Target,
   progress: Progress,
 ): Promise<Calibration> {
   const lab = await Lab.open(settings, requestsOfPairs(set.pairs), progress);
@@ -86,7 +92,7 @@ export async function calibrate(
     curves.push(new Curve(profile, trials));
   }
   // Cosine alone can pass on pairs that happen to hold no near miss, and would fail on the first one it met.
-  const gated = curves.filter(({ profile }) => profile !== 'threshold');
+  const eligible = curves.filter(({ profile }) => (wanted ? profile === wanted : profile !== 'threshold'));
   return {
     embedder: lab.embedderName,
     ...describeSimilarity(trials, set),
@@ -103,6 +109,6 @@ export async function calibrate(
         return { profile, minSimilarity, hitRate: hitRate.value, falsePositiveRate: wrong.value };
       }),
     ),
-    recommendation: maxFalseHitRate === undefined ? null : recommend(gated, set.pairs, maxFalseHitRate),
+    recommendation: maxFalseHitRate === undefined ? null : recommend(eligible, set.pairs, maxFalseHitRate),
   };
 }

@@ -1,4 +1,4 @@
-import { percent, shellWord } from '../report/format.js';
+import { shellWord } from '../report/format.js';
 import { type Block, type Cell, command, heading, lines, note, type Report, table } from '../report/model.js';
 import { ADVERSARIAL_OVERLAP, type Calibration } from './calibrate.js';
 import type { OperatingPoint } from './operating-point.js';
@@ -30,7 +30,7 @@ function similarityBlocks({ pairs, auc, distribution }: Calibration): Block[] {
       ],
     ),
     note(
-      `Adversarial pairs are distinct, yet share at least ${percent(ADVERSARIAL_OVERLAP)} of their words. An AUC of 0.5 is chance; under that, wrong answers score higher than right ones.`,
+      `Adversarial pairs are distinct, yet share at least ${100 * ADVERSARIAL_OVERLAP}% of their words. An AUC of 0.5 is chance; under that, wrong answers score higher than right ones.`,
     ),
     lines({
       title: 'Similarity by label',

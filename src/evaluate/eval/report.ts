@@ -6,12 +6,20 @@ const TERMINAL_HITS = 10;
 
 const dollars = (cost: number | null): Cell => (cost === null ? null : `$${cost.toFixed(cost < 10 ? 4 : 2)}`);
 const signed = (change: number): string => (change > 0 ? `+${change}` : String(change));
-const gained = (run: Run, baseline: Run): string => signed(run.trueHits - baseline.trueHits);
 
-/** `baselineOf` gives the run whose true hits each is compared with. */
+/** `baselineOf` gives the run that each is compared with: in true hits, or in all hits where nothing is labelled. */
 function runTables(runs: readonly Run[], compared: string, baselineOf: (position: number) => Run): Block[] {
+  if (runs.every((run) => run.falseHitsPerRequest.n === 0)) {
+    const rows = runs.map(({ name, hitRate, cost }, at) => [
+      name,
+      hitRate,
+      signed(hitRate.k - baselineOf(at).hitRate.k),
+      dollars(cost),
+    ]);
+    return [table(['Run', 'Hit rate (unjudged)', compared, 'Cost'], rows)];
+  }
   const counts = runs.map((run, at) => [
-    ...[run.name, run.hitRate, run.trueHits, gained(run, baselineOf(at))],
+    ...[run.name, run.hitRate, run.trueHits, signed(run.trueHits - baselineOf(at).trueHits)],
     ...[run.wrongHits, run.staleHits, run.unjudgedHits, dollars(run.cost)],
   ]);
   const rates = runs.map((run) => [
@@ -20,10 +28,9 @@ function runTables(runs: readonly Run[], compared: string, baselineOf: (position
     run.falseHitsPerServedHit,
     run.falseHitsPerRequest,
   ]);
-  const judged = runs.some((run) => run.falseHitsPerRequest.n > 0);
   return [
     table(['Run', 'Hit rate', 'True hits', compared, 'Wrong', 'Stale', 'Unjudged', 'Cost'], counts),
-    ...(judged ? [table(['Run', 'False per distinct pair', 'False per served hit', 'False per request'], rates)] : []),
+    table(['Run', 'False per distinct pair', 'False per served hit', 'False per request'], rates),
   ];
 }
 

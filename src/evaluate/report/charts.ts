@@ -55,7 +55,8 @@ export function drawLines(chart: LineChart): Markup {
       ({ x, y }) => markup`<circle cx="${across.position(x)}" cy="${up.position(y)}" r="${points.length > 1 ? 3 : 6}"
 fill="${colourOf(at)}"><title>${name}: ${show(chart.x, x)}, ${show(chart.y, y)}</title></circle>`,
     );
-    return markup`<polyline class="curve" stroke="${colourOf(at)}" points="${path}"/>${dots}`;
+    // Dashes let an earlier curve show through where a later one lies on it.
+    return markup`<polyline class="curve" stroke-dasharray="${at < 2 ? 'none' : '6 4'}" stroke="${colourOf(at)}" points="${path}"/>${dots}`;
   });
   const axes = [horizontalAxis(chart.x, across, LINES.left, LINES.bottom), verticalAxis(chart.y, up)];
   return figure(chart, LINES.bottom + AXIS_HEIGHT, [...axes, ...curves]);

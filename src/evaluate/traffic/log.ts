@@ -7,8 +7,9 @@ const NUMBER = /^\d+(?:\.\d+)?$/;
 const LEAST_MILLISECONDS = 1e11;
 
 const scalar = z.union([z.string(), z.number()]).transform(String);
+// 1.000 may be one or a thousand, but 15.0 and 1.2E+03 are plain.
 const tokens = scalar
-  .pipe(z.string().regex(/^\d+$/, 'expected a whole number, without separators'))
+  .pipe(z.string().regex(/^\d+(?:\.00?|(?:\.\d+)?e\+?0?\d)?$/i, 'expected a whole number, without separators'))
   .transform(Number)
   .optional();
 
