@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { EntryHead } from '../core/entry.js';
+import type { ThreadBudget } from '../core/thread-budget.js';
 import { VectorIndex } from '../search/index.js';
 
 /** A use is news to other processes once this share of the cache has turned over since they last heard of the entry. */
@@ -8,6 +9,8 @@ const NEWSWORTHY_TURNOVER = 0.1;
 export interface CatalogSettings {
   embedderId: string;
   threads: number;
+  /** The cores that search shares with a local embedder. */
+  budget: ThreadBudget | undefined;
   maxEntries: number;
 }
 
@@ -144,7 +147,9 @@ export class Catalog {
     const row = this.#nextRow++;
     try {
       const dimensions = vector.length;
-      const index = this.#indexes.get(dimensions) ?? new VectorIndex({ dimensions, threads: this.#settings.threads });
+      const index =
+        this.#indexes.get(dimensions) ??
+        new VectorIndex({ dimensions, threads: this.#settings.threads }, this.#settings.budget);
       this.#indexes.set(dimensions, index);
       index.add(row, vector, { partition: scope });
       listing.placed = { index, row };

@@ -49,7 +49,7 @@ export async function openEngine(settings: Settings, ablation?: Ablation): Promi
   const semantic = settings.profile !== 'exact';
 
   const [entries] = await Promise.all([
-    Entries.open(store, { embedderId: model.id, threads, maxEntries: settings.maxEntries }),
+    Entries.open(store, { embedderId: model.id, threads, budget: model.budget, maxEntries: settings.maxEntries }),
     semantic && embeddings.start(),
   ]);
   const judge = await createJudge({ ...settings, threads }, ablation).catch(async (error) => {

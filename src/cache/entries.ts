@@ -12,6 +12,10 @@ const HOT_BYTES = 64 * 2 ** 20;
 const ENTRY_OVERHEAD_BYTES = 600;
 const PURGE_EVERY_MS = 60_000;
 const RETRY_EVERY_MS = 250;
+/** Nothing is served from an older view of the store, even by a process that was suspended and so has not polled. */
+const STALEST_MS = 1000;
+/** A search costs more than a poll, and a rewording often follows its original at once, to another replica. */
+const STALEST_FOR_SEARCH_MS = 5;
 
 export interface Candidate {
   entry: Entry;
@@ -80,14 +84,12 @@ export class Entries {
 
   /** Returns without a promise when no I/O is needed, which is the path of most hits. */
   exact(exactKey: string): Entry | undefined | Promise<Entry | undefined> {
-    if (!this.follower.overdue) return this.#listed(exactKey);
-    return this.follower.catchUp().then(() => {
-      if (!this.available) throw new VetocacheError('STORE_UNAVAILABLE', 'the store is failing');
-      return this.#listed(exactKey);
-    });
+    if (!this.follower.lagsBy(STALEST_MS)) return this.#listed(exactKey);
+    return this.#refresh().then(() => this.#listed(exactKey));
   }
 
   async nearest(scope: string, vector: Float32Array, k: number, minSimilarity: number): Promise<Candidate[]> {
+    if (this.follower.lagsBy(STALEST_FOR_SEARCH_MS)) await this.#refresh();
     const neighbours = await this.catalog.nearest(scope, vector, k, minSimilarity);
     const loaded = await this.load(neighbours.map(({ id }) => id));
     return neighbours.flatMap(({ id, similarity }) => {
@@ -151,6 +153,11 @@ export class Entries {
     await this.#writer.finish();
     await Promise.all([this.follower.stop(), this.store.close()]);
     await this.catalog.close();
+  }
+
+  async #refresh(): Promise<void> {
+    await this.follower.catchUp();
+    if (!this.available) throw new VetocacheError('STORE_UNAVAILABLE', 'the store is failing');
   }
 
   #listed(exactKey: string): Entry | undefined | Promise<Entry | undefined> {

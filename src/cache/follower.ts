@@ -5,8 +5,6 @@ import { type Change, PAGE_LENGTH } from '../store/store.js';
 import type { Catalog } from './catalog.js';
 
 const POLL_EVERY_MS = 100;
-/** Nothing is served from a view of the store that is older than this. */
-const STALEST_MS = 1000;
 
 export interface NoticeListener {
   onNotice(notice: string): void;
@@ -39,9 +37,9 @@ export class Follower {
     return this.#current;
   }
 
-  /** True when polls have not come back, or not run, as in a process that was suspended. */
-  get overdue(): boolean {
-    return this.#store.shared && Date.now() - this.#askedAt > STALEST_MS;
+  /** Whether a change that another process made that long ago may still be unknown here. */
+  lagsBy(milliseconds: number): boolean {
+    return this.#store.shared && Date.now() - this.#askedAt > milliseconds;
   }
 
   /** Applies every change made before this call. Callers that arrive together share one pass. Never throws. */

@@ -66,6 +66,14 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     expect(await hitsOf(4)).toBeGreaterThanOrEqual(0.95 * alone);
   });
 
+  it('serves a rewording of what another replica has just stored, without waiting for a poll', async () => {
+    withoutPolling();
+    const [a, b] = (await replicas(2)).caches;
+    await a.set(question(1), 1);
+    vi.setSystemTime(Date.now() + 10);
+    expect(await b.lookup(reworded(1))).toMatchObject({ reason: 'semantic', value: 1 });
+  });
+
   it('does not evict what only another replica has been serving', async () => {
     const [writer, reader] = (await replicas(2, { maxEntries: 10 })).caches;
     for (const n of range(10)) await writer.set(question(n), n);
