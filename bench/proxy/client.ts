@@ -9,10 +9,10 @@ export interface Reply {
   serial: number;
 }
 
-export async function ask({ url }: Server, question: string): Promise<Reply> {
+export async function ask({ url }: Server, question: string, headers: Record<string, string> = {}): Promise<Reply> {
   const response = await fetch(url + CHAT_PATH, {
     method: 'POST',
-    headers: { authorization: `Bearer ${API_KEY}`, 'content-type': 'application/json' },
+    headers: { authorization: `Bearer ${API_KEY}`, 'content-type': 'application/json', ...headers },
     body: requestBody(question),
   });
   const body = await response.text();

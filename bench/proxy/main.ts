@@ -1,11 +1,15 @@
 // The proxy under load from wrk, before a mock upstream on loopback.
+
+import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { renderTerminal } from '../../src/evaluate/report/terminal.js';
 import { exactHits } from './exact.js';
+import { againstLitellm } from './litellm.js';
 import type { Options } from './options.js';
+import { realRequests } from './requests.js';
 import { semanticHits } from './semantic.js';
 
-const SUITES = { exact: exactHits, semantic: semanticHits };
+const SUITES = { exact: exactHits, semantic: semanticHits, litellm: againstLitellm, requests: realRequests };
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a whole number above 0.');
@@ -18,6 +22,13 @@ const program = new Command('npm run bench -- proxy')
   .option('--seconds <count>', 'the length of a run', count, 2)
   .option('--connections <count>', 'the connections to keep busy', count, 64)
   .option('--serve-flags <flags>', 'more flags for `vetocache serve`', (text) => text.split(' '), [])
+  .option(
+    '--litellm <file>',
+    "LiteLLM's executable, from `pip install 'litellm[proxy]'`",
+    (path) => resolve(path),
+    'litellm',
+  )
+  .option('--data <folder>', 'JSON Lines files of text, intent and slots, for the requests suite')
   .parse();
 
 for (const name of program.processedArgs[0] as string[]) {

@@ -4,4 +4,8 @@ export interface Options {
   connections: number;
   /** More flags for `vetocache serve`. */
   serveFlags: string[];
+  /** LiteLLM's executable. */
+  litellm: string;
+  /** A folder of labelled requests. */
+  data?: string;
 }

@@ -1,15 +1,23 @@
 -- For wrk: posts the lines of standard input in turn, and prints the totals as JSON.
-local requests, turn = {}, 0
+-- Twelve number signs in a body are replaced by a number that no earlier request had, counting up from the argument.
+local MARK = "############"
+local heads, tails, turn, serial = {}, {}, 0, 0
 
-function init()
+function init(args)
+  serial = tonumber(args[1])
   for body in io.lines() do
-    requests[#requests + 1] = wrk.format("POST", nil, nil, body)
+    local whole = wrk.format("POST", nil, nil, body)
+    local head, tail = whole:match("^(.*)" .. MARK .. "(.*)$")
+    heads[#heads + 1] = head or whole
+    tails[#heads] = tail
   end
 end
 
 function request()
-  turn = turn % #requests + 1
-  return requests[turn]
+  turn = turn % #heads + 1
+  if not tails[turn] then return heads[turn] end
+  serial = serial + 1
+  return heads[turn] .. string.format("%012d", serial) .. tails[turn]
 end
 
 function done(summary, latency)

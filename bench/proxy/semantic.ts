@@ -25,6 +25,7 @@ export async function semanticHits({ runs, serveFlags, seconds, connections }: O
     const reply = replies[at];
     return reply?.reason === 'semantic' && upstream.questions[reply.serial] === stored[at];
   });
+  const wrong = replies.filter(({ reason }) => reason === 'semantic').length - questions.length;
   if (questions.length === 0) throw new Error('no rewording was served, so there are no semantic hits to measure');
 
   const rows: Cell[][] = [];
@@ -43,7 +44,7 @@ export async function semanticHits({ runs, serveFlags, seconds, connections }: O
       table(['Connections', ...LOAD_COLUMNS, ...STAGES.map((stage) => `${stage} ms`)], rows),
       note('Stage times are means, waiting included.'),
       note(
-        `The load is the ${questions.length} rewordings that got their own question's answer; all were semantic hits.`,
+        `The load is the ${questions.length} rewordings that got their own question's answer; all were semantic hits. ${wrong} got another's.`,
       ),
     ],
   };

@@ -8,6 +8,14 @@ import type { Upstream } from './upstream.js';
 import { API_KEY, MODEL } from './workload.js';
 
 const LITELLM_PORT = 14_000;
+/** What LiteLLM fetches from GitHub unless told to use its own copy. */
+const LITELLM_DOWNLOADS = [
+  'MODEL_COST_MAP',
+  'ANTHROPIC_BETA_HEADERS',
+  'AUTOROUTER_PRESETS',
+  'BLOG_POSTS',
+  'POLICY_TEMPLATES',
+];
 
 export interface Server extends AsyncDisposable {
   readonly url: string;
@@ -58,7 +66,7 @@ export function startBareFastify(responseBody: string): Promise<Server> {
   return launch({ program: process.execPath, args: [join(import.meta.dirname, 'bare-fastify.mjs'), responseBody] });
 }
 
-/** One worker with the in-process cache, which is LiteLLM's fastest. It logs no request and calls only the mock. */
+/** One worker with the in-process cache, which is LiteLLM's fastest. It calls only the mock. */
 export function startLitellm(upstream: Upstream, program: string): Promise<Server> {
   const params = { model: `openai/${MODEL}`, api_base: `${upstream.url}/v1`, api_key: API_KEY };
   const config = {
@@ -70,6 +78,9 @@ export function startLitellm(upstream: Upstream, program: string): Promise<Serve
     program,
     args: ['--config', 'config.yaml', '--host', '127.0.0.1', '--port', `${LITELLM_PORT}`, '--telemetry', 'False'],
     files: { 'config.yaml': JSON.stringify(config) },
-    env: { LITELLM_LOCAL_MODEL_COST_MAP: 'True', LITELLM_MODE: 'PRODUCTION' },
+    env: {
+      ...Object.fromEntries(LITELLM_DOWNLOADS.map((name) => [`LITELLM_LOCAL_${name}`, 'True'])),
+      LITELLM_MODE: 'PRODUCTION',
+    },
   });
 }

@@ -39,10 +39,10 @@ export const API_KEY = 'sk-benchmark';
 export const MODEL = 'gpt-4o-mini';
 export const CHAT_PATH = '/v1/chat/completions';
 
-export function requestBody(question: string): string {
+export function requestBody(question: string, more: object = {}): string {
   const messages = [
     { role: 'system', content: SYSTEM_PROMPT },
     { role: 'user', content: question },
   ];
-  return JSON.stringify({ model: MODEL, messages });
+  return JSON.stringify({ model: MODEL, messages, ...more });
 }

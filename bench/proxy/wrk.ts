@@ -10,17 +10,24 @@ export interface Load {
   questions: readonly string[];
   connections: number;
   seconds: number;
+  /** Gives each request a body of its own, by a counter in a field that no cache key holds. */
+  novel?: boolean;
 }
 
+const COUNTER = { metadata: { trace: '#'.repeat(12) } };
+const NUMBERS_PER_RUN = 1e9;
+let runsSoFar = 0;
+
 /** Loads the server from another process. Throws if a single request fails. */
-export async function runWrk({ url }: Server, { questions, connections, seconds }: Load): Promise<LoadResult> {
+export async function runWrk({ url }: Server, { questions, connections, seconds, novel }: Load): Promise<LoadResult> {
   const running = promisify(execFile)('wrk', [
     ...['--threads', '1', '--connections', `${connections}`, '--duration', `${seconds}s`, '--timeout', '10s'],
     ...['--header', `Authorization: Bearer ${API_KEY}`, '--header', 'Content-Type: application/json'],
-    ...['--script', join(import.meta.dirname, 'rotate.lua'), url + CHAT_PATH],
+    ...['--script', join(import.meta.dirname, 'rotate.lua'), url + CHAT_PATH, `${NUMBERS_PER_RUN * runsSoFar++}`],
   ]);
+  const bodies = questions.map((question) => requestBody(question, novel ? COUNTER : {}));
   // A wrk that is missing or fails is reported below, and more clearly than by a broken pipe.
-  running.child.stdin?.on('error', () => {}).end(questions.map(requestBody).join('\n'));
+  running.child.stdin?.on('error', () => {}).end(bodies.join('\n'));
   const { stdout } = await running;
   const { failures, ...result } = JSON.parse(stdout.slice(stdout.lastIndexOf('{')));
   if (failures > 0 || result.count === 0) throw new Error(`${url} failed ${failures} of ${result.count} requests`);
@@ -42,6 +49,27 @@ export async function runHits(proxy: Server, load: Load, reason: 'exact' | 'sema
     throw new Error(`${result.count} responses, but ${hits} ${reason} hits and ${others} other results`);
   }
   return [result, growth];
+}
+
+type Rivals<Each> = Record<'peer' | 'ours', Each>;
+
+/** Takes turns, after a round to warm up, so that the host's moods fall on both alike. */
+export async function interleave(
+  runs: number,
+  { peer, ours }: Rivals<() => Promise<LoadResult>>,
+): Promise<Rivals<LoadResult[]>> {
+  await peer();
+  await ours();
+  const results: Rivals<LoadResult[]> = { peer: [], ours: [] };
+  for (let run = 0; run < runs; run++) {
+    results.peer.push(await peer());
+    results.ours.push(await ours());
+  }
+  return results;
+}
+
+export function ratios(ours: readonly LoadResult[], peer: readonly LoadResult[]): number[] {
+  return ours.map(({ perSecond }, run) => perSecond / (peer[run] as LoadResult).perSecond);
 }
 
 export const median = (values: readonly number[]): number => percentile(values, 0.5);

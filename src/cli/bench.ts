@@ -1,5 +1,86 @@
-import type { Command } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { Progress } from '../evaluate/progress.js';
+import type { SizingRequest } from '../evaluate/sizing/size.js';
+import { DISTRIBUTIONS } from '../evaluate/sizing/vectors.js';
+import { MAX_DIMENSIONS } from '../search/layout.js';
+import { type OutputFlags, printReport, withOutputFlags } from './evaluate/output.js';
+import { GATE_FLAGS, givenOptions, numberArgument, readSettings, withSettings } from './settings.js';
+
+const MOST_CLIENTS = 10_000;
+const LONGEST_SECONDS = 3600;
+const LOG_EVERY_MS = 10_000;
+
+type BenchFlags = OutputFlags & Omit<SizingRequest, 'entries' | 'wholeLookup'> & { entries?: number };
+
+function positive(most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = numberArgument(text);
+    if (value <= 0) throw new InvalidArgumentError('Expected a number above 0.');
+    if (value > most) throw new InvalidArgumentError(`Expected at most ${most}.`);
+    return value;
+  };
+}
+
+function whole(most?: number): (text: string) => number {
+  return (text) => {
+    const value = positive(most)(text);
+    if (!Number.isInteger(value)) throw new InvalidArgumentError('Expected a whole number.');
+    return value;
+  };
+}
+
+/** On standard error. The bar appears with the first news, so that a model's download has the line to itself. */
+async function withProgressBar<Result>(work: (progress: Progress) => Promise<Result>): Promise<Result> {
+  const { SingleBar } = (await import('cli-progress')).default;
+  const bar = new SingleBar({
+    format: '{bar} {percentage}% {task}',
+    barsize: 24,
+    clearOnComplete: true,
+    linewrap: true,
+    noTTYOutput: true,
+    notTTYSchedule: LOG_EVERY_MS,
+  });
+  try {
+    return await work((task, done, total) => {
+      if (bar.isActive) bar.update(done, { task });
+      else bar.start(total, done, { task });
+    });
+  } finally {
+    bar.stop();
+  }
+}
+
+async function run(flags: BenchFlags, command: Command): Promise<void> {
+  const settings = readSettings(command);
+  const wholeLookup = givenOptions(command).embedder !== undefined;
+  const request = { ...flags, entries: flags.entries ?? settings.maxEntries, wholeLookup };
+  const [{ size }, { answerOf }, { serveCommandLine }, { sizingReport }] = await Promise.all([
+    import('../evaluate/sizing/size.js'),
+    import('../evaluate/sizing/answer.js'),
+    import('../evaluate/sizing/serve-command.js'),
+    import('../evaluate/sizing/report.js'),
+  ]);
+  const sizing = await withProgressBar((progress) => size(request, settings, progress));
+  const [answer, serve] = [answerOf(sizing), serveCommandLine(sizing, command.opts())];
+  await printReport(flags, { answer, serve, ...sizing }, sizingReport(sizing, answer, serve));
+}
 
 export function benchCommands(): Command[] {
-  return [];
+  const distribution = new Option('--distribution <name>', 'how generated vectors cluster');
+  const command = new Command('bench')
+    .description('measure this host, to size a deployment; with --embedder, the whole lookup')
+    .option('--entries <count>', 'the entries in your largest scope (default: 100000)', whole())
+    .option(
+      '--dimensions <count>',
+      "of a vector (default: the file's or the embedder's, else 1536)",
+      whole(MAX_DIMENSIONS),
+    )
+    .option('--concurrency <count>', 'the lookups under way at once', whole(MOST_CLIENTS), 64)
+    .option('--p99-ms <milliseconds>', 'the latency to stay within', positive(), 100)
+    .option('--qps <rate>', 'judge the p99 at this many lookups a second', positive())
+    .option('--vectors <file>', 'your own: .npy, .fvecs, .f32, JSON, JSON Lines or CSV')
+    .addOption(distribution.choices(DISTRIBUTIONS).default('broad').conflicts(['vectors', 'embedder']))
+    .option('--seconds <count>', 'about how long to measure for', positive(LONGEST_SECONDS), 60);
+  const settings = GATE_FLAGS.filter((name) => name !== 'volatility');
+  return [withSettings(withOutputFlags(command), settings).action(run)];
 }

@@ -1,0 +1,152 @@
+import type { Engine } from '../../cache/engine.js';
+import type { Stage } from '../../cache/pipeline.js';
+import type { Query } from '../../cache/query.js';
+import { messageOf, VetocacheError } from '../../core/errors.js';
+import { loadPairs } from '../pairs.js';
+import { Random } from '../random.js';
+import { type Rate, rate } from '../statistics.js';
+import type { LoadResult, Operation } from './load.js';
+import type { Pace } from './pace.js';
+import { SATURATING_CLIENTS } from './search-trial.js';
+import { measureSteady } from './steady.js';
+import { type Supply, sampleSupply } from './supply.js';
+import type { Target } from './target.js';
+import { TOP_K, warmedLoop } from './testbed.js';
+
+const STAGES: readonly Stage[] = ['embed', 'search', 'gate'];
+const EMBED_STEP = 32;
+const FILL_STEP = 1000;
+const MOST_SPACES = 50;
+const TIME = { filling: 1 / 6, stage: 1 / 50, loaded: 1 / 15 };
+
+/** Questions to store and questions to ask, with the embedder's vectors for both. */
+export interface Questions {
+  stored: string[];
+  asked: string[];
+  supply: Supply;
+}
+
+export interface LookupTrial {
+  entries: number;
+  single: LoadResult;
+  loaded: LoadResult;
+  saturated: LoadResult;
+  steady: LoadResult | null;
+  hits: Rate;
+  /** `perSecond` is what a stage does with the host to itself, and `meanMs` its part of a loaded lookup. */
+  stages: { stage: Stage; perSecond: number; meanMs: number }[];
+  bottleneck: Stage;
+}
+
+/** The bundled pairs: rewordings, which the gate should serve, and near misses, which it should refuse. */
+export async function embedQuestions({ embeddings }: Engine, name: string, pace: Pace): Promise<Questions> {
+  // The files are sorted by kind, and a short run should meet every kind.
+  const pairs = new Random(1).shuffled((await loadPairs()).pairs);
+  const vectors = new Map<string, Float32Array | undefined>();
+  const texts = [...new Set(pairs.flatMap(({ a, b }) => [a, b]))];
+  try {
+    await embeddings.model.prepare?.();
+    for (let start = 0; start < texts.length; start += EMBED_STEP) {
+      pace.announce('Embedding sample questions');
+      const batch = texts.slice(start, start + EMBED_STEP);
+      for (const [at, vector] of (await embeddings.embedBatch(batch)).entries())
+        vectors.set(batch[at] as string, vector);
+    }
+  } catch (cause) {
+    throw new VetocacheError('MODEL_UNAVAILABLE', `the embedder ${name} failed: ${messageOf(cause)}`, { cause });
+  }
+  const firsts = new Set(pairs.map(({ a }) => a));
+  const placed = texts.filter((text) => vectors.get(text));
+  const [stored, asked] = [placed.filter((text) => firsts.has(text)), placed.filter((text) => !firsts.has(text))];
+  if (stored.length === 0 || asked.length === 0) {
+    throw new VetocacheError('MODEL_UNAVAILABLE', `the embedder ${name} gives only zeros`);
+  }
+  const vectorsOf = (some: string[]): Float32Array[] => some.map((text) => vectors.get(text) as Float32Array);
+  return { stored, asked, supply: sampleSupply({ kind: 'embedder', name }, vectorsOf(stored), vectorsOf(asked)) };
+}
+
+function queryOf(engine: Engine, prompt: string): Query {
+  return engine.query({ principal: 'bench', model: '', context: null, prompt });
+}
+
+async function fill(engine: Engine, { stored, supply }: Questions, entries: number, pace: Pace): Promise<number> {
+  const nextRow = supply.rows();
+  const admit = (serial: number): Promise<unknown> => {
+    const text = stored[serial % stored.length] as string;
+    const query = queryOf(engine, serial < stored.length ? text : `${text} #${serial}`);
+    const admission = { epoch: engine.entries.epoch, vector: nextRow() };
+    return engine.pipeline.admit(query, engine.answers, { payload: '"An answer."', storable: true }, admission);
+  };
+  const timeIsUp = pace.allow(TIME.filling);
+  let count = 0;
+  do {
+    pace.announce('Filling the cache');
+    await Promise.all(Array.from({ length: Math.min(FILL_STEP, entries - count) }, () => admit(count++)));
+  } while (count < entries && !timeIsUp());
+  return engine.entries.catalog.size;
+}
+
+/** The work of each stage alone, and of the whole. */
+async function operationsOf(
+  engine: Engine,
+  { asked, supply }: Questions,
+): Promise<Record<Stage | 'whole', Operation> & { hits(): Rate }> {
+  const { answers, embeddings, entries, pipeline } = engine;
+  const { scope } = queryOf(engine, '');
+  const search = (turn: number): ReturnType<typeof entries.nearest> =>
+    entries.nearest(scope, supply.queries[turn % asked.length] as Float32Array, TOP_K, answers.minSimilarity);
+  const candidates = await Promise.all(asked.map((_, turn) => search(turn)));
+  // The gate remembers the texts that it has read. Spaces make a question new to it, and change no verdict.
+  const textOf = (turn: number): string =>
+    asked[turn % asked.length] + ' '.repeat(Math.floor(turn / asked.length) % MOST_SPACES);
+  const failed = (reason: string): never => {
+    throw new VetocacheError('MODEL_UNAVAILABLE', `a lookup failed under load (${reason}), so its time would mislead`);
+  };
+  let [served, started] = [0, 0];
+  return {
+    embed: async (turn) => (await embeddings.embed(textOf(turn))) ?? failed('embedder_unavailable'),
+    search,
+    gate: (turn) => answers.select(queryOf(engine, textOf(turn)), candidates[turn % asked.length] ?? []),
+    async whole() {
+      const { status, reason } = await pipeline.lookup(queryOf(engine, textOf(started++)), answers);
+      if (status === 'BYPASS' || reason === 'embedder_unavailable') failed(reason);
+      if (status === 'HIT') served++;
+    },
+    hits: () => rate(served, started),
+  };
+}
+
+/** Runs the cache's own pipeline, from a question's text to the gate's verdict. */
+export async function tryLookup(
+  engine: Engine,
+  questions: Questions,
+  target: Target,
+  pace: Pace,
+): Promise<LookupTrial> {
+  const entries = await fill(engine, questions, target.entries, pace);
+  const operations = await operationsOf(engine, questions);
+  const saturating = { clients: Math.max(SATURATING_CLIENTS, target.concurrency), durationMs: pace.ms(TIME.stage) };
+  const capacities = [];
+  for (const stage of STAGES) {
+    pace.announce(`Measuring the ${stage} stage`);
+    capacities.push({ stage, perSecond: (await warmedLoop(saturating, operations[stage])).perSecond });
+  }
+
+  pace.announce('Measuring whole lookups');
+  const { whole } = operations;
+  const spentMs = { embed: 0, search: 0, gate: 0 };
+  const before = operations.hits().n;
+  engine.pipeline.onStage = (stage, milliseconds) => {
+    spentMs[stage] += milliseconds;
+  };
+  const loaded = await warmedLoop({ clients: target.concurrency, durationMs: pace.ms(TIME.loaded) }, whole);
+  const timed = operations.hits().n - before;
+  const stages = capacities.map((each) => ({ ...each, meanMs: spentMs[each.stage] / timed }));
+
+  pace.announce('Measuring whole lookups');
+  const single = await warmedLoop({ ...saturating, clients: 1 }, whole);
+  const saturated = saturating.clients === target.concurrency ? loaded : await warmedLoop(saturating, whole);
+  const steady = await measureSteady(target, saturated, pace, whole);
+  const slowest = stages.reduce((a, b) => (b.perSecond < a.perSecond ? b : a));
+  return { entries, single, loaded, saturated, steady, hits: operations.hits(), stages, bottleneck: slowest.stage };
+}

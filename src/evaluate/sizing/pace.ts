@@ -1,0 +1,32 @@
+import type { Progress } from '../progress.js';
+
+/** Shares out the time that the whole run may take, and tells of its progress. */
+export class Pace {
+  readonly #startedAt = performance.now();
+  readonly #totalMs: number;
+  readonly #progress: Progress;
+
+  constructor(seconds: number, progress: Progress) {
+    this.#totalMs = 1000 * seconds;
+    this.#progress = progress;
+  }
+
+  /** The share of the time that has gone. */
+  get spent(): number {
+    return (performance.now() - this.#startedAt) / this.#totalMs;
+  }
+
+  ms(share: number): number {
+    return share * this.#totalMs;
+  }
+
+  /** Starts a timer, and returns the way to ask whether it has run out. */
+  allow(share: number): () => boolean {
+    const end = this.spent + share;
+    return () => this.spent >= end;
+  }
+
+  announce(task: string): void {
+    this.#progress(task, Math.min(99, Math.floor(100 * this.spent)), 100);
+  }
+}
