@@ -1,11 +1,12 @@
 import { Command, Option } from 'commander';
 import type { ProxySettings } from '../../proxy/options.js';
 import { readSettings, withSettings } from '../settings.js';
+import { type AgentFlags, replayAgents, withAgentFlags } from './agents.js';
 import { type OutputFlags, printReport, withOutputFlags } from './output.js';
 import { progressOnStderr } from './progress.js';
 import { REPLAY_SETTINGS, readTraffic, type TrafficFlags, withTrafficFlags } from './traffic.js';
 
-interface Flags extends TrafficFlags, OutputFlags {
+interface Flags extends TrafficFlags, AgentFlags, OutputFlags {
   pairs?: string[];
   prices?: string;
   intents?: string;
@@ -35,6 +36,7 @@ async function replayIntents(path: string, flags: Flags, settings: ProxySettings
 
 function run(flags: Flags, command: Command): Promise<void> {
   const settings = readSettings(command, { store: 'memory' });
+  if (flags.agents) return replayAgents(flags, settings);
   return flags.intents === undefined ? replayTraffic(flags, settings) : replayIntents(flags.intents, flags, settings);
 }
 
@@ -45,5 +47,5 @@ export function evalCommand(): Command {
     .option('--pairs <files...>', 'labelled pairs for the study of the vetoes (default: the bundled pairs)')
     .option('--prices <file>', 'JSON prices that override the bundled ones')
     .addOption(intents.conflicts(['log', 'requests', 'seed', 'pairs', 'prices']));
-  return withSettings(withOutputFlags(command), REPLAY_SETTINGS).action(run);
+  return withSettings(withOutputFlags(withAgentFlags(command)), REPLAY_SETTINGS).action(run);
 }
