@@ -8,7 +8,8 @@ const PARAGRAPHS = [
 export const MANUAL = Array.from({ length: 78 }, (_, at) => `${at + 1}. ${PARAGRAPHS[at % 3]}`).join('\n\n');
 
 const FAQ = 'Q: Is it loud?\nA: No.\n\nQ: How many are left in stock today?\nA: Ask your dealer.';
-const CODE = '```js\n// Why is this needed?\nconst total = items.reduce((sum, item) => sum + item.price, 0);\n```';
+const CODE =
+  '```js\n// Why is this needed?\nsearch({\n  query: text,\n  limit: items.reduce((sum, item) => sum + item.size, 0),\n});\n```';
 
 /** Ways in which applications put a question beside a document. */
 export const SHAPES: Record<string, (question: string) => string> = {
@@ -24,6 +25,7 @@ export const SHAPES: Record<string, (question: string) => string> = {
   'labelled, first': (question) => `Be brief.\nQuestion: ${question} \nContext: ${MANUAL} \nAnswer:`,
   'labelled, on one line': (question) => `Context: ${MANUAL.replaceAll('\n\n', ' ')} Question: ${question} Answer:`,
   'labelled in German': (question) => `Kontext:\n${MANUAL}\n\nFrage: ${question}\nAntwort:`,
+  'after an instruction on its line': (question) => `${MANUAL}\n\nAnswer from the text above: ${question}`,
   'Markdown headings': (question) => `## Context\n${MANUAL}\n\n## Question\n${question}\n\n## Format\nPlain text.`,
   'XML tags': (question) => `<document>\n${MANUAL}\n</document>\n<question>\n${question}\n</question>\nQuote first.`,
   'XML tags, question first': (question) => `<user_query>${question}</user_query>\n<docs>${MANUAL}</docs>`,

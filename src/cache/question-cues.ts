@@ -31,13 +31,13 @@ export function asks(sentence: string): boolean {
 export const ASIDE = new RegExp(`^(?:${GREETING}[,!.]?$|(?:I|My)\\b)`, 'i');
 
 const STEERING =
-  anyOf(`answer respond reply cite_your cite_the cite_sources use_only only_use use_the_following be_concise be_brief keep_it
+  anyOf(`answer respond reply cite_your cite_the cite_sources use_only only_use use_the_following be_concise be_brief keep_it keep_the
   if_you_do if_you_can if_the_answer if_the_context do_not_make don't_make think let's_think you_are_an? read_the`);
 
 /** A template's line on how to answer, its cue for the answer, or a sign-off. */
 export const BOILERPLATE = new RegExp(
   [
-    `^(?:please )?${STEERING}(?:n't|not)?\\b[^?]*$`,
+    `^(?:please )?${STEERING}(?:n't|not)?\\b[^?:]*:?$`,
     '^[^?]*\\b(?:your (?:answer|response|sources)|an? \\w+ answer)\\b[^?]*$',
     `^[#* ]*(?:\\p{L}+ )?(?:${ANSWER_LABEL}|a)(?: in \\p{L}+)?(?:${COLON})?$`,
     `^${GREETING}[,!.]?$`,
@@ -46,10 +46,11 @@ export const BOILERPLATE = new RegExp(
   'iu',
 );
 
-export const SPEAKER = /^(?:user|human|customer): +/i;
+/** What brings a question in on its own line. */
+export const INTRODUCTION = /^(?:user|human|customer|my question is|(?:please )?answer [^:?]{1,60}): +/i;
 
 /** Unlike a keyword query, a fence, a tag, a table's row or a line of code has signs that prose does without. */
-export const NOT_PROSE = /[`{}<>=|;[\]]|"""|^\P{L}*$|^#/u;
+export const NOT_PROSE = /[`{}<>=|;[\]]|"""|^\P{L}*$|^#|^\/[/*]/u;
 
 export const TAGGED = /<((?:user[_-]?)?(?:question|query))>\s*(?<question>(?=\S)(?:(?!<\/?\1>).)+(?<=\S))\s*<\/\1>/dgis;
 export const JSON_FIELD = /"(?:user_)?(?:question|query)"\s*:\s*"(?<question>(?:[^"\\]|\\.)+)"/dgi;

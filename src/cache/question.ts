@@ -43,6 +43,12 @@ function endsOf(text: string, reach: number): Span[] {
 const asksSomething = (span: Span | undefined): boolean =>
   span !== undefined && spansOf(SENTENCES, span).some(({ text }) => cues.asks(text));
 
+const isShortProse = ({ text }: Span): boolean =>
+  text.length <= LONGEST_WHOLE_LINE && !cues.NOT_PROSE.test(text) && !text.endsWith(':');
+
+const isOpen = (prompt: string, { end }: Span): boolean =>
+  !cues.ANSWERED.test(prompt.slice(end, end + LONGEST_WHOLE_LINE));
+
 /** The first of `pieces`, which run inwards from an end of the prompt, and those next to it that `belong`. */
 function runOf(prompt: string, pieces: Span[], belongs: (piece: Span) => boolean): Span | undefined {
   const stop = pieces.findIndex((piece, at) => at > 0 && !belongs(piece));
@@ -67,7 +73,7 @@ function edgeOf(prompt: string, side: 'opening' | 'closing'): Span | undefined {
     ? runOf(prompt, lines.slice(at), ({ text }) => text.length <= LONGEST_WHOLE_LINE && cues.QUESTION_MARK.test(text))
     : runOf(prompt, sentences, belongs);
   if (!span || span.text.length > LONGEST_QUESTION) return undefined;
-  return spanOf(prompt, span.start + (cues.SPEAKER.exec(span.text)?.[0].length ?? 0), span.end);
+  return spanOf(prompt, span.start + (cues.INTRODUCTION.exec(span.text)?.[0].length ?? 0), span.end);
 }
 
 /** The questions that follow a label such as "Question:", without those that are answered already. */
@@ -79,7 +85,9 @@ function labelledIn(prompt: string): (Span & { strong: boolean })[] {
       const toNextPart = rest.search(cues.AFTER_LABELLED);
       const length = toNextPart > LONGEST_QUESTION ? rest.search(/\s*\n/) : toNextPart;
       if (length <= 0 || length > LONGEST_QUESTION || cues.ANSWERED.test(rest.slice(length))) return [];
-      return [{ ...spanOf(prompt, start, start + length), strong: groups?.strong !== undefined }];
+      // An indented `query:` in lower case is a key in code.
+      const strong = groups?.strong !== undefined && !/^\s+[a-z]/.test(label);
+      return [{ ...spanOf(prompt, start, start + length), strong }];
     }),
   );
 }
@@ -87,11 +95,19 @@ function labelledIn(prompt: string): (Span & { strong: boolean })[] {
 /** Several questions that are marked alike are the document's own. */
 const sole = (spans: Span[]): Span | undefined => (spans.length === 1 ? spans[0] : undefined);
 
-/** Where nothing asks, the request is a few keywords or in another language: the edge that looks least like a document. */
-function likeliest(edges: (Span | undefined)[]): Span | undefined {
-  const prose = edges.flatMap((span) => (span && !cues.NOT_PROSE.test(span.text) ? span : []));
-  const short = prose.filter(({ text }) => text.length <= LONGEST_WHOLE_LINE && !text.endsWith(':'));
-  return short.find(({ text }) => !/[.!。]$/.test(text)) ?? short.sort((a, b) => a.text.length - b.text.length)[0];
+/** A short line that asks something a little way in from either end, behind instructions that no cue knows. */
+function innerQuestion(prompt: string): Span | undefined {
+  const lines = endsOf(prompt, REACH).flatMap((end) => spansOf(LINES, end));
+  const nearEnds = [...lines.slice(-MOST_BOILERPLATE_LINES).reverse(), ...lines.slice(0, MOST_BOILERPLATE_LINES)];
+  return nearEnds.find((line) => isShortProse(line) && asksSomething(line) && isOpen(prompt, line));
+}
+
+/** Where neither edge asks, the request is keywords or in another language, or else it stands further in. */
+function likeliest(prompt: string, opening: Span | undefined, closing: Span | undefined): Span | undefined {
+  const edges = [closing, opening].flatMap((span) => (span && isShortProse(span) ? span : []));
+  const keywords = edges.find(({ text }) => !/[.!。]$/.test(text));
+  if (keywords && keywords === closing) return keywords;
+  return innerQuestion(prompt) ?? keywords ?? edges.sort((a, b) => a.text.length - b.text.length)[0];
 }
 
 function findQuestion(prompt: string): Span | undefined {
@@ -109,7 +125,7 @@ function findQuestion(prompt: string): Span | undefined {
     sole(tagged) ??
     sole(labelled.filter(({ strong }) => strong)) ??
     [closing, labelled.find(opens), opening].find(asksSomething) ??
-    likeliest([closing, opening])
+    likeliest(prompt, opening, closing)
   );
 }
 
@@ -147,8 +163,9 @@ export function splitPrompt(prompt: string, settings: Settings['questionExtracti
 /** The sentences at the ends of a text beside the question that ask something too, and are not answered there. */
 export function asksWithin(text: string): string[] {
   const sentences = endsOf(text, LONGEST_QUESTION).flatMap((end) => spansOf(SENTENCES, end));
-  const isOpen = ({ end }: Span): boolean => !cues.ANSWERED.test(text.slice(end, end + LONGEST_WHOLE_LINE));
-  return sentences.filter((sentence) => cues.asks(sentence.text) && isOpen(sentence)).map((sentence) => sentence.text);
+  return sentences
+    .filter((sentence) => cues.asks(sentence.text) && isOpen(text, sentence))
+    .map((sentence) => sentence.text);
 }
 
 function textsIn(value: unknown): string[] {

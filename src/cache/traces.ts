@@ -2,10 +2,10 @@
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/gu;
 const WORDS = /\p{L}+|\p{N}+/gu;
 const CAPITALISED = /^\p{Lu}/u;
-/** Parts of values that are everyday words too. They give a value away only with their capital. */
-const EVERYDAY = new Set(
-  'the of and is in on at to for de la van von will may mark bill grant page long price day hope'.split(' '),
-);
+/** What a pattern without a group captures along with the value. */
+const GLUE = new Set('the of and is in on at to for with you your are user customer name current date time'.split(' '));
+/** Parts of names that are everyday words too. They give a name away only with their capital. */
+const EVERYDAY = new Set('de la van von will may mark bill grant page long price day hope'.split(' '));
 const SHORTEST_INFLECTED = 4;
 const LONGEST_ENDING = 3;
 
@@ -97,7 +97,9 @@ export function leavesTrace(text: string, asked: Words, said: Words): boolean {
   // One pattern may capture a date together with something else, such as a name.
   const ownWords = value.lower.filter((word) => !isDate || !(isNumber(word) || inCalendar(word) || word.length <= 2));
   // An initial is a letter that any text has.
-  const telling = ownWords.filter((word) => word.length > 1 || isNumber(word) || ownWords.length === 1);
+  const telling = ownWords.filter(
+    (word) => (word.length > 1 && !GLUE.has(word)) || isNumber(word) || value.lower.length === 1,
+  );
   const signs = isDate ? [] : (text.match(UNSPACED) ?? []);
   return [asked, said].some(
     (words) =>

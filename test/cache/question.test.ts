@@ -46,6 +46,12 @@ describe('question extraction', () => {
     expect(questionIn(`${MANUAL}\n\n${quiz}\n\nList the warnings.`)).toBe('List the warnings.');
   });
 
+  it('finds a question behind instructions that it does not know', () => {
+    const question = 'Is frost covered?';
+    expect(questionIn(`Pump manual\n${MANUAL}\n\n${question}\n\nSound friendly.\nNo jargon.`)).toBe(question);
+    expect(questionIn(`Act as a plumber.\nNo jargon.\n${question}\n${MANUAL}`)).toBe(question);
+  });
+
   it('leaves a short prompt, and one long question, whole', () => {
     const rambling = `Why does it ${'stop and start and '.repeat(20)}stop?`;
     for (const prompt of ['It froze.\n\nIs that covered?', rambling]) expect(questionIn(prompt)).toBe(prompt);

@@ -62,6 +62,7 @@ describe('an answer', () => {
   it.each([
     ['Ann Lee', 'The annual plan lets you sleep.'],
     ['Will Okafor', 'It will restart.'],
+    ["The user's name is Ann", 'The button is red.'],
     ["J. O'Brien", 'Press J, then O.'],
     ['王 伟', 'Press the button.'],
     ['2026-03-02', 'Hold it for 3 seconds; it may beep.'],
