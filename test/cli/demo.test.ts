@@ -1,6 +1,7 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { promisify } from 'node:util';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { CLI } from '../support/proxy.js';
 
 const demo = async (...args) => (await promisify(execFile)(process.execPath, [CLI, 'demo', ...args])).stdout;
@@ -16,4 +17,16 @@ it('shows hits, and refusals that a threshold would have served', async () => {
 it('prints what the pipeline decides under the flags given', async () => {
   const output = await demo('--embedder', 'hashed', '--profile', 'threshold');
   expect(output).toMatch(/100 EUR to USD +[\d.]+ +HIT +HIT semantic/);
+});
+
+it('fills the dashboard through the real proxy with --serve, and stops cleanly', async () => {
+  const child = spawn(process.execPath, [CLI, 'demo', '--serve', '--port', '0', '--embedder', 'hashed']);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const [, url, token] = /(http:\S+)\/dashboard#token=(\w+)/.exec(String(await once(child.stdout, 'data')));
+  const report = async () =>
+    (await fetch(`${url}/admin/report`, { headers: { authorization: `Bearer ${token}` } })).json();
+  await expect.poll(async () => (await report()).falseHits.n, { timeout: 60_000 }).toBeGreaterThan(0);
+  expect((await report()).traffic.refused).toBeGreaterThan(0);
+  child.kill('SIGINT');
+  expect(await once(child, 'exit')).toEqual([0, null]);
 });

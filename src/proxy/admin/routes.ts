@@ -1,6 +1,8 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
+import type { Report } from '../../audit/report.js';
+import type { Health } from '../../cache/engine.js';
 import { explainPair } from '../../cache/explain.js';
 import { invalidate } from '../../cache/library-request.js';
 import { parse } from '../../core/parse.js';
@@ -10,6 +12,8 @@ import { dashboardRoutes } from './dashboard.js';
 import { searchEntries } from './entry-search.js';
 import { addAuditMetrics } from './metrics.js';
 import { PAIR_FORMATS } from './pair-formats.js';
+
+export type Overview = Report & { entries: number; health: Health };
 
 const LONGEST_BODY_BYTES = 256 * 1024;
 
@@ -42,11 +46,14 @@ function guardedRoutes(app: FastifyInstance, { settings, service }: ProxyContext
     app.getDefaultJsonParser('error', 'error'),
   );
 
-  app.get('/report', async () => ({
-    ...(await inspector.report()),
-    entries: engine.entries.catalog.size,
-    health: engine.health(),
-  }));
+  app.get(
+    '/report',
+    async (): Promise<Overview> => ({
+      ...(await inspector.report()),
+      entries: engine.entries.catalog.size,
+      health: engine.health(),
+    }),
+  );
   app.get('/decisions', async ({ query }) => ({
     decisions: await inspector.decisions(parse(decisionsQuery, query, 'INVALID_REQUEST', 'query')),
   }));

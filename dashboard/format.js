@@ -1,0 +1,42 @@
+const NONE = '–';
+
+/** @type {(options: Intl.NumberFormatOptions) => (value: number | null) => string} */
+function formatter(options) {
+  const { format } = new Intl.NumberFormat('en', options);
+  return (value) => (value === null ? NONE : format(value));
+}
+
+export const count = formatter({});
+export const compact = formatter({ notation: 'compact', maximumFractionDigits: 1 });
+export const percent = formatter({
+  style: 'percent',
+  maximumSignificantDigits: 2,
+  maximumFractionDigits: 0,
+  roundingPriority: 'morePrecision',
+});
+export const dollars = formatter({
+  style: 'currency',
+  currency: 'USD',
+  minimumSignificantDigits: 2,
+  maximumSignificantDigits: 2,
+  roundingPriority: 'morePrecision',
+});
+
+const twoDigits = formatter({ maximumSignificantDigits: 2 });
+
+/** @param {number | null} milliseconds */
+export function duration(milliseconds) {
+  if (milliseconds === null) return NONE;
+  if (milliseconds < 1) return `${twoDigits(milliseconds * 1000)} µs`;
+  return milliseconds < 1000 ? `${twoDigits(milliseconds)} ms` : `${twoDigits(milliseconds / 1000)} s`;
+}
+
+/** @param {number} time */
+export const clock = (time) => new Date(time).toLocaleTimeString([], { hourCycle: 'h23' });
+
+/** @param {number} time */
+export const moment = (time) =>
+  new Date(time).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' });
+
+/** @param {number[]} values */
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
