@@ -5,6 +5,8 @@
 """
 
 import gzip
+import itertools
+import math
 import re
 import sys
 from collections import defaultdict
@@ -16,6 +18,7 @@ PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 RAREST = 70  # SCOWL's levels run from 10, the commonest words, to 95.
 RAREST_WITH_SENSES = 50
 MAX_SENSES = 8
+PHRASAL_VERB = r"[a-z]+_(up|down|in|out|on|off|back|over|through|away|into|for|with|to)"
 # Part of speech, form, ending, and the lemma's ending: WordNet's own rules of detachment.
 ENDINGS = [
     *[(part, "s", end, stem) for part in "nv" for end, stem in [("s", ""), ("ies", "y"), ("es", "")]],
@@ -91,7 +94,10 @@ class Builder:
         self.british = read_levels(scowl, "british-words")
         self.american = read_levels(scowl, "american-words")
         self.ids: dict[str, int] = {}
+        self.vector_rows = itertools.count()
         listed = {word for synset in self.synsets.values() for word in synset.words if word.isalpha()}
+        phrasal = {word for word in self.senses if re.fullmatch(PHRASAL_VERB, word) and self.weight(word, "v")}
+        self.levels |= dict.fromkeys(phrasal, RAREST_WITH_SENSES)
         self.spellings = listed | set(self.levels)
         self.names = {word.lower() for word in self.spellings if not word.islower()}
 
@@ -102,6 +108,8 @@ class Builder:
         """The likeliest part of speech, form and lemma, or blanks for a word that is its own lemma."""
         regular = [(part, form, word[: -len(end)] + stem) for part, form, end, stem in ENDINGS if word.endswith(end)]
         regular = [found for found in regular if len(found[2]) > 2 or found[2] in ("go", "do")]
+        # "does" is a form of "do" before it is one of "doe".
+        regular.sort(key=lambda found: -self.weight(found[2], found[0]))
         for part, form, lemma in self.irregular.get(word, []) + regular:
             likelier = self.weight(lemma, part) >= self.weight(word) / (1 if form in "sd" else 4)
             agent_noun = form == "c" and self.weight(word, "n") > self.weight(word, "a")
@@ -133,6 +141,12 @@ class Builder:
         }
         return " ".join(sorted(other for other in found if other.isalpha() and other != word))
 
+    def near(self, word: str, synsets: list[str]) -> str:
+        """Words a step away that often stand in for it: the attribute of an adjective, a similar one, a kindred verb."""
+        targets = [to for synset in synsets for sign, to, _, _ in self.synsets[synset].pointers if sign in "=&$>*"]
+        found = {other for to in targets for other in self.synsets[to].words[:2] if other != word}
+        return " ".join(sorted(other for other in found if other.islower() and self.levels.get(other, RAREST) <= 35))
+
     def row(self, word: str) -> str:
         part, form, lemma = self.inflection(word) if word in self.spellings else ("", "", "")
         lemma = self.respelled(lemma or word)
@@ -143,13 +157,16 @@ class Builder:
         level = self.levels.get(word) or self.levels.get(word.capitalize(), RAREST)
         fields = [word, "".join(parts) + flags, str(level), "" if lemma == word else lemma, form]
         senses = sorted(self.senses.get(word, {}).items(), key=lambda sense: -sense[1])[:MAX_SENSES]
-        if senses and lemma == word:
+        if lemma == word:
             shares = [(synset, count / self.weight(word)) for synset, count in senses if level <= RAREST_WITH_SENSES]
             fields += [
-                str(self.synsets[senses[0][0]].category),
+                str(self.synsets[senses[0][0]].category) if senses else "",
                 " ".join(self.sense_field(synset, share) for synset, share in shares if share >= 0.02),
                 self.linked(word, "!"),
                 self.linked(word, "+", "\\") if shares else "",
+                self.near(word, [synset for synset, share in shares if share >= 0.1]),
+                str(round(math.log2(1 + self.weight(word))) or ""),
+                str(next(self.vector_rows)) if self.levels.get(word, RAREST) <= RAREST_WITH_SENSES else "",
             ]
         return "\t".join(fields).rstrip("\t")
 

@@ -1,13 +1,15 @@
 import { LRUCache } from 'lru-cache';
-import type { GateOptions } from '../core/gate-options.js';
+import type { GateOptions, Profile } from '../core/gate-options.js';
 import type { VetoReason } from '../core/reasons.js';
-import { Gate } from '../gate/gate.js';
+import { type Comparison, Gate } from '../gate/gate.js';
 import { Language } from '../gate/language.js';
 import { read } from '../gate/read.js';
 import type { Reading } from '../gate/term.js';
 import type { Ablation, Explanation, Veto } from '../gate/verdict.js';
+import { Relations } from '../gate/verifier/relations.js';
+import { Verifier } from '../gate/verifier/verifier.js';
 import { isVolatile } from '../gate/volatility.js';
-import { loadLexicon } from '../models/lexicon.js';
+import { loadLexicon, loadWeights, loadWordVectors } from '../models/lexicon.js';
 
 export type { Ablation, Difference, Explanation, Verdict } from '../gate/verdict.js';
 
@@ -37,54 +39,75 @@ export type JudgeOptions = GateOptions & { threads?: number | undefined; modelDi
 const READINGS_BYTES = 16 * 1024 * 1024;
 const BYTES_PER_TERM = 200;
 
-export async function createJudge(options: JudgeOptions, ablation: Ablation = {}): Promise<Judge> {
-  const { profile } = options;
-  const { lexicon, thesaurus } = await loadLexicon();
-  const language = new Language(lexicon, thesaurus, options.vocabulary);
-  const gate = new Gate(language, undefined, ablation);
-  const volatilePatterns = options.volatilePatterns.map((source) => new RegExp(source, 'i'));
+const isGated = (profile: Profile): profile is 'strict' | 'balanced' => profile === 'strict' || profile === 'balanced';
+
+interface Parts {
+  gate: Gate;
+  readings: LRUCache<string, Reading>;
+}
+
+function assemble({ profile, vocabulary }: JudgeOptions, ablation: Ablation): Parts {
+  const { lexicon, thesaurus } = loadLexicon();
+  const language = new Language(lexicon, thesaurus, vocabulary);
+  const verifier = isGated(profile)
+    ? new Verifier(new Relations(language, loadWordVectors()), loadWeights(), profile)
+    : undefined;
   const readings = new LRUCache<string, Reading>({
     maxSize: READINGS_BYTES,
     sizeCalculation: ({ text, terms, fillers }) =>
       2 * text.length + BYTES_PER_TERM * (2 + terms.length + fillers.length),
     memoMethod: (text) => read(text, language),
   });
-  const gated = profile === 'strict' || profile === 'balanced';
-  const servesUnread = (a: string, b: string): boolean => profile === 'threshold' || a === b;
+  return { gate: new Gate(language, verifier, ablation), readings };
+}
 
-  function chooseByGate(question: string, candidates: readonly Candidate[]): Choice {
-    const asked = readings.memo(question);
-    const comparisons = [];
-    for (const [index, { text }] of candidates.entries()) {
-      const comparison = gate.compare(asked, readings.memo(text));
-      if (gate.screen(comparison).serve) return { index };
-      comparisons.push(comparison);
-    }
-    let reason: VetoReason | undefined;
-    for (const [index, comparison] of comparisons.entries()) {
-      const ruling = gate.rule(comparison);
-      if (ruling.serve) return { index };
-      reason ??= ruling.reason;
-    }
-    return { reason: reason ?? 'veto:unexplained' };
+function chooseByGate({ gate, readings }: Parts, question: string, candidates: readonly Candidate[]): Choice {
+  const asked = readings.memo(question);
+  const comparisons: Comparison[] = [];
+  // A candidate that alignment explains is safer, and cheaper, than a closer one that needs the verifier.
+  for (const [index, { text }] of candidates.entries()) {
+    const comparison = gate.compare(asked, readings.memo(text));
+    if (gate.screen(comparison).serve) return { index };
+    comparisons.push(comparison);
   }
+  let reason: VetoReason | undefined;
+  for (const [index, comparison] of comparisons.entries()) {
+    const ruling = gate.rule(comparison);
+    if (ruling.serve) return { index };
+    reason ??= ruling.reason;
+  }
+  return { reason: reason ?? 'veto:unexplained' };
+}
+
+export async function createJudge(options: JudgeOptions, ablation: Ablation = {}): Promise<Judge> {
+  const { profile } = options;
+  const gated = isGated(profile);
+  // The other profiles load no word data, unless something asks them to read.
+  let assembled = gated ? assemble(options, ablation) : undefined;
+  const parts = (): Parts => {
+    assembled ??= assemble(options, ablation);
+    return assembled;
+  };
+  const reading = (text: string): Reading => parts().readings.memo(text);
+  const servesUnread = (a: string, b: string): boolean => profile === 'threshold' || a === b;
+  const volatilePatterns = options.volatilePatterns.map((source) => new RegExp(source, 'i'));
 
   return {
     async choose(question, candidates) {
-      if (gated) return chooseByGate(question, candidates);
+      if (gated) return chooseByGate(parts(), question, candidates);
       const index = candidates.findIndex(({ text }) => servesUnread(question, text));
       return index < 0 ? { reason: 'veto:unexplained' } : { index };
     },
     async explain(a, b) {
-      const explanation = gate.explain(readings.memo(a), readings.memo(b));
+      const explanation = parts().gate.explain(reading(a), reading(b));
       if (gated) return explanation;
       const detail = { stage: 'profile' as const, vetoes: [], differences: explanation.differences };
       return servesUnread(a, b) ? { serve: true, ...detail } : { serve: false, reason: 'veto:unexplained', ...detail };
     },
-    vetoes: (a, b) => gate.vetoes(readings.memo(a), readings.memo(b)),
-    read: (text) => readings.memo(text),
+    vetoes: (a, b) => parts().gate.vetoes(reading(a), reading(b)),
+    read: reading,
     isVolatile: (text) => isVolatile(text, volatilePatterns),
     degraded: false,
-    close: async () => readings.clear(),
+    close: async () => assembled?.readings.clear(),
   };
 }

@@ -81,7 +81,9 @@ function isSlackLink(term: Term, { a, b, onlyB, partners }: Matching): boolean {
   if (!object || !twin || /^(?:number|unit|literal)$/.test(object.role)) return false;
   const rival = b.terms[twin.index - 1];
   if (rival?.role === 'link' && onlyB.includes(rival)) {
-    return KINDRED_LINKS.has(`${term.key}/${rival.key}`) || KINDRED_LINKS.has(`${rival.key}/${term.key}`);
+    const kindred = KINDRED_LINKS.has(`${term.key}/${rival.key}`) || KINDRED_LINKS.has(`${rival.key}/${term.key}`);
+    // A verb chooses its own preposition: "get to" is not "get into", nor "work on" "work in".
+    return kindred && !a.terms[term.index - 1]?.verb;
   }
   const measured = term.key === 'of' && a.terms[term.index - 1]?.role === 'unit';
   return measured || (b.keywords && object.role === 'name' && /^(?:in|of|on|using)$/.test(term.key));
@@ -104,7 +106,8 @@ function isSlackPerson({ key, index }: Term, { a, b, onlyB, partners }: Matching
 
 function isDoubtful({ a, b, kin }: Pair, matching: Matching): boolean {
   if (isPunctuated(a, b, matching)) return true;
-  if (matching.a.surfaceOnly || matching.b.surfaceOnly) return a.word !== b.word && isContent(a);
+  if (matching.a.surfaceOnly || matching.b.surfaceOnly)
+    return a.word !== b.word && isContent(a) && !!(a.entry ?? b.entry);
   if (a.role === 'ask' || !isContent(a) || kin === 'typo') return false;
   if (isDefinedOnlyOnce(a, b, matching)) return true;
   if (a.role === 'unit' || a.role === 'number' || a.word === b.word || !a.entry || !b.entry) return false;
@@ -145,7 +148,10 @@ function isHarmlessForm(term: Term, twin: Term, own: Reading, other: Reading): b
       return term.verb || twin.verb || (general && isAsked(own.keywords ? other : own) && !term.entry.lexicalised);
     }
     case 'past':
-      return other.keywords || (term.verb && other.fillers.some(({ word }) => word === 'did') && term.filler !== 'be');
+      return (
+        (other.keywords && !own.keywords) ||
+        (term.verb && other.fillers.some(({ word }) => word === 'did') && term.filler !== 'be')
+      );
     case 'ing':
       return (
         twin.verb &&

@@ -63,7 +63,7 @@ export class Gate {
     if (ruling.serve || ruling.stage === 'veto' || !this.#verification) return ruling;
     const confidence = this.#verification.confidence(comparison);
     if (confidence === undefined) return ruling;
-    const verdict: Verdict = confidence >= this.#verification.enough ? { serve: true } : ruling;
+    const verdict: Verdict = confidence > this.#verification.enough ? { serve: true } : ruling;
     return { ...verdict, stage: 'verifier', confidence };
   }
 

@@ -10,6 +10,7 @@ type Found = Gloss & { length: number; fixed?: boolean; entry?: Entry | undefine
 
 const QUESTION_WORDS = wordSet('what which how why when where who whether if');
 const PARTICLES = wordSet('on off up down in out back');
+const MINOR = wordSet("a an the of in on to for and or at by with is not 's");
 const MOST_WORDS_BEFORE_PARTICLE = 5;
 
 /** Groups tokens into terms, and gives each its key and a first role. In another language, words stay as they are. */
@@ -45,6 +46,8 @@ class Glosser {
   readonly #english: boolean;
   readonly #language: Language;
   readonly #shouting: boolean;
+  /** Written With A Capital On Every Word. */
+  readonly #headline: boolean;
   /** The place of a particle that its verb has already taken up. */
   #spentParticle = -1;
 
@@ -52,7 +55,9 @@ class Glosser {
     this.#tokens = tokens;
     this.#english = english;
     this.#language = language;
-    this.#shouting = tokens.length > 3 && tokens.every(({ kind, text }) => kind === 'word' && !/\p{Ll}/u.test(text));
+    const words = tokens.filter(({ kind }) => kind === 'word');
+    this.#shouting = words.length > 3 && words.every(({ text }) => !/\p{Ll}/u.test(text));
+    this.#headline = words.length > 3 && words.every(({ text, word }) => /^\p{Lu}/u.test(text) || MINOR.has(word));
   }
 
   termAt(at: number, previous: Term | undefined): Found {
@@ -62,7 +67,10 @@ class Glosser {
     if (at === this.#spentParticle) return { key: token.word, role: 'filler', length: 1 };
     const courtesy = this.#courtesy(at, previous);
     if (courtesy > 0) return { key: 'courtesy', role: 'courtesy', length: courtesy };
-    if (!this.#english) return { key: token.word, role: token.kind, length: 1, fixed: true };
+    // Russian is written with and without the dots.
+    if (!this.#english) return { key: token.word.replaceAll('ё', 'е'), role: token.kind, length: 1, fixed: true };
+    if (token.word === "'s") return { key: token.word, role: 'filler', length: 1 };
+    if (/^ok(?:ay)?$/.test(token.word) && !token.pause) return { key: 'okay', role: 'word', length: 1 };
     return this.#quantity(at, previous) ?? this.#phrase(at) ?? this.#single(token, previous);
   }
 
@@ -139,7 +147,7 @@ class Glosser {
   #single(token: Token, previous: Term | undefined): Found {
     if (token.kind === 'literal') return { key: token.word, role: 'literal', length: 1, fixed: true };
     const entry = this.#language.lexicon.entry(token.word);
-    const opens = !previous || previous.role === 'courtesy' || startsSentence(token);
+    const opens = this.#headline || !previous || previous.role === 'courtesy' || startsSentence(token);
     const capital = !this.#shouting && /\p{Lu}/u.test(opens ? token.text.slice(1) : token.text);
     let role: Role = capital || !entry?.common || token.word.length === 1 ? 'name' : 'word';
     const degree = entry?.form === 'comparative' || entry?.form === 'superlative' ? ` ${entry.form}` : '';

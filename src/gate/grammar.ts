@@ -22,16 +22,17 @@ export type Role =
  */
 export const CLOSED_CLASSES: Partial<Record<Role, string>> = {
   ask: `
-    what: which, what kind|kinds|type|types|sort|sorts of, which kind|kinds|type|types|sort|sorts of, what exactly
+    what: which, what exactly
     how: how exactly, how to, how do|can|should|would|could|might i|we, how do|can|would you, how does|can|would one
     how: how i|we can, how do i go about, what is the|a way|process|procedure to|for|of, steps to|for, way to
-    how: what are the steps to|for, instructions for|on|to, what do i need|have to do to, what should i do to
+    how: what are the steps to|for, instructions for|on|to, what do i need|have to do to, what should|can i do to
+    how: what is the|a best|good|right|proper|correct way to, what are some|the? ways to, the? best way to, ways to
     how much:
     how many:
     how long: how much time
     how often: how frequently
     why: how come, for what reason
-    when:
+    when: at what point
     where: whereabouts
     who: whom, which person
     whose:
@@ -61,7 +62,7 @@ export const CLOSED_CLASSES: Partial<Record<Role, string>> = {
     both:
     any:
     some:
-    only: solely
+    only: solely, exclusively
     except: excluding, apart from, other than, except for
     most:
     least:
@@ -75,6 +76,9 @@ export const CLOSED_CLASSES: Partial<Record<Role, string>> = {
     too:
     enough:
     again:
+    almost: nearly
+    always:
+    sometimes: occasionally
     also: as well
     other: another
     else:
@@ -173,11 +177,10 @@ export const CLOSED_CLASSES: Partial<Record<Role, string>> = {
     yearly: annual, annually`,
   filler: `
     a: an
-    the:
+    the: teh
     be: is, are, am, was, were, been, being
     it: its
-    there:
-    's:`,
+    there:`,
 };
 
 /** Dropped only at the edge of a clause: "hello" is no greeting in "print hello world". */
@@ -191,7 +194,9 @@ export const COURTESIES = {
     подскажите, привет, здравствуйте, 你好, 您好, 请问, こんにちは, すみません, 안녕하세요`,
   beforeQuestion: `
     tell|telling|show me, do you know, do you happen to know, does anyone know, let me know, explain to? me?, any idea,
-    i would like|love to know, i want|need to know, i was|am? just? wondering, i wonder, may|can|could i ask|know`,
+    i would like|love to know, i want|need to know, i was|am? just? wondering, i wonder, may|can|could i ask|know,
+    i do not know|understand, i am? not sure, i have no idea, i am? curious, i would like to understand, remind me,
+    help me understand, walk|talk me through, teach me`,
   closing: `
     please|pls|plz, thanks|thx|ty|cheers, many thanks, thanks a lot, thanks|thx in advance, thank you in advance,
     thank you, thanks|thank you? so|very much, much appreciated, i? appreciate it, if you do not mind, bitte, danke,
@@ -208,7 +213,7 @@ export const WEEKDAYS = wordSet('monday tuesday wednesday thursday friday saturd
 
 /** Verbs and adverbs that negate what follows them. */
 export const NEGATING = wordSet(`
-  avoid prevent stop skip exclude omit ignore refuse fail forbid prohibit ban block deny cancel quit undo lack
+  avoid prevent stop skip exclude omit ignore refuse fail forbid prohibit ban block deny cancel quit undo lack cease
   unable hardly barely rarely seldom`);
 
 /** Requests about the wording itself, where no synonym, typo or inflection is harmless. */
@@ -224,7 +229,19 @@ export const SEQUENCING = wordSet(`
 
 /** Nouns that a letter can label, as in "vitamin a". */
 export const LABELLED = wordSet(`
-  type class grade group option plan series section column row gate team point side part model size schedule form`);
+  type class grade group option plan series section column row gate team point side part model size schedule form
+  vitamin hepatitis influenza flu factor zone terminal block appendix exhibit tier level set matrix letter note`);
+
+/** Nouns that show the word before them to be a name in a program, as in "the remove method". */
+export const NAMING = wordSet(`
+  keyword function method command operator statement clause column table field variable flag attribute property tag
+  parameter class module package branch endpoint namespace bucket button tab menu key hook`);
+
+/** Programs whose names are also words. What follows one may be its subcommand. */
+export const PROGRAMS = wordSet('git docker helm terraform yarn cargo pip apt brew gem compose vault sudo');
+
+/** Questions about a term, where a near synonym is another term. */
+export const DEFINING = wordSet('mean meaning define definition difference differ versus term');
 
 /** Every phrase that a pattern of this file stands for. */
 export function expand(patterns: string): string[] {

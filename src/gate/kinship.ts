@@ -8,8 +8,8 @@ const NEGATIVE_PREFIX = /^(?:un|non|dis|de|anti|mis|in|im|il|ir)$/;
 const OPPOSED_PREFIXES = wordSet(`
   en/de in/de in/ex im/ex in/out up/down over/under pre/post hyper/hypo max/min a/de en/dis inter/intra micro/macro
   sub/super on/off white/black allow/deny`);
-const OPPOSED_PARTICLES = wordSet('on/off up/down in/out into/out');
 const SHORTEST_STEM = 3;
+const EVERYDAY = 20;
 const SURE_SYNONYMY = 0.6;
 const SURE_OPPOSITION = 0.05;
 
@@ -27,32 +27,36 @@ export function sameMeaning(a: Term, b: Term, language: Language): 'typo' | 'syn
   if (!plain) return undefined;
   if (listed) return listed === 'always' || (a.verb && b.verb) ? 'synonym' : undefined;
   const comparable = a.key.slice(keyA.length) === b.key.slice(keyB.length);
-  return comparable && overlap(a, b, language.lexicon, areOne) >= SURE_SYNONYMY ? 'synonym' : undefined;
+  // WordNet files neighbouring terms of art, like "misdemeanor" and "infraction", under one sense.
+  const everyday = [a, b].every(({ entry }) => entry !== undefined && entry.rarity <= EVERYDAY);
+  return comparable && everyday && overlap(a, b, language.lexicon, areOne) >= SURE_SYNONYMY ? 'synonym' : undefined;
 }
 
 function mistypes(typed: Term, intended: Term, lexicon: Lexicon): boolean {
   // A capital on a short unknown word marks a name, like Lyft or Flickr.
   const named = typed.text !== typed.word && typed.index > 0 && intended.word.length < 9;
-  return (
-    typed.role === 'name' &&
-    !named &&
-    intended.text.toLowerCase() === intended.word &&
-    isTypo(typed.word, intended.word, lexicon)
-  );
+  const whole = intended.text.toLowerCase() === intended.word;
+  return typed.role === 'name' && !named && whole && isTypo(typed.word, intended.word, lexicon);
 }
 
 export function areOpposite(a: Term, b: Term, language: Language): boolean {
   if (language.listsOpposite(a.key, b.key)) return true;
-  if (OPPOSED_PARTICLES.has(`${a.key}/${b.key}`) || OPPOSED_PARTICLES.has(`${b.key}/${a.key}`)) return true;
   if (!/^(?:word|name)$/.test(a.role) || !/^(?:word|name)$/.test(b.role)) return false;
   const [lemmaA, lemmaB] = [a.entry?.lemma ?? a.key, b.entry?.lemma ?? b.key];
+  if (lemmaA === lemmaB || language.listsLoosely(lemmaA, lemmaB)) return false;
   const { lexicon } = language;
   return (
+    language.listsOpposite(lemmaA, lemmaB) ||
     opposedByAffix(a.word, b.word) ||
     opposedByAffix(lemmaA, lemmaB) ||
     lexicon.meaning(lemmaA)?.opposites.includes(lemmaB) ||
     overlap(a, b, lexicon, areOpposed) >= SURE_OPPOSITION
   );
+}
+
+/** Whether two words could stand for each other in some context. */
+export function areAkin(a: Term, b: Term, language: Language): boolean {
+  return language.listsLoosely(a.key, b.key) || overlap(a, b, language.lexicon, areOne) > 0;
 }
 
 function opposedByAffix(a: string, b: string): boolean {
@@ -76,10 +80,12 @@ const areOpposed: Relation = (a, b) => opposes(a, b) || opposes(b, a);
 
 /** The chance that the senses in which two words are meant stand in a relation. */
 export function overlap(a: Term, b: Term, lexicon: Lexicon, related: Relation): number {
-  const sensesB = (b.entry && lexicon.meaning(b.entry.lemma)?.senses) ?? [];
+  const sensesOf = ({ entry }: Term): Sense[] => (entry && lexicon.meaning(entry.lemma)?.senses) ?? [];
+  return senseOverlap(sensesOf(a), sensesOf(b), related);
+}
+
+export function senseOverlap(a: Sense[], b: Sense[], related: Relation): number {
   let chance = 0;
-  for (const senseA of (a.entry && lexicon.meaning(a.entry.lemma)?.senses) ?? []) {
-    for (const senseB of sensesB) if (related(senseA, senseB)) chance += senseA.share * senseB.share;
-  }
+  for (const x of a) for (const y of b) if (related(x, y)) chance += x.share * y.share;
   return chance;
 }

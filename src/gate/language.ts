@@ -23,11 +23,16 @@ export class Language {
   };
   readonly #synonyms = new Map<string, 'verbs' | 'always'>();
   readonly #opposites = new Set<string>();
+  readonly #loose = new Map<string, Set<string>>();
 
   constructor(lexicon: Lexicon, thesaurus: string, vocabulary: Vocabulary) {
     this.lexicon = lexicon;
     for (const [role, table] of Object.entries(CLOSED_CLASSES)) this.#addClass(role as Role, table);
-    for (const line of thesaurus.match(/^[^#\n].*/gm) ?? []) this.#addThesaurusLine(line);
+    for (const line of thesaurus.match(/^[^#\s].*/gm) ?? []) {
+      if (line.startsWith('~ ')) this.#addLoose(line.slice(2));
+      else if (line.includes(' / ')) this.#addOpposites(line);
+      else this.#addSynonyms(line);
+    }
     this.#addVocabulary(vocabulary);
   }
 
@@ -36,6 +41,14 @@ export class Language {
   /** Whether the thesaurus lists two keys together, and if so whether only as verbs. */
   synonymy(a: string, b: string): 'verbs' | 'always' | undefined {
     return this.#synonyms.get(`${a}\t${b}`);
+  }
+
+  listsLoosely(a: string, b: string): boolean {
+    return this.#loose.get(a)?.has(b) === true;
+  }
+
+  lists(key: string): boolean {
+    return this.#loose.has(key);
   }
 
   listsOpposite(a: string, b: string): boolean {
@@ -49,11 +62,31 @@ export class Language {
     }
   }
 
-  #addThesaurusLine(line: string): void {
+  #keysOf(list: string): string[] {
+    return list.split(', ').map(this.lemmaOf);
+  }
+
+  #addLoose(line: string): void {
+    const [heads = [], members = heads] = line.split(': ').map((side) => this.#keysOf(side));
+    this.#relate(heads, members);
+    this.#relate(members, heads);
+  }
+
+  #relate(keys: string[], others: string[]): void {
+    for (const key of keys) this.#loose.set(key, new Set([...(this.#loose.get(key) ?? []), ...others]));
+  }
+
+  #addOpposites(line: string): void {
+    const [left = [], right = []] = line.split(' / ').map((side) => this.#keysOf(side));
+    for (const a of left) for (const b of right) this.#opposites.add(`${a}\t${b}`);
+  }
+
+  #addSynonyms(line: string): void {
     const members = line.replace(/^to /, '').split(', ');
     const key = this.lemmaOf(members[0] ?? '');
     const words = members.filter((member) => !member.includes(' ')).map(this.lemmaOf);
     for (const member of members) if (member.includes(' ')) this.idioms.add(member, { key, role: 'word' });
+    this.#relate(words, words);
     for (const a of words)
       for (const b of words) this.#synonyms.set(`${a}\t${b}`, line.startsWith('to ') ? 'verbs' : 'always');
   }

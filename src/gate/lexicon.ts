@@ -14,6 +14,12 @@ export interface Meaning {
   opposites: string[];
   /** Words derived from it, or it from them. */
   family: string[];
+  /** Words a step away, as "height" is from "tall". */
+  near: string[];
+  /** The logarithm of its count in WordNet's tagged corpus. */
+  frequency: number;
+  /** Its row among the verifier's word vectors. */
+  vector: number | undefined;
 }
 
 const FORMS = { s: 'plural', d: 'past', g: 'ing', c: 'comparative', t: 'superlative' } as const;
@@ -38,7 +44,8 @@ const MEMO_SIZE = 20_000;
 const LONGEST_WORD = 32;
 
 /**
- * English words, as sorted rows of: word, parts and flags, rarity, lemma, form, category, senses, opposites, family.
+ * English words, as sorted rows of: word, parts and flags, rarity, lemma, form, and then the fields of `Meaning`.
+ * A phrasal verb is spelled `pick_up`.
  * The rows are searched where they lie, so that loading builds nothing.
  */
 export class Lexicon {
@@ -98,10 +105,16 @@ function toEntry([word = '', flags = '', rarity, lemma, form = '']: string[]): E
 }
 
 function toMeaning(row: string[]): Meaning {
-  const [category = [], senses = [], opposites = [], family = []] = row
-    .slice(5)
-    .map((field) => field.match(/\S+/g) ?? []);
-  return { category: Number(category[0] ?? -1), senses: senses.map(toSense), opposites, family };
+  const list = (column: number): string[] => row[column]?.match(/\S+/g) ?? [];
+  return {
+    category: Number(row[5] || -1),
+    senses: list(6).map(toSense),
+    opposites: list(7),
+    family: list(8),
+    near: list(9),
+    frequency: Number(row[10] ?? 0),
+    vector: row[11] ? Number(row[11]) : undefined,
+  };
 }
 
 function toSense(field: string): Sense {

@@ -1,3 +1,4 @@
+import { DEFINING } from './grammar.js';
 import { sameMeaning } from './kinship.js';
 import type { Language } from './language.js';
 import type { Reading, Term } from './term.js';
@@ -48,10 +49,9 @@ export function match(a: Reading, b: Reading, language: Language): Matching {
     const free = placesB.get(key)?.filter(isLeft) ?? [];
     for (const [at, term] of places.entries()) pair(term, free[at]);
   }
-  const kin =
-    a.surfaceOnly || b.surfaceOnly
-      ? undefined
-      : pairKin(a.terms.filter(isLeft), b.terms.filter(isLeft), partners, language);
+  const [leftA, leftB] = [a.terms.filter(isLeft), b.terms.filter(isLeft)];
+  const comparable = !a.surfaceOnly && !b.surfaceOnly && leftA.length > 0 && leftB.length > 0;
+  const kin = comparable ? pairKin(leftA, leftB, isDefining(a) || isDefining(b), partners, language) : undefined;
   const pairs: Pair[] = [];
   for (const term of a.terms) {
     const partner = partners.get(term);
@@ -70,13 +70,21 @@ function placesOf(terms: Term[]): Map<string, Term[]> {
   return places;
 }
 
-function pairKin(onlyA: Term[], onlyB: Term[], partners: Map<Term, Term>, language: Language): Map<Term, Pair['kin']> {
+export const isDefining = ({ terms }: Reading): boolean => terms.some(({ key }) => DEFINING.has(key));
+
+function pairKin(
+  onlyA: Term[],
+  onlyB: Term[],
+  defining: boolean,
+  partners: Map<Term, Term>,
+  language: Language,
+): Map<Term, Pair['kin']> {
   const kin = new Map<Term, Pair['kin']>();
   if (Math.max(onlyA.length, onlyB.length) > MOST_LEFTOVERS) return kin;
   for (const a of onlyA) {
     for (const b of onlyB) {
       const why = partners.has(a) || partners.has(b) ? undefined : sameMeaning(a, b, language);
-      if (!why) continue;
+      if (!why || (defining && why === 'synonym' && a.role === 'word' && b.role === 'word')) continue;
       partners.set(a, b).set(b, a);
       kin.set(a, why);
     }
@@ -94,4 +102,12 @@ export function mirrored({ a, b, pairs, onlyA, onlyB, partners }: Matching): Mat
     onlyB: onlyA,
     partners,
   };
+}
+
+/** Whether a term of each text follows, or precedes, one and the same paired term. */
+export function inOneSlot(x: Term, y: Term, { a, b, partners }: Matching): boolean {
+  return [-1, 1].some((step) => {
+    const neighbour = a.terms[x.index + step];
+    return neighbour !== undefined && partners.has(neighbour) && partners.get(neighbour) === b.terms[y.index + step];
+  });
 }

@@ -16,6 +16,12 @@ const ORDINALS = new Map([
 const SCALES = new Map(valued('thousand million billion trillion', (n) => 1000 ** (n + 1)));
 const ROMAN = new Map(valued('II III IV', (n) => n + 2).concat(valued('VI VII VIII IX', (n) => n + 6)));
 
+const DENOMINATORS = new Map([
+  ...valued('third quarter fifth sixth seventh eighth ninth tenth', (n) => n + 3),
+  ...valued('thirds quarters fifths sixths sevenths eighths ninths tenths', (n) => n + 3),
+]);
+const LONE = new Map(Object.entries({ half: '1/2', twice: '2', thrice: '3', dozen: '12' }));
+
 export interface Numeral {
   /** One spelling for each value. Digits keep their zeros, since version 3.10 is not 3.1. */
   key: string;
@@ -27,9 +33,14 @@ export interface Numeral {
 export function numeralAt(tokens: readonly Token[], at: number): Numeral | undefined {
   const token = tokens[at];
   if (!token || token.kind === 'literal') return undefined;
-  if (token.kind === 'number') return digits(token.word, tokens[at + 1]?.word ?? '');
-  const previous = tokens[at - 1];
-  if (token.word === 'half') return { key: '1/2', length: 1 };
+  const [previous, next] = [tokens[at - 1], tokens[at + 1]?.word ?? ''];
+  if (token.kind === 'number') return digits(token.word, next);
+  const [numerator, denominator] = [token.word === 'a' ? 1 : CARDINALS.get(token.word), DENOMINATORS.get(next)];
+  // "a third party" and "a quarter" are no fractions, but "a third of" and "a quarter cup" are.
+  const partitive = token.word !== 'a' || /^(?:of|an?|cup|teaspoon|pound|inch|mile)$/.test(tokens[at + 2]?.word ?? '');
+  if (numerator && denominator && partitive) return { key: `${numerator}/${denominator}`, length: 2 };
+  const lone = LONE.get(token.word);
+  if (lone) return { key: lone, length: 1 };
   if (token.word === 'second' && previous && isCount(previous)) return undefined;
   const roman = ROMAN.get(token.text);
   if (roman && previous && /^[A-Z][a-z]/.test(previous.text)) return { key: String(roman), length: 1 };
@@ -46,6 +57,7 @@ function digits(word: string, next: string): Numeral {
     .replace('−', '-')
     .replace(/^(-?)\./, '$10.')
     .replace(/(?:st|nd|rd)$/, 'th');
+  if (/^[ap]\.?m/i.test(next)) return { key: key.replace(/:00$/, ''), length: 1 };
   const scale = SCALES.get(next);
   if (scale && /^\d{1,3}(?:\.\d{1,3})?$/.test(key)) return { key: String(Math.round(Number(key) * scale)), length: 2 };
   return { key, length: 1 };
@@ -58,6 +70,8 @@ function spelled(tokens: readonly Token[], start: number): Numeral | undefined {
   let room = 100;
   let largest = Number.POSITIVE_INFINITY;
   let at = start;
+  // In "between one hundred and five hundred", the "and" parts two numbers.
+  const ranged = tokens[start - 1]?.word === 'between';
   for (let token = tokens[at]; token && (at === start || !token.pause); token = tokens[++at]) {
     const { word } = token;
     const ordinal = ORDINALS.get(word);
@@ -73,7 +87,7 @@ function spelled(tokens: readonly Token[], start: number): Numeral | undefined {
     } else if (scale && scale < largest && (group > 0 || at === start)) {
       total += (group || 1) * scale;
       [group, room, largest] = [0, 100, scale];
-    } else {
+    } else if (word !== 'and' || room !== 100 || at === start || !CARDINALS.has(tokens[at + 1]?.word ?? '') || ranged) {
       break;
     }
   }

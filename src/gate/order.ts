@@ -27,7 +27,9 @@ const MOST_BLOCKS = 12;
 
 /** Undoes harmless moves one at a time, until the texts run alike or no known move is left. */
 export function compareOrder(matching: Matching): Order {
-  const pairs = matching.pairs.filter(({ a }) => a.role !== 'modal' && !isUnordered(a, matching));
+  // A question moves its one modal to the front.
+  const modals = matching.pairs.filter(({ a }) => a.role === 'modal').length;
+  const pairs = matching.pairs.filter(({ a }) => (a.role === 'modal' ? modals > 1 : !isUnordered(a, matching)));
   const order: Order = { moved: [], absorbed: new Set(), tangled: [] };
   let blocks = merged(pairs.map((pair) => ({ pairs: [pair], rank: pair.b.index })));
   const movable = !matching.a.surfaceOnly && !matching.b.surfaceOnly && !matching.a.code && !matching.b.code;

@@ -7,11 +7,18 @@ import { looksLikeCode, type Token, tokenise } from './tokens.js';
 import type { Span } from './verdict.js';
 
 /** Longer texts are one literal, which bounds the time that a request can take from the event loop. */
-export const LONGEST_READ = 128 * 1024;
+const LONGEST_READ = 128 * 1024;
 
 const QUOTED =
   /```([\s\S]*?)(?:```|$)|`([^`\n]+)`|"([^"]*)"|“([^“”]*)”|(?<![\p{L}\p{N}])['‘]([^'‘’\n]{1,200})['’](?![\p{L}\p{N}])/dgu;
 const ENGLISH_GLUE = wordSet('the is are what how why which who where when of to and for with my you does can');
+const FOREIGN_GLUE = wordSet(`
+  der das und ist ich wie mein nicht ein eine le les des une est je mon ton pour que qui quel el los las una por para
+  como mi il di che della uma não het een ik hoe niet`);
+/** Words that introduce a sample of text, as in "fix this sentence: …". */
+const SPECIMENS = wordSet('this following sentence text phrase paragraph string sentiment correct edit classify');
+const OPERATOR_ONLY = /^[-+*/%=<>!&|^~:{}]+$/;
+const CODE_LINE = /^[ \t]{2}|^\t|[={}]|[;)]\s?$/;
 const COMMON_ENOUGH = 50;
 
 export function read(text: string, language: Language): Reading {
@@ -25,45 +32,26 @@ export function read(text: string, language: Language): Reading {
     keywords: false,
     pastVerbs: 0,
   };
-  if (text.length > LONGEST_READ) {
-    const whole: Token = {
-      kind: 'literal',
-      start: 0,
-      end: text.length,
-      text,
-      word: text.trim(),
-      pause: '',
-      joined: false,
-    };
-    return {
-      ...reading,
-      terms: [
-        {
-          ...whole,
-          role: 'literal',
-          key: whole.word,
-          entry: undefined,
-          filler: '',
-          fixed: true,
-          verb: false,
-          index: 0,
-        },
-      ],
-    };
-  }
+  if (text.length > LONGEST_READ) return { ...reading, terms: [asLiteral(text)] };
   reading.code = looksLikeCode(text);
   reading.quotes = quotesIn(text);
   const tokens = tokenise(text, reading.code);
   const english = isEnglish(tokens, language);
   const terms = gloss(text, tokens, english, language);
   if (english) reading.pastVerbs = settle(terms);
-  const wording = reading.quotes.length === 0 ? terms.findIndex(isAboutWording) : -1;
+  const wording = reading.quotes.length === 0 ? wordingFrom(terms) : -1;
   reading.surfaceOnly = !english || wording >= 0;
-  reading.keywords = english && terms.every((term) => isContent(term) || term.role === 'ask');
+  reading.keywords = english && terms.every((term) => isContent(term) || /^(?:how to|wh\w+|how)$/i.test(term.text));
   // After "translate", even "please" may be what is to be translated.
   terms.slice(wording < 0 ? terms.length : wording).forEach(pin);
+  if (reading.code) pinCode(terms, text);
   sortOut(terms, reading);
   return reading;
+}
+
+function asLiteral(text: string): Term {
+  const plain = { entry: undefined, pause: '', filler: '', fixed: true, verb: false, index: 0 };
+  return { start: 0, end: text.length, text, role: 'literal', key: text.trim(), word: '', ...plain };
 }
 
 function quotesIn(text: string): Span[] {
@@ -79,6 +67,7 @@ function isEnglish(tokens: Token[], { lexicon }: Language): boolean {
     if (kind !== 'word') continue;
     const entry = lexicon.entry(word);
     if (ENGLISH_GLUE.has(word)) evidence += 2;
+    else if (FOREIGN_GLUE.has(word) && text === word) evidence -= 2;
     else if (entry?.common && entry.rarity <= COMMON_ENOUGH) evidence += word.length > 3 ? 1 : 0.25;
     else if (/[^a-z']/.test(word)) evidence -= 1;
     else if (text === word && !entry) evidence -= 0.5;
@@ -86,7 +75,21 @@ function isEnglish(tokens: Token[], { lexicon }: Language): boolean {
   return evidence >= 0;
 }
 
+/** The place from which a text shows words rather than uses them, or -1. */
+function wordingFrom(terms: Term[]): number {
+  return terms.findIndex((term, at) => {
+    const [previous, next] = [terms[at - 1], terms[at + 1]];
+    const introduced =
+      term.pause.includes(':') && terms.slice(Math.max(0, at - 3), at).some(({ key }) => SPECIMENS.has(key));
+    const named = previous?.key === 'string' && terms[at - 2]?.key === 'the' && isContent(term) && !term.verb;
+    const letter = term.word.length === 1 && next?.word === "'s" && terms[at - 1]?.key === 'how many';
+    return introduced || named || letter || isAboutWording(term);
+  });
+}
+
 function isAboutWording(term: Term): boolean {
+  // "how do you say" is about words, but "the label says" is not.
+  if (term.key === 'say') return term.word === 'say';
   return term.role === 'word' && (ABOUT_WORDING.has(term.key) || ABOUT_WORDING.has(term.word));
 }
 
@@ -94,6 +97,23 @@ function pin(term: Term): void {
   if (term.role === 'filler' || term.role === 'courtesy') term.role = 'word';
   term.key = term.text.replaceAll('’', "'");
   term.fixed = true;
+}
+
+/** Words on a line of a listing, or beside an operator, are a program's and no longer English. */
+function pinCode(terms: Term[], text: string): void {
+  const operator = (term: Term | undefined): boolean => term?.role === 'literal' && OPERATOR_ONLY.test(term.text);
+  const listing = text.trim().includes('\n');
+  let lineEnd = -1;
+  let inListing = false;
+  terms.forEach((term, at) => {
+    if (listing && term.start > lineEnd) {
+      const found = text.indexOf('\n', term.start + 1);
+      lineEnd = found < 0 ? text.length : found;
+      inListing = CODE_LINE.test(text.slice(text.lastIndexOf('\n', term.start) + 1, lineEnd));
+    }
+    const operand = operator(terms[at - 1]) || operator(terms[at + 1]);
+    if ((inListing || operand) && term.role !== 'number' && term.role !== 'unit') pin(term);
+  });
 }
 
 /** Parts fillers from terms. A term inherits the punctuation before the fillers that lead up to it. */

@@ -1,4 +1,4 @@
-import { LABELLED, MONTHS, wordSet } from './grammar.js';
+import { LABELLED, MONTHS, NAMING, PROGRAMS, wordSet } from './grammar.js';
 import { isChiefly, isContent, startsSentence, type Term } from './term.js';
 
 const SUBJECTS = wordSet('i we you he she they it who');
@@ -30,12 +30,38 @@ export function settle(terms: Term[]): number {
       if (next?.key !== 'not' || isSubject(terms[at + 2])) recast(term, 'whether');
     }
     term.verb = standsAsVerb(term, opens, previous);
-    // The word after a tool's name may be its command: "docker start" is not "docker launch".
-    if (term.role === 'word' && previous?.role === 'name' && previous.text === previous.word && isChiefly(term, 'v')) {
-      term.fixed = !term.pause;
-    }
+    if (term.role === 'word' && isMentioned(term, previous, next)) term.fixed = true;
+    if (term.key === 'keep' && isKeptFrom(terms, at)) term.key = 'prevent';
   });
+  demoteRelatives(terms);
   return pastVerbs;
+}
+
+/** A word that names something in a program: "docker start" is not "docker launch". */
+function isMentioned(term: Term, previous: Term | undefined, next: Term | undefined): boolean {
+  if (next && !next.pause && NAMING.has(next.key) && previous?.key === 'the') return true;
+  if (!previous || term.pause) return false;
+  if (previous.word === 'called' || previous.word === 'named') return true;
+  const program = previous.text === previous.word && (previous.role === 'name' || PROGRAMS.has(previous.key));
+  return program && isChiefly(term, 'v') && term.entry?.form === 'base' && !/^(?:do|have|work|mean)$/.test(term.key);
+}
+
+function isKeptFrom(terms: Term[], at: number): boolean {
+  const ahead = terms.slice(at + 1, at + LOOK_AROUND);
+  return ahead.some(({ key }, step) => key === 'from' && ahead[step + 1]?.entry?.form === 'ing');
+}
+
+/** Beside another question word, the "when" of "when rates rise" joins a clause and asks nothing. */
+function demoteRelatives(terms: Term[]): void {
+  const relative = (term: Term, at: number): boolean => {
+    const next = terms[at + 1];
+    const inverted = next?.role === 'modal' || /^(?:be|do|have|to)$/.test(next?.key ?? 'be');
+    return /^(?:when|where|who|which)$/.test(term.word) && !inverted && terms[at - 1]?.role !== 'courtesy';
+  };
+  if (!terms.some((term, at) => term.role === 'ask' && !relative(term, at))) return;
+  terms.forEach((term, at) => {
+    if (term.role === 'ask' && term.word !== 'which' && relative(term, at)) term.role = 'join';
+  });
 }
 
 function recast(term: Term, key: string): void {
@@ -71,9 +97,11 @@ function isAuxiliary(terms: Term[], at: number, opens: boolean): boolean {
 
 function isLetter(term: Term, opens: boolean, previous: Term | undefined, next: Term | undefined): boolean {
   if (term.word !== 'a' || opens) return false;
-  if (term.text === 'A' || !next || next.pause || ['link', 'join', 'literal', 'filler'].includes(next.role))
-    return true;
-  return LABELLED.has(previous?.key ?? '') || (previous?.role === 'word' && previous.entry?.parts === 'n');
+  const headline = next !== undefined && next.text !== next.word && previous?.text !== previous?.word;
+  if (!next || (term.text === 'A' && !headline) || /[^"'“‘]/.test(next.pause)) return true;
+  if (/^(?:link|join|filler)$/.test(next.role) && !/^[A-Z]/.test(next.text)) return true;
+  if (next.role === 'literal' && !/[\p{L}\p{N}]/u.test(next.text)) return true;
+  return previous !== undefined && !previous.verb && LABELLED.has(previous.key);
 }
 
 function isRate(previous: Term | undefined, next: Term | undefined): boolean {

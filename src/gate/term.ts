@@ -54,3 +54,7 @@ export function isChiefly(term: Term | undefined, part: 'n' | 'v' | 'a' | 'r'): 
 export function startsSentence(term: { start: number; pause: string }): boolean {
   return term.start === 0 || /[.?!:\n]/.test(term.pause);
 }
+
+export function isHyphenated({ start, end }: Span, { text }: Reading): boolean {
+  return text[start - 1] === '-' || text[end] === '-';
+}

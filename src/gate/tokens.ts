@@ -96,7 +96,7 @@ class Scanner {
 
   /** Sheds only the one mark that ends a sentence or a clause, since any other may be syntax. */
   #literal(from: number, to: number): void {
-    const marks = to === this.#last ? /[\p{L}\p{N})\]"'`%+#][.,?]$/u : /[\p{L}\p{N})\]"'`][.,]$/u;
+    const marks = to === this.#last ? /[\p{L}\p{N})\]>"'`%+#][.,?]$/u : /[\p{L}\p{N})\]>"'`][.,]$/u;
     const end = marks.test(this.#text.slice(Math.max(from, to - 2), to)) ? to - 1 : to;
     const ticks = /^`[^`]+`$/.test(this.#text.slice(from, end)) ? 1 : 0;
     this.#push('literal', from + ticks, end - ticks);

@@ -1,9 +1,9 @@
 /** Each row is a unit's name and its other spellings. Those after the bar are units only next to a number. */
 const UNITS = `
   percent pct % | pc
-  dollar | $ buck bucks
-  euro | €
-  sterling | £ quid
+  dollar USD usd | $ buck bucks
+  euro EUR eur | €
+  sterling GBP gbp | £ quid
   yen | ¥
   rupee | ₹
   millisecond msec | ms

@@ -1,8 +1,9 @@
+import { exchange } from './exchange.js';
 import { NEGATING, type Role, wordSet } from './grammar.js';
-import { areOpposite, areSiblings, overlap } from './kinship.js';
+import { areAkin, areOpposite, areSiblings, overlap } from './kinship.js';
 import type { Language } from './language.js';
-import { type Matching, MOST_LEFTOVERS } from './match.js';
-import { agentMarker, first, last, type Order } from './order.js';
+import { inOneSlot, type Matching, MOST_LEFTOVERS } from './match.js';
+import type { Order } from './order.js';
 import { isChiefly, isContent, type Reading, type Term } from './term.js';
 import type { Span, Veto } from './verdict.js';
 
@@ -18,9 +19,10 @@ type Rule = (matching: Matching, order: Order, language: Language) => Place;
 
 const SEQUENCE = wordSet('before after during since until');
 const BOUNDS = wordSet('over under within between');
-const DIRECTIONS = wordSet('to from');
+const OPPOSED_LINKS = wordSet('on/off up/down in/out into/out of/off for/against with/against in/outside');
 const QUANTIFIERS = wordSet('all each both any some most least more less few many');
 const RESTRICTIONS = wordSet('only except unless');
+const IDLE_ADJECTIVES = wordSet('current good new available');
 const QUESTIONS = wordSet('why when where who whose how');
 const PERSONS: Record<string, string> = {
   i: 'i',
@@ -93,9 +95,31 @@ function novel(matching: Matching, test: (term: Term) => boolean): Place {
 }
 
 function polarity(matching: Matching, _order: Order, language: Language): Place {
-  const negates = (term: Term): boolean => term.role === 'negation' || (NEGATING.has(term.key) && term.role === 'word');
-  const lopsided = matching.onlyA.filter(negates).length !== matching.onlyB.filter(negates).length;
-  return lopsided ? either(matching, negates) : clash(matching, (a, b) => areOpposite(a, b, language));
+  const { onlyA, onlyB } = matching;
+  const negations = (own: Term[], other: Term[]): Term[] => {
+    // "cancel my plan" may be "end my plan".
+    const restated = (term: Term): boolean =>
+      other.slice(0, MOST_LEFTOVERS).some((rival) => !NEGATING.has(rival.key) && areAkin(term, rival, language));
+    return own.filter((term) => term.role === 'negation' || (NEGATING.has(term.key) && !restated(term)));
+  };
+  const [inA, inB] = [negations(onlyA, onlyB), negations(onlyB, onlyA)];
+  if (inA.length !== inB.length) return { a: inA[0], b: inB[0] };
+  const opposedLinks = (a: Term, b: Term): boolean =>
+    (OPPOSED_LINKS.has(`${a.key}/${b.key}`) || OPPOSED_LINKS.has(`${b.key}/${a.key}`)) && inOneSlot(a, b, matching);
+  return clash(matching, (a, b) => opposedLinks(a, b) || areOpposite(a, b, language)) ?? movedNegation(matching);
+}
+
+/** "with milk but no sugar" against "with sugar but no milk", however else they are worded. */
+function movedNegation({ a, b, pairs, partners }: Matching): Place {
+  const denied = (negation: Term, { terms }: Reading): Term | undefined => {
+    // In "why doesn't my car start", the subject comes between.
+    const inverted = /^(?:ask|modal)$/.test(terms[negation.index - 1]?.role ?? '') && negation.word === 'not';
+    return inverted ? undefined : terms.slice(negation.index + 1, negation.index + 4).find(isContent);
+  };
+  return pairs.find((pair) => {
+    const [x, y] = pair.a.role === 'negation' ? [denied(pair.a, a), denied(pair.b, b)] : [];
+    return x && y && partners.has(x) && partners.has(y) && partners.get(x) !== y;
+  });
 }
 
 function numeric(matching: Matching): Place {
@@ -143,7 +167,17 @@ function missingQuote(own: Reading, other: Reading): Span | undefined {
 function temporal(matching: Matching): Place {
   // "now" and "today" are what a question means when it names no time.
   const dated = (term: Term): boolean => term.role === 'time' && term.key !== 'now';
-  return novel(matching, dated) ?? both(matching, among(SEQUENCE));
+  return novel(matching, dated) ?? both(matching, among(SEQUENCE)) ?? changedTense(matching);
+}
+
+/** "who is the mayor" against "who was the mayor". */
+function changedTense({ a, b, onlyA, onlyB }: Matching): Place {
+  if (a.pastVerbs === b.pastVerbs || onlyA.some(isContent) || onlyB.some(isContent)) return undefined;
+  const auxiliary = ({ terms, fillers }: Reading): Term | undefined =>
+    [...terms, ...fillers].find(({ word }) => /^(?:is|are|am|was|were|do|does|did|will)$/.test(word));
+  const [x, y] = [auxiliary(a), auxiliary(b)];
+  const past = (term: Term): boolean => /^(?:was|were|did)$/.test(term.word);
+  return x && y && past(x) !== past(y) ? { a: x, b: y } : undefined;
 }
 
 function entity(matching: Matching, _order: Order, { lexicon }: Language): Place {
@@ -178,60 +212,40 @@ function isNameOnlyIn(name: Term, word: Term, own: Reading, other: Reading): boo
   return !inLongerName && name.entry.rarity > 10 && (/\p{Lu}/u.test(other.text) || /^\p{Ll}/u.test(own.text));
 }
 
-/** Two things that have changed places or roles. */
-function exchange(matching: Matching, { tangled, absorbed }: Order): Place {
-  const rest = [...matching.onlyA, ...matching.onlyB];
-  const onlyMoved = !rest.some((term) => isContent(term) || term.role === 'link');
-  for (const [at, x] of tangled.entries()) {
-    const [pivot, z] = [tangled[at + 1], tangled[at + 2]];
-    if (!pivot || !z || x.rank !== pivot.rank + 1 || pivot.rank !== z.rank + 1) continue;
-    const [left, right] = [last(x).a, first(z).a];
-    const alike = left.role === right.role && left.role !== 'word';
-    if (isContent(left) && isContent(right) && (onlyMoved || alike || first(pivot).a.role === 'link')) {
-      return { a: left, b: first(z).b };
-    }
-  }
-  if (onlyMoved && tangled.length > 1 && matching.a.surfaceOnly) return tangled[1] && first(tangled[1]);
-  const turned = matching.pairs.filter(({ a, b }) => {
-    const [from, to] = [directionOf(a, matching.a), directionOf(b, matching.b)];
-    return isContent(a) && !a.verb && from && to && from !== to;
-  });
-  const revoiced = matching.pairs.find(({ a, b }) => {
-    const agent = agentMarker(a, matching.a, matching) ?? agentMarker(b, matching.b, matching);
-    return agent && tangled.length === 0 && !absorbed.has(agent) && rest.length === 1;
-  });
-  return turned[0] ?? revoiced;
-}
-
-/** Whether a term is a source or a destination. */
-function directionOf(term: Term, { terms }: Reading): string | undefined {
-  const before = terms[term.index - (terms[term.index - 1]?.role === 'person' ? 2 : 1)]?.key ?? '';
-  const key = { into: 'to', out: 'from' }[before] ?? before;
-  return DIRECTIONS.has(key) ? key : undefined;
-}
-
 function qualifier(matching: Matching, { absorbed }: Order): Place {
   const obliges = (term: Term): boolean => term.key === 'can' || term.key === 'must';
   const joins = (term: Term): boolean => term.key === 'and' || term.key === 'or';
   return (
-    both(matching, among(QUESTIONS)) ??
+    both(matching, (term) => term.role === 'ask' && QUESTIONS.has(term.key)) ??
+    both(matching, (term) => term.index === 0 && (term.key === 'can' || term.key === 'should')) ??
     both(matching, among(QUANTIFIERS)) ??
     both(matching, among(BOUNDS)) ??
     both(matching, obliges) ??
     both(matching, joins) ??
     either(matching, among(RESTRICTIONS)) ??
+    matching.pairs.find(
+      (pair) => pair.a.key === 'what' && asksForShare(pair.a, matching.a) !== asksForShare(pair.b, matching.b),
+    ) ??
     addedConstraint(matching, absorbed)
   );
 }
 
+/** "30 is what percent of 80" is not "what is 30 percent of 80". */
+function asksForShare({ index }: Term, { terms }: Reading): boolean {
+  return terms[index + 1]?.key === 'percent';
+}
+
 /** One text is the other with an adjective or a prepositional phrase added. */
-function addedConstraint({ onlyA, onlyB }: Matching, absorbed: Set<Term>): Place {
+function addedConstraint(matching: Matching, absorbed: Set<Term>): Place {
+  const { onlyA, onlyB } = matching;
   const [a = [], b = []] = [onlyA, onlyB].map((terms) => terms.filter((term) => !absorbed.has(term)));
   if (a.length > 0 === b.length > 0) return undefined;
   const added = [...a, ...b];
+  const { terms } = a.length > 0 ? matching.a : matching.b;
+  const modifies = ({ key, index }: Term): boolean => !IDLE_ADJECTIVES.has(key) && isContent(terms[index + 1]);
   const constraint = added.find((term, at) => {
     const marked = added[at - 1]?.role === 'link' && added[at - 1]?.index === term.index - 1;
-    return term.role === 'word' && ((marked && !term.verb) || (isChiefly(term, 'a') && term.key !== 'current'));
+    return term.role === 'word' && ((marked && !term.verb) || (isChiefly(term, 'a') && modifies(term)));
   });
   return constraint && (a.length > 0 ? { a: constraint } : { b: constraint });
 }

@@ -1,27 +1,29 @@
-import { readFile } from 'node:fs/promises';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { packagePath } from '../core/package-path.js';
 import { Lexicon } from '../gate/lexicon.js';
+import type { Weights } from '../gate/verifier/verifier.js';
+import { WordVectors } from '../gate/verifier/word-vectors.js';
 
-interface Words {
-  lexicon: Lexicon;
-  thesaurus: string;
+const shipped = (...path: string[]): Buffer => readFileSync(packagePath('data', ...path));
+
+/** Each file is read when first needed, and then shared by every cache in the process. */
+function once<Value>(load: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => {
+    value ??= load();
+    return value;
+  };
 }
 
-let loaded: Promise<Words> | undefined;
+export const loadLexicon = once(() => ({
+  lexicon: new Lexicon(gunzipSync(shipped('lexicon', 'english.tsv.gz')).toString('latin1')),
+  thesaurus: shipped('lexicon', 'thesaurus.txt').toString(),
+}));
 
-async function readWords(): Promise<Words> {
-  const [packed, thesaurus] = await Promise.all([
-    readFile(packagePath('data', 'lexicon', 'english.tsv.gz')),
-    readFile(packagePath('data', 'lexicon', 'thesaurus.txt'), 'utf8'),
-  ]);
-  const rows = await promisify(gunzip)(packed);
-  return { lexicon: new Lexicon(rows.toString('latin1')), thesaurus };
-}
+export const loadWordVectors = once(() => {
+  const { buffer, byteOffset, length } = shipped('verifier', 'vectors.bin');
+  return new WordVectors(new Int8Array(buffer, byteOffset, length));
+});
 
-/** The shipped word data, read once for the whole process. */
-export function loadLexicon(): Promise<Words> {
-  loaded ??= readWords();
-  return loaded;
-}
+export const loadWeights = once((): Weights => JSON.parse(shipped('verifier', 'weights.json').toString()));

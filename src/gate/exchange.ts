@@ -1,0 +1,94 @@
+import { wordSet } from './grammar.js';
+import type { Matching, Pair } from './match.js';
+import { agentMarker, first, isPassive, last, type Order } from './order.js';
+import { isContent, type Reading, type Term } from './term.js';
+
+const DIRECTIONS: Record<string, string> = { to: 'to', into: 'to', from: 'from', out: 'from' };
+const BINDING_LINKS = wordSet('to into from than by for over with per');
+
+type Place = { a: Term; b: Term } | undefined;
+
+/** Two things that have changed places or roles. */
+export function exchange(matching: Matching, order: Order): Place {
+  return (
+    aroundPivot(matching, order) ??
+    intoOtherContext(matching, order) ??
+    matching.pairs.find((pair) => isTurned(pair, matching) || isRevoiced(pair, matching)) ??
+    takenMarker(matching, order)
+  );
+}
+
+/** The preposition that leads up to a term. */
+export function markerOf(term: Term, { terms }: Reading): string | undefined {
+  const before = terms[term.index - (terms[term.index - 1]?.role === 'person' ? 2 : 1)];
+
+  return before?.role === 'link' && !term.pause ? before.key : undefined;
+}
+
+/** "x pivot z" against "z pivot x". */
+function aroundPivot({ a, onlyA, onlyB }: Matching, { tangled }: Order): Place {
+  const onlyMoved = ![...onlyA, ...onlyB].some((term) => isContent(term) || term.role === 'link');
+  for (const [at, x] of tangled.entries()) {
+    const [pivot, z] = [tangled[at + 1], tangled[at + 2]];
+    if (!pivot || !z || x.rank !== pivot.rank + 1 || pivot.rank !== z.rank + 1) continue;
+    const [left, right] = [last(x).a, first(z).a];
+    const alike = left.role === right.role && left.role !== 'word';
+    const sameClass = onlyMoved && left.verb === right.verb;
+    const linked = first(pivot).a.role === 'link' && pivot.pairs.length === 1 && left.role === right.role;
+    if (isContent(left) && isContent(right) && (sameClass || alike || linked)) return { a: left, b: first(z).b };
+  }
+  return onlyMoved && a.surfaceOnly ? tangled[1] && first(tangled[1]) : undefined;
+}
+
+/** Each of two stretches has the neighbours that the other had, however far apart they are. */
+function intoOtherContext({ a, b }: Matching, { tangled }: Order): Place {
+  const seen = new Map<string, Pair>();
+  for (const block of tangled) {
+    const [head, tail] = [first(block), last(block)];
+    if (!block.pairs.some((pair) => isContent(pair.a))) continue;
+    const here = `${a.terms[head.a.index - 1]?.key}\t${a.terms[tail.a.index + 1]?.key}`;
+    const there = `${b.terms[head.b.index - 1]?.key}\t${b.terms[tail.b.index + 1]?.key}`;
+    const other = seen.get(`${there}\n${here}`);
+    if (other) return { a: other.a, b: head.b };
+    seen.set(`${here}\n${there}`, head);
+  }
+  return undefined;
+}
+
+/** A source in one text is a destination in the other. */
+function isTurned(pair: Pair, { a, b }: Matching): boolean {
+  const [from, to] = [DIRECTIONS[markerOf(pair.a, a) ?? ''], DIRECTIONS[markerOf(pair.b, b) ?? '']];
+  return isContent(pair.a) && !pair.a.verb && from !== undefined && to !== undefined && from !== to;
+}
+
+/** A verb's object in one text is its agent in the other: "what eats bats", "what do bats eat". */
+function isRevoiced(verb: Pair, matching: Matching): boolean {
+  const turns = (own: Term, twin: Term, here: Reading, there: Reading): boolean => {
+    const object = here.terms[own.index + 1];
+    if (!object || !isContent(object) || object.pause || isPassive(own, here)) return false;
+    const partner = matching.partners.get(object);
+    if (agentMarker(twin, there, matching)) return partner === there.terms[twin.index + 2];
+    const asksSubject = /^(?:what|who)$/.test(here.terms[own.index - 1]?.key ?? '') && !own.filler;
+    return (
+      asksSubject && partner?.filler === 'do' && partner.index < twin.index && own.entry?.parts.includes('v') === true
+    );
+  };
+  const { a, b } = matching;
+  return verb.a.role === 'word' && (turns(verb.a, verb.b, a, b) || turns(verb.b, verb.a, b, a));
+}
+
+/** Two terms have crossed, and one has the preposition that the other had. */
+function takenMarker({ a, b }: Matching, { tangled }: Order): Place {
+  const holders = new Map<string, Pair>();
+  const things = tangled
+    .flatMap(({ pairs }) => pairs)
+    .filter((pair) => isContent(pair.a) && !pair.a.verb && !pair.b.verb);
+  const markers = things.map((pair) => [markerOf(pair.a, a) ?? '', markerOf(pair.b, b) ?? ''] as const);
+  for (const [at, [was, is]] of markers.entries()) if (was !== is) holders.set(was, things[at] as Pair);
+  for (const [at, [was, is]] of markers.entries()) {
+    const [pair, holder] = [things[at] as Pair, was !== is && BINDING_LINKS.has(is) ? holders.get(is) : undefined];
+    const apart = holder && Math.abs(holder.a.index - pair.a.index) > 1 && Math.abs(holder.b.index - pair.b.index) > 1;
+    if (apart && holder.a.index < pair.a.index !== holder.b.index < pair.b.index) return { a: holder.a, b: pair.b };
+  }
+  return undefined;
+}

@@ -1,0 +1,105 @@
+import { wordSet } from '../grammar.js';
+import { areOne, senseOverlap } from '../kinship.js';
+import type { Language } from '../language.js';
+import type { Sense } from '../lexicon.js';
+import { inOneSlot, type Matching } from '../match.js';
+import { isContent, isHyphenated, type Reading, type Term } from '../term.js';
+import { lemmaOf } from './relations.js';
+
+const SLACK_LINKS = wordSet('of for in on at with using about');
+const SLACK_SCOPES = wordSet('some any this that also much many each');
+const OTHER_PEOPLE = wordSet('we he she they his her their');
+const POINTED_QUESTIONS = new Set(['why', 'when', 'where', 'who', 'how much', 'how many', 'how long', 'how often']);
+const PARTICLES = wordSet('up down off out');
+const PREFIX = /^(?:re|pre|post|over|under|sub|super|semi|multi|co|out)$/;
+const SURE_SAME_VERB = 0.2;
+
+/** Whether a stray of the first text is one that no rewording accounts for. `others` are the second text's strays. */
+export function isIndispensable(term: Term, others: Term[], side: Matching, language: Language): boolean {
+  const { a, b } = side;
+  if (term.fixed) return !isHyphenated(term, a);
+  const restatedIn = (terms: Term[]): boolean => terms.some((other) => language.listsLoosely(term.key, lemmaOf(other)));
+  switch (term.role) {
+    case 'scope':
+      return !SLACK_SCOPES.has(term.key) && !restatedIn(others);
+    case 'number':
+    case 'time':
+      return !restatedIn(others) && !isPronounOne(term, a);
+    case 'unit':
+      return a.terms[term.index - 1]?.role === 'number';
+    case 'modal':
+      // "Can dogs swim?" is not "Do dogs swim?"
+      return term.index === 0 && b.terms[0]?.key === 'whether' && !others.some(isContent);
+    case 'link':
+      return isInserted(term, side) || changesVerb(term, others, side, language);
+    case 'ask':
+      return isOtherQuestion(term, others, side, restatedIn);
+    default:
+      return false;
+  }
+}
+
+function isPronounOne({ word, filler, index }: Term, { terms }: Reading): boolean {
+  return word === 'one' && (filler === 'the' || terms[index - 1]?.key === 'what');
+}
+
+function isOtherQuestion(ask: Term, others: Term[], side: Matching, restatedIn: (terms: Term[]) => boolean): boolean {
+  const { a, b, onlyA } = side;
+  const pointed = POINTED_QUESTIONS.has(ask.key);
+  if ((pointed || ask.key === 'how') && asksYesOrNo(b) && !asksYesOrNo(a) && !restatedIn(others)) return true;
+  if (pointed) return !restatedIn(b.terms);
+  const rest = b.terms.filter(({ key }) => key !== 'give');
+  if (ask.key === 'explain') return !restatedIn(rest) && !rest.some(({ role }) => role === 'ask');
+  const defines =
+    ask.key === 'what' && a.terms.length <= 4 && a.fillers[0]?.key === 'be' && a.terms[1]?.filler !== 'the';
+  return defines && !onlyA.some(isContent) && !b.keywords && !restatedIn(rest);
+}
+
+function asksYesOrNo({ terms, fillers, text }: Reading): boolean {
+  if (terms.some(({ role, key }) => role === 'ask' && key !== 'whether')) return false;
+  // "Can you freeze rice?" reads as a polite order, but may be a real question.
+  const canYou = text.trimEnd().endsWith('?') && fillers.some((filler) => /^can you$/i.test(filler.text));
+  return canYou || terms[0]?.role === 'modal' || terms[0]?.key === 'whether';
+}
+
+/** A preposition between a verb and what is its object in the other text: "cook rice", "cook with rice". */
+function isInserted({ index, key }: Term, { a, b, partners }: Matching): boolean {
+  const [verb, object] = [a.terms[index - 1], a.terms[index + 1]];
+  const [twin, twinObject] = [verb && partners.get(verb), object && partners.get(object)];
+  if (!verb?.verb || !twin || b.keywords || PARTICLES.has(key) || object?.verb) return false;
+  return twinObject?.index === twin.index + 1;
+}
+
+/** A particle that only one text gives to a shared verb: "give up" is not "give", though "chop up" is "chop". */
+function changesVerb(particle: Term, others: Term[], { a, partners }: Matching, { lexicon }: Language): boolean {
+  if (!PARTICLES.has(particle.key) || others.some(isContent)) return false;
+  const verb = a.terms.slice(0, particle.index).findLast((term) => term.verb);
+  if (!verb || !partners.has(verb)) return false;
+  const sensesOf = (lemma: string): Sense[] => lexicon.meaning(lemma)?.senses ?? [];
+  return senseOverlap(sensesOf(verb.key), sensesOf(`${verb.key}_${particle.key}`), areOne) < SURE_SAME_VERB;
+}
+
+/** Two strays that put different things in one place: "for her" and "from her", "cold" and "colder". */
+export function areRivals(x: Term, y: Term, matching: Matching): boolean {
+  const { a, b, partners } = matching;
+  if (x.role !== y.role) return false;
+  switch (x.role) {
+    case 'word':
+      return lemmaOf(x) === lemmaOf(y) || isPrefixed(x.key, y.key) || isPrefixed(y.key, x.key);
+    case 'modal':
+      return (x.index === 0 && y.index === 0) || [x, y].every(({ key }) => /^(?:can|should|must)$/.test(key));
+    case 'person':
+      return (OTHER_PEOPLE.has(x.key) || OTHER_PEOPLE.has(y.key)) && inOneSlot(x, y, matching);
+    case 'link':
+      if (SLACK_LINKS.has(x.key) && SLACK_LINKS.has(y.key)) return false;
+      return [-1, 1].every((step) => {
+        const [here, there] = [a.terms[x.index + step], b.terms[y.index + step]];
+        return here ? there !== undefined && partners.get(here) === there : !there;
+      });
+    default:
+      return false;
+  }
+}
+
+const isPrefixed = (word: string, stem: string): boolean =>
+  word.endsWith(stem) && PREFIX.test(word.slice(0, -stem.length));
