@@ -13,7 +13,7 @@ typedef struct {
   code_block block;
   int32_t live_lanes;
   float (*sums)[BLOCK_ROWS]; /* By query: the estimated dot products over the segments read so far. */
-  float limits[MAX_BATCH];   /* A row matters while its sum, plus the most that its unread part can add, reaches this. */
+  float limits[MAX_BATCH];   /* A row matters while its sum, plus the most that the rest can add, reaches this. */
   uint64_t queries;          /* One bit for each to which some row still matters. */
   size_t query_count;        /* Of those. */
 } visit;

@@ -82,7 +82,9 @@ static void collect_survivors(scanner *self, const visit *finished, size_t query
 
 static float widest_angle(const block_header *header) {
   float widest = 0;
-  for (size_t lane = 0; lane < BLOCK_ROWS; lane++) widest = header->angles[lane] > widest ? header->angles[lane] : widest;
+  for (size_t lane = 0; lane < BLOCK_ROWS; lane++) {
+    widest = header->angles[lane] > widest ? header->angles[lane] : widest;
+  }
   return widest;
 }
 
@@ -155,7 +157,8 @@ static scanner *create_scanner(const pass *work) {
   self->postponed_room = queries * POSTPONED_PER_QUERY;
   for (size_t query = 0; query < queries; query++) {
     const float *vector = work->queries + query * work->stride;
-    self->query_angles[query] = quantise_query(work->kernel, vector, work->stride, self->query_segments + query, queries);
+    query_segment *first = self->query_segments + query;
+    self->query_angles[query] = quantise_query(work->kernel, vector, work->stride, first, queries);
   }
   return self;
 }

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defaultEmbedder } from '../../src/models/local-embedder.js';
 import { availableThreads } from '../../src/search/threads.js';
+import { checkVector, writeUnit } from '../../src/search/vector.js';
 import { Dataset, QUERY_COUNT, rowsIn, writeVectors } from './dataset.js';
 import { GRAPH_COLUMNS, raceGraphs } from './hnsw.js';
 import { printTable, type Settings, withPeers } from './measure.js';
@@ -43,10 +44,16 @@ async function embedInto(folder: string, texts: string[]): Promise<void> {
   texts.sort((a, b) => a.length - b.length);
   for (let from = 0; from < texts.length; from += EMBEDDED_TOGETHER) {
     const batch = await model.embed?.(texts.slice(from, from + EMBEDDED_TOGETHER), new AbortController().signal);
-    for (const vector of batch ?? []) vectors.push(Float32Array.from(vector));
+    for (const vector of batch ?? []) vectors.push(unit(Float32Array.from(vector)));
   }
   await model.close?.();
   // Mixed, so that neighbours in meaning are not neighbours in memory.
   const mixed = vectors.map((vector, i) => ({ vector, key: Math.imul(i, 0x9e3779b1) })).sort((a, b) => a.key - b.key);
   writeVectors(folder, mixed.length - QUERY_COUNT, () => mixed.pop()?.vector as Float32Array);
+}
+
+/** The peers rank by inner product, which is the cosine only at length 1. */
+function unit(vector: Float32Array): Float32Array {
+  writeUnit(checkVector(vector, DIMENSIONS), vector);
+  return vector;
 }

@@ -1,5 +1,6 @@
+import { availableThreads } from '../../src/search/threads.js';
 import { type Dataset, synthetic } from './dataset.js';
-import { median, printTable, ratio, repeat, type Settings, searchLoad, warmUp } from './measure.js';
+import { median, printTable, ratio, repeat, rounded, type Settings, searchLoad, warmUp } from './measure.js';
 
 /** Memory, loading and search at 50,000 rows and at ten times as many. */
 export async function scale({ work, runs, durationMs, dimensions }: Settings & { dimensions: number }): Promise<void> {
@@ -14,15 +15,16 @@ export async function scale({ work, runs, durationMs, dimensions }: Settings & {
   await Promise.all([small.index.close(), large.index.close()]);
 
   const rows = (['small', 'large'] as const).map((size) => {
-    const { data, addsPerSecond, bytes, workerBytes } = { small, large }[size];
+    const { data, addsPerSecond, bytes } = { small, large }[size];
     const times = (['one', 'many'] as const).map((side) => median(timings, (run) => run[size][side]));
-    return [data.count, addsPerSecond, bytes / 1e6, bytes / (4 * data.count * dimensions), workerBytes / 1e6, ...times];
+    return [data.count, addsPerSecond, bytes / 1e6, bytes / (4 * data.count * dimensions), ...times];
   });
   const growth = (['one', 'many'] as const).map((side) => ratio(timings, (run) => run.large[side] / run.small[side]));
   printTable(
-    ['Rows', 'Adds/s', 'Resident MB', '÷ raw vectors', 'All workers, MB', 'One query, ms', '64 clients: p50, ms'],
-    [...rows, ['Growth', '', large.bytes / small.bytes, '', '', ...growth]],
+    ['Rows', 'Adds/s', 'Resident MB', '÷ raw vectors', 'One query, ms', '64 clients: p50, ms'],
+    [...rows, ['Growth', '', large.bytes / small.bytes, '', ...growth]],
   );
+  console.log(`Starting ${availableThreads()} workers and searching added ${rounded(small.workerBytes / 1e6)} MB.`);
 }
 
 interface Filled {

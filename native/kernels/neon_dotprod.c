@@ -1,7 +1,9 @@
 /* NEON with the dot-product extension: Graviton 2, Apple M1 and later. */
 #include "common.h"
 
-#if defined(VETOCACHE_EMULATE) || (defined(__aarch64__) && (defined(__ARM_FEATURE_DOTPROD) || defined(__linux__)))
+/* Older Clang cannot enable the extension for one function, so there it must be part of the build's target. */
+#if defined(VETOCACHE_EMULATE) || \
+    (defined(__aarch64__) && (defined(__ARM_FEATURE_DOTPROD) || (defined(__linux__) && !defined(__clang__))))
 
 #if defined(VETOCACHE_EMULATE)
 #include <simde/arm/neon.h>

@@ -6,10 +6,16 @@
  *   any_reaches()  whether any row of the block can still reach a query's limit
  */
 
-enum { PREFETCH_AHEAD = 2 };
+enum { PREFETCH_AHEAD = 2, INTO_L2 = 2 };
 
-INLINE void prefetch_segment(const block_segment *segment) {
-  UNROLLED for (size_t at = 0; at < sizeof *segment; at += CACHE_LINE) __builtin_prefetch((const char *)segment + at);
+/*
+ * Into L2, which can wait for more lines at once than L1. With one query there is no arithmetic to hide the requests
+ * behind, so every other line is left to the hardware, which fetches them in pairs.
+ */
+INLINE void prefetch_segment(const visit *upcoming, size_t index) {
+  const char *bytes = (const char *)segment_of(upcoming->block, index);
+  size_t spacing = upcoming->query_count == 1 ? 2 * CACHE_LINE : CACHE_LINE;
+  for (size_t at = 0; at < sizeof(block_segment); at += spacing) __builtin_prefetch(bytes + at, 0, INTO_L2);
 }
 
 /* `count` is a constant at each call, so that the loops over it unroll and the sums stay in registers. */
@@ -67,9 +73,9 @@ TARGET INLINE void drop_finished(sift_step step, visit *visited) {
 }
 
 TARGET static void sift(sift_step step, visit *const *visits, size_t count) {
-  for (size_t i = 1; i < PREFETCH_AHEAD && i < count; i++) prefetch_segment(segment_of(visits[i]->block, step.segment));
+  for (size_t i = 1; i < PREFETCH_AHEAD && i < count; i++) prefetch_segment(visits[i], step.segment);
   for (size_t i = 0; i < count; i++) {
-    if (i + PREFETCH_AHEAD < count) prefetch_segment(segment_of(visits[i + PREFETCH_AHEAD]->block, step.segment));
+    if (i + PREFETCH_AHEAD < count) prefetch_segment(visits[i + PREFETCH_AHEAD], step.segment);
     add_all(step, visits[i]);
     if (step.tested) drop_finished(step, visits[i]);
   }

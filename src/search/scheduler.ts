@@ -11,19 +11,19 @@ import { type CheckedVector, writeUnit } from './vector.js';
 /** So little that queueing it would cost more. */
 const TRIVIAL_WORK = 200_000;
 /** The most that the calling thread takes on alone in one turn of the event loop. */
-const INLINE_WORK = 8_000_000;
+const INLINE_WORK = 16_000_000;
 /** What it costs the calling thread to hand a pass to one more worker. */
 const HANDOVER_WORK = 1_500_000;
 /** A further query in a batch finds the rows in cache already. */
-const SHARED_READ_DISCOUNT = 0.25;
+const SHARED_READ_DISCOUNT = 1 / 8;
 /** How many times longer a byte takes than on the kernels that memory holds back. */
 const SLOWNESS: Partial<Record<KernelName, number>> = { neon: 2, portable: 3, scalar: 8, javascript: 8 };
 
 export interface SchedulerOptions {
   readonly threads: number;
   readonly maxQueue: number;
-  /** 0 sends every search to the pool, for measuring the crossover. */
-  readonly inlineWork?: number;
+  /** For tests and for measuring the crossover. With 0 the calling thread never scans; with 1 it only helps. */
+  readonly inlineWork?: number | undefined;
 }
 
 interface Request extends Query {
@@ -36,7 +36,7 @@ type Scan = () => SearchHit[][] | Promise<SearchHit[][]>;
 /** Decides when and where searches run. Those that wait for the same partition share one pass over it. */
 export class Scheduler {
   readonly #store: RowStore;
-  readonly #options: Required<SchedulerOptions>;
+  readonly #options: SchedulerOptions & { readonly inlineWork: number };
   readonly #runner: Runner;
   /** By partition, the longest waiting first. */
   readonly #waiting = new Map<string, Request[]>();
@@ -49,7 +49,7 @@ export class Scheduler {
 
   constructor(store: RowStore, options: SchedulerOptions, budget?: ThreadBudget) {
     this.#store = store;
-    this.#options = { inlineWork: options.threads === 0 ? Infinity : INLINE_WORK, ...options };
+    this.#options = { ...options, inlineWork: options.threads === 0 ? Infinity : (options.inlineWork ?? INLINE_WORK) };
     this.#runner = new Runner(store, options.threads, budget, () => this.#scheduleFlush());
   }
 

@@ -63,14 +63,14 @@ export class VectorIndex {
   #closing: Promise<void> | undefined;
 
   constructor(options: VectorIndexOptions);
-  /** @internal The cache's index takes its threads from the same budget as its models. */
-  constructor(options: VectorIndexOptions, budget: ThreadBudget | undefined);
-  constructor(options: VectorIndexOptions, budget?: ThreadBudget) {
+  /** @internal The cache shares a budget between index and models. Tests send small searches to the pool. */
+  constructor(options: VectorIndexOptions, budget: ThreadBudget | undefined, inlineWork?: number);
+  constructor(options: VectorIndexOptions, budget?: ThreadBudget, inlineWork?: number) {
     const { dimensions, kernel, pruning, ...limits } = parse(indexSchema, options, 'INVALID_OPTIONS', 'index options');
     this.dimensions = dimensions;
     this.kernel = chooseKernel(kernel);
     const store = new RowStore(dimensions, this.kernel, pruning);
-    this.#open = { store, scheduler: new Scheduler(store, limits, budget) };
+    this.#open = { store, scheduler: new Scheduler(store, { ...limits, inlineWork }, budget) };
   }
 
   /** The number of vectors, over all partitions. */

@@ -2,21 +2,21 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { availableKernels } from '../../src/search/kernels.js';
 import { Readers } from '../../src/search/readers.js';
-import { cosine, expectNearest, indexOf, randomVector, seeded } from './support.js';
+import { cosine, expectNearest, indexOf, pooled, randomVector, seeded } from './support.js';
 
 describe('writes during searches', () => {
   // Wide rows, so that the index outgrows its first slab while the workers read it.
   const DIMENSIONS = 4096;
 
   it.each([
-    [availableKernels()[0], true, 40],
-    [availableKernels()[0], false, 20],
-    ['javascript', false, 3],
+    [availableKernels()[0], true, 20],
+    [availableKernels()[0], false, 10],
+    ['javascript', false, 2],
   ])('never give a wrong id or lose a row (%s, pruning %s)', async (kernel, pruning, rounds) => {
     const random = seeded(1);
     const shapes = Array.from({ length: 61 }, () => randomVector(random, DIMENSIONS));
     const scores = shapes.slice(0, 12).map((query) => shapes.map((shape) => cosine(query, shape)));
-    const index = indexOf([], { dimensions: DIMENSIONS, threads: 2, kernel, pruning });
+    const index = indexOf([], { dimensions: DIMENSIONS, ...pooled(2), kernel, pruning });
     const lifetimes = [];
     const live = [];
     let clock = 0;

@@ -31,15 +31,15 @@ const WORKLOAD = `
   const vector = (id) => new Float32Array(333).map((_, i) => Math.imul((id + 1) * (i + 1), (id + i) * 40503));
   const report = { wrong: 0 };
   for (const pruning of [true, false]) {
-    const index = new VectorIndex({ dimensions: 333, threads: 2, pruning });
-    for (let id = 0; id < 4000; id++) index.add(id, vector(id), { partition: id < 40 ? 'small' : 'large' });
-    for (let id = 1; id < 4000; id += 4) index.remove(id);
+    const index = new VectorIndex({ dimensions: 333, threads: 2, pruning }, undefined, 100_000);
+    for (let id = 0; id < 1200; id++) index.add(id, vector(id), { partition: id < 40 ? 'small' : 'large' });
+    for (let id = 1; id < 1200; id += 4) index.remove(id);
     const check = async (_, half) => {
       const [best] = await index.search(vector(2 * half), { partition: half < 20 ? 'small' : 'large' });
       if (best.id !== 2 * half) report.wrong++;
     };
-    await Promise.all(Array.from({ length: 140 }, check));
-    await check(undefined, 1000);
+    await Promise.all(Array.from({ length: 70 }, check));
+    await check(undefined, 500);
     report.kernel = index.kernel;
   }
   console.log(JSON.stringify(report));

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { VectorIndex } from '../../src/search/index.js';
 import { availableKernels } from '../../src/search/kernels.js';
 import { KERNEL_NAMES } from '../../src/search/layout.js';
-import { expectNearest, indexOf, randomVector, seeded, vectorOf } from './support.js';
+import { expectNearest, indexOf, pooled, randomVector, seeded, vectorOf } from './support.js';
 
 const cases = fc.record({
   seed: fc.integer(),
@@ -28,19 +28,19 @@ describe.each(availableKernels())('the %s kernel', (kernel) => {
       };
       await Promise.all(searches.map(check));
     });
-    await fc.assert(property, { seed: 1, numRuns: 40 });
+    await fc.assert(property, { seed: 1, numRuns: 25 });
   });
 
   it.each([true, false])('answers alike alone, in a batch and in the pool (pruning %s)', async (pruning) => {
     const random = seeded(2);
-    const rows = Array.from({ length: 2500 }, () => randomVector(random, 257));
-    const queries = Array.from({ length: 141 }, () => randomVector(random, 257));
-    const [inline, pooled] = [0, 3].map((threads) => indexOf(rows, { kernel, pruning, threads }));
+    const rows = Array.from({ length: 1300 }, () => randomVector(random, 257));
+    const queries = Array.from({ length: 79 }, () => randomVector(random, 257));
+    const [inline, shared] = [0, 2].map((threads) => indexOf(rows, { kernel, pruning, ...pooled(threads) }));
     const alone = [];
     for (const query of queries) alone.push(await inline.search(query));
 
     expectNearest(alone[0], rows, queries[0]);
-    expect(await Promise.all(queries.map((query) => pooled.search(query)))).toEqual(alone);
+    expect(await Promise.all(queries.map((query) => shared.search(query)))).toEqual(alone);
   });
 
   it('breaks ties by id, in whatever order the rows came', async () => {

@@ -30,9 +30,12 @@ export function cosine(a, b) {
   return product / Math.sqrt(aEnergy * bEnergy);
 }
 
+/** Options that send even the smallest search to the workers. */
+export const pooled = (threads) => ({ threads, inlineWork: 1 });
+
 /** An index that closes with the test. Each row's id is its position. */
-export function indexOf(rows, options = {}) {
-  const index = new VectorIndex({ dimensions: rows[0]?.length, threads: 0, ...options });
+export function indexOf(rows, { budget, inlineWork, ...options } = {}) {
+  const index = new VectorIndex({ dimensions: rows[0]?.length, threads: 0, ...options }, budget, inlineWork);
   onTestFinished(() => index.close());
   for (const [id, row] of rows.entries()) index.add(id, row);
   return index;
