@@ -11,6 +11,8 @@ const OPTIONS = {
   disconnectTimeout: 0,
   autoResendUnfulfilledCommands: false,
   protocol: 2,
+  // The check needs INFO, which a restricted account may not run.
+  enableReadyCheck: false,
   retryStrategy: () => null,
   // After a failover or a resharding this node is the wrong one. With no retries, "reconnect" ends the connection.
   reconnectOnError: ({ message }) => /\b(?:READONLY|MOVED)\b/.test(message),
@@ -55,10 +57,10 @@ export class RedisConnector {
   async connect(): Promise<Redis> {
     const node = await this.#openAny();
     try {
-      // An account that may not ask is taken to be on a single node.
-      const about = await node.info('cluster').catch(() => '');
-      if (!about.includes('cluster_enabled:1')) return node;
-      const primary = await this.#open(await this.#findPrimary(node));
+      // A single node refuses the command.
+      const ranges = await node.call('CLUSTER', 'SLOTS').catch(() => undefined);
+      if (!ranges) return node;
+      const primary = await this.#open(await this.#findPrimary(node, ranges as SlotRange[]));
       node.disconnect();
       return primary;
     } catch (error) {
@@ -84,9 +86,8 @@ export class RedisConnector {
     throw failure;
   }
 
-  async #findPrimary(node: Redis): Promise<Address> {
+  async #findPrimary(node: Redis, ranges: SlotRange[]): Promise<Address> {
     const slot = await node.cluster('KEYSLOT', this.keyPrefix);
-    const ranges = (await node.call('CLUSTER', 'SLOTS')) as SlotRange[];
     // A node that does not know its own address leaves it empty.
     const addresses = ([, , ...nodes]: SlotRange): Address[] =>
       nodes.map(([host, port]) => ({ host: host || (node.options.host as string), port }));
@@ -111,7 +112,12 @@ export class RedisConnector {
       reason ??= error;
     };
     node.on('error', note);
-    await withDeadline(node.connect(), CONNECT_LIMIT_MS, 'the server').catch(note);
+    // A frozen server accepts connections too, so only an answer counts.
+    await withDeadline(
+      node.connect().then(() => node.ping()),
+      CONNECT_LIMIT_MS,
+      'the server',
+    ).catch(note);
     if (reason === undefined) return node;
     node.disconnect();
     throw reason;

@@ -112,9 +112,10 @@ onEach([redisCluster], (cluster) => {
     const replica = await startRedis('--cluster-enabled', 'yes', '--cluster-port', `${bus}`, '--masterauth', PASSWORD);
     onTestFinished(replica.stop);
     await named.command('CONFIG', 'SET', 'repl-diskless-sync-delay', 0);
-    await named.command('CLUSTER', 'MEET', '127.0.0.1', replica.port, bus);
+    for (const node of cluster().nodes) await node.command('CLUSTER', 'MEET', '127.0.0.1', replica.port, bus);
     await eventually(async () => replica.command('CLUSTER', 'REPLICATE', await named.command('CLUSTER', 'MYID')));
     await eventually(async () => expect(await replica.command('INFO', 'replication')).toContain('link_status:up'));
+    await eventually(async () => expect(await replica.command('CLUSTER', 'INFO')).toContain('cluster_state:ok'));
 
     // This prefix hashes to slot 3300, which the first node serves.
     const { proxy, load } = await loadedProxy((await named.fresh()).replace(/prefix=.*/, 'prefix=b'));
