@@ -24,7 +24,7 @@ DECAY = 6e-4
 WORD_DECAY = 1.5e-4
 DERIVED_WEIGHT = 0.25
 FEWEST_GROUPS = 3  # A word gets a cost of its own once it strays in this many questions.
-SERVED_SHARE = {"strict": 0.01, "balanced": 0.12}  # Of the training set's distinct pairs.
+SERVED_SHARE = {"strict": 0.01, "balanced": 0.15}  # Of the training set's distinct pairs.
 
 
 class Batch:

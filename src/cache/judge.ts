@@ -1,6 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { GateOptions, Profile } from '../core/gate-options.js';
 import type { VetoReason } from '../core/reasons.js';
+import { type Abridged, abridge } from '../gate/abridge.js';
 import { type Comparison, Gate } from '../gate/gate.js';
 import { Language } from '../gate/language.js';
 import { read } from '../gate/read.js';
@@ -38,6 +40,8 @@ export type JudgeOptions = GateOptions & { threads?: number | undefined; modelDi
 
 const READINGS_BYTES = 16 * 1024 * 1024;
 const BYTES_PER_TERM = 200;
+/** Other requests get a turn between longer comparisons. */
+const LONGEST_WITHOUT_PAUSE = 4096;
 
 const isGated = (profile: Profile): profile is 'strict' | 'balanced' => profile === 'strict' || profile === 'balanced';
 
@@ -61,12 +65,17 @@ function assemble({ profile, vocabulary }: JudgeOptions, ablation: Ablation): Pa
   return { gate: new Gate(language, verifier, ablation), readings };
 }
 
-function chooseByGate({ gate, readings }: Parts, question: string, candidates: readonly Candidate[]): Choice {
-  const asked = readings.memo(question);
+function compare({ gate, readings }: Parts, { a, b }: Abridged): Comparison {
+  return gate.compare(readings.memo(a), readings.memo(b));
+}
+
+async function chooseByGate(parts: Parts, question: string, candidates: readonly Candidate[]): Promise<Choice> {
+  const { gate } = parts;
   const comparisons: Comparison[] = [];
   // A candidate that alignment explains is safer, and cheaper, than a closer one that needs the verifier.
   for (const [index, { text }] of candidates.entries()) {
-    const comparison = gate.compare(asked, readings.memo(text));
+    if (question.length + text.length > LONGEST_WITHOUT_PAUSE) await setImmediate();
+    const comparison = compare(parts, abridge(question, text));
     if (gate.screen(comparison).serve) return { index };
     comparisons.push(comparison);
   }
@@ -88,7 +97,6 @@ export async function createJudge(options: JudgeOptions, ablation: Ablation = {}
     assembled ??= assemble(options, ablation);
     return assembled;
   };
-  const reading = (text: string): Reading => parts().readings.memo(text);
   const servesUnread = (a: string, b: string): boolean => profile === 'threshold' || a === b;
   const volatilePatterns = options.volatilePatterns.map((source) => new RegExp(source, 'i'));
 
@@ -99,13 +107,15 @@ export async function createJudge(options: JudgeOptions, ablation: Ablation = {}
       return index < 0 ? { reason: 'veto:unexplained' } : { index };
     },
     async explain(a, b) {
-      const explanation = parts().gate.explain(reading(a), reading(b));
-      if (gated) return explanation;
-      const detail = { stage: 'profile' as const, vetoes: [], differences: explanation.differences };
+      const abridged = abridge(a, b);
+      const explanation = parts().gate.explain(compare(parts(), abridged));
+      const differences = explanation.differences.map(abridged.restore);
+      if (gated) return { ...explanation, differences };
+      const detail = { stage: 'profile' as const, vetoes: [], differences };
       return servesUnread(a, b) ? { serve: true, ...detail } : { serve: false, reason: 'veto:unexplained', ...detail };
     },
-    vetoes: (a, b) => parts().gate.vetoes(reading(a), reading(b)),
-    read: reading,
+    vetoes: (a, b) => compare(parts(), abridge(a, b)).objections.map(({ veto }) => veto),
+    read: (text) => parts().readings.memo(text),
     isVolatile: (text) => isVolatile(text, volatilePatterns),
     degraded: false,
     close: async () => assembled?.readings.clear(),

@@ -1,7 +1,7 @@
 import { wordSet } from './grammar.js';
 import { type Matching, MOST_LEFTOVERS, mirrored, type Pair } from './match.js';
 import type { Order } from './order.js';
-import { isChiefly, isContent, type Reading, type Term } from './term.js';
+import { isChiefly, isContent, type Reading, startsSentence, type Term } from './term.js';
 
 /** What stage 2 made of a matching. */
 export interface Alignment {
@@ -59,15 +59,12 @@ function excuseFor(term: Term, side: Matching): string | undefined {
 function isFraming({ key, index }: Term, { a, b, onlyB }: Matching): boolean {
   const rival = onlyB.find(({ role }) => role === 'ask');
   const subject = a.terms[index + 1];
-  const definite = DEFINITE.has(subject?.filler ?? '') || DEFINITE.has(subject?.key ?? '');
+  const owned = a.terms[index + 2]?.filler === "'s";
+  const definite = owned || DEFINITE.has(subject?.filler ?? '') || DEFINITE.has(subject?.key ?? '');
   const defines = key === 'what' && a.fillers.some((filler) => filler.key === 'be');
   if (rival) {
     const keys = [key, rival.key].sort().join('/');
-    return (
-      (keys === 'explain/what' && key !== 'what') ||
-      (keys === 'explain/what' && defines) ||
-      (keys === 'give/what' && definite)
-    );
+    return (keys === 'explain/what' && (key !== 'what' || defines)) || (keys === 'give/what' && definite);
   }
   if (isAsked(b)) return false;
   const commands = b.terms.some((term) => term.verb && isChiefly(term, 'v'));
@@ -105,7 +102,7 @@ function isSlackPerson({ key, index }: Term, { a, b, onlyB, partners }: Matching
 }
 
 function isDoubtful({ a, b, kin }: Pair, matching: Matching): boolean {
-  if (isPunctuated(a, b, matching)) return true;
+  if (isPunctuated(a, b, matching) || isRecased(a, b, matching)) return true;
   if (matching.a.surfaceOnly || matching.b.surfaceOnly)
     return a.word !== b.word && isContent(a) && !!(a.entry ?? b.entry);
   if (a.role === 'ask' || !isContent(a) || kin === 'typo') return false;
@@ -115,6 +112,13 @@ function isDoubtful({ a, b, kin }: Pair, matching: Matching): boolean {
   if (a.entry.form === b.entry.form) return !kin && (matching.a.code || matching.b.code);
   if (exact(a) || exact(b) || matching.a.code || matching.b.code) return true;
   return !isHarmlessForm(a, b, matching.a, matching.b) || !isHarmlessForm(b, a, matching.b, matching.a);
+}
+
+/** German "Sie" is not "sie", unless one writer uses no capitals at all. */
+function isRecased(a: Term, b: Term, matching: Matching): boolean {
+  if (!matching.a.surfaceOnly || a.text === b.text || a.word !== b.word || startsSentence(a) || startsSentence(b))
+    return false;
+  return a.index > 0 && b.index > 0 && [matching.a, matching.b].every(({ text }) => /^\P{L}?\p{Lu}\p{Ll}/u.test(text));
 }
 
 /** In code, in another language, or in text that is itself the subject, commas and the like count. */
@@ -145,12 +149,17 @@ function isHarmlessForm(term: Term, twin: Term, own: Reading, other: Reading): b
       // "delete my cards" is not "delete my card", nor "tell me a joke" "tell me jokes".
       const general =
         own.terms.some(({ key }) => /^(?:how|why|whether|can)/.test(key)) || own.keywords || other.keywords;
+      // "a recipe for pancakes" is "a pancake recipe".
+      const next = other.terms[twin.index + 1];
+      const modifies =
+        isChiefly(next, 'n') && !next?.filler && !next?.pause && own.terms[term.index - 1]?.role === 'link';
+      if (modifies && !term.entry.lexicalised && !isContent(own.terms[term.index + 1])) return true;
       return term.verb || twin.verb || (general && isAsked(own.keywords ? other : own) && !term.entry.lexicalised);
     }
     case 'past':
       return (
         (other.keywords && !own.keywords) ||
-        (term.verb && other.fillers.some(({ word }) => word === 'did') && term.filler !== 'be')
+        (term.verb && other.fillers.some(({ word }) => word === 'did') && !own.fillers.some(({ key }) => key === 'be'))
       );
     case 'ing':
       return (

@@ -14,8 +14,18 @@ export function exchange(matching: Matching, order: Order): Place {
     aroundPivot(matching, order) ??
     intoOtherContext(matching, order) ??
     matching.pairs.find((pair) => isTurned(pair, matching) || isRevoiced(pair, matching)) ??
-    takenMarker(matching, order)
+    takenMarker(matching, order) ??
+    remeasured(matching, true)
   );
+}
+
+/** A number with another unit. `traded` asks for the case in which each text has both units. */
+export function remeasured({ a, b, pairs, partners }: Matching, traded: boolean): Place {
+  return pairs.find((pair) => {
+    const [x, y] = [a.terms[pair.a.index + 1], b.terms[pair.b.index + 1]];
+    if (pair.a.role !== 'number' || x?.role !== 'unit' || y?.role !== 'unit' || x.key === y.key) return false;
+    return traded === (partners.has(x) && partners.has(y));
+  });
 }
 
 /** The preposition that leads up to a term. */

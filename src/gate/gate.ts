@@ -4,7 +4,7 @@ import type { Language } from './language.js';
 import { type Matching, match } from './match.js';
 import { compareOrder, type Order } from './order.js';
 import type { Reading } from './term.js';
-import type { Ablation, Explanation, Verdict, Veto } from './verdict.js';
+import type { Ablation, Explanation, Verdict } from './verdict.js';
 import { type Objection, objections } from './vetoes.js';
 
 /** Two readings after stages 1 and 2. */
@@ -44,12 +44,7 @@ export class Gate {
     return { matching, order, objections: heard, alignment: align(matching, order) };
   }
 
-  /** Stage 1 alone. */
-  vetoes(a: Reading, b: Reading): Veto[] {
-    return this.compare(a, b).objections.map(({ veto }) => veto);
-  }
-
-  /** Stages 1 and 2. Only a refusal at `alignment` is worth taking to `verify`. */
+  /** Stages 1 and 2. Only a refusal at `alignment` is worth taking to the verifier. */
   screen({ objections: [objection], alignment }: Comparison): Ruling {
     if (objection) return { serve: false, reason: objection.veto, stage: 'veto' };
     if (this.#ablation.withoutAlignment) return { serve: true, stage: 'veto' };
@@ -67,8 +62,7 @@ export class Gate {
     return { ...verdict, stage: 'verifier', confidence };
   }
 
-  explain(a: Reading, b: Reading): Explanation {
-    const comparison = this.compare(a, b);
+  explain(comparison: Comparison): Explanation {
     const ruling = this.rule(comparison);
     const { matching, order, objections: heard, alignment } = comparison;
     const differences = describe(matching, order, heard, alignment, ruling.serve && ruling.stage === 'verifier');

@@ -10,7 +10,8 @@ type Found = Gloss & { length: number; fixed?: boolean; entry?: Entry | undefine
 
 const QUESTION_WORDS = wordSet('what which how why when where who whether if');
 const PARTICLES = wordSet('on off up down in out back');
-const MINOR = wordSet("a an the of in on to for and or at by with is not 's");
+const MINOR = wordSet("a an the of in on to for and or at by with not 's");
+const TITLE_WORDS = wordSet('the an it who what which please hello thanks me there');
 const MOST_WORDS_BEFORE_PARTICLE = 5;
 
 /** Groups tokens into terms, and gives each its key and a first role. In another language, words stay as they are. */
@@ -57,7 +58,7 @@ class Glosser {
     this.#language = language;
     const words = tokens.filter(({ kind }) => kind === 'word');
     this.#shouting = words.length > 3 && words.every(({ text }) => !/\p{Ll}/u.test(text));
-    this.#headline = words.length > 3 && words.every(({ text, word }) => /^\p{Lu}/u.test(text) || MINOR.has(word));
+    this.#headline = words.length > 4 && words.every(({ text, word }) => /^\p{Lu}/u.test(text) || MINOR.has(word));
   }
 
   termAt(at: number, previous: Term | undefined): Found {
@@ -65,6 +66,7 @@ class Glosser {
     const own = this.#language.vocabulary.at(this.#tokens, at, this.#language.lemmaOf);
     if (own) return { ...own.value, length: own.length, fixed: true };
     if (at === this.#spentParticle) return { key: token.word, role: 'filler', length: 1 };
+    if (this.#isInTitle(token, previous)) return this.#quantity(at, previous) ?? this.#single(token, previous);
     const courtesy = this.#courtesy(at, previous);
     if (courtesy > 0) return { key: 'courtesy', role: 'courtesy', length: courtesy };
     // Russian is written with and without the dots.
@@ -72,6 +74,12 @@ class Glosser {
     if (token.word === "'s") return { key: token.word, role: 'filler', length: 1 };
     if (/^ok(?:ay)?$/.test(token.word) && !token.pause) return { key: 'okay', role: 'word', length: 1 };
     return this.#quantity(at, previous) ?? this.#phrase(at) ?? this.#single(token, previous);
+  }
+
+  /** A function word with a capital in mid-sentence is part of a name, as in "The Who" or "Please Please Me". */
+  #isInTitle(token: Token, previous: Term | undefined): boolean {
+    if (!this.#english || this.#headline || !previous || previous.role === 'courtesy' || token.pause) return false;
+    return /^[A-Z][a-z]+$/.test(token.text) && TITLE_WORDS.has(token.word);
   }
 
   #courtesy(at: number, previous: Term | undefined): number {
@@ -104,6 +112,10 @@ class Glosser {
     const numeral = numeralAt(this.#tokens, at);
     if (numeral) return { ...numeral, role: 'number' };
     const { text, word, pause, kind } = this.#tokens[at] as Token;
+    if (word === 'per' && this.#tokens[at + 1]?.word === 'cent') return { key: 'percent', role: 'unit', length: 2 };
+    const dated = this.#tokens[at + 1]?.kind === 'number' || previous?.role === 'number';
+    const month = dated && word.length === 3 ? [...MONTHS].find((name) => name.startsWith(word)) : undefined;
+    if (month && month !== word) return { key: month, role: 'time', length: 1 };
     const lemma = kind === 'word' ? this.#language.lemmaOf(word) : '';
     const unit = unitNamed(text, previous?.role === 'number' && !pause, lemma);
     if (unit !== 'degree') return unit ? { key: unit, role: 'unit', length: 1 } : undefined;

@@ -26,10 +26,10 @@ export const CLOSED_CLASSES: Partial<Record<Role, string>> = {
     how: how exactly, how to, how do|can|should|would|could|might i|we, how do|can|would you, how does|can|would one
     how: how i|we can, how do i go about, what is the|a way|process|procedure to|for|of, steps to|for, way to
     how: what are the steps to|for, instructions for|on|to, what do i need|have to do to, what should|can i do to
-    how: what is the|a best|good|right|proper|correct way to, what are some|the? ways to, the? best way to, ways to
+    how: what is the|a best|good|right|proper|correct way to|of, what are some|the? ways to, the? best way to, ways to
     how much:
     how many:
-    how long: how much time
+    how long: for how long, how much time
     how often: how frequently
     why: how come, for what reason
     when: at what point
@@ -188,7 +188,7 @@ export const COURTESIES = {
   opening: `
     hi|hello|hey|hiya|greetings there?, good morning|afternoon|evening, ok, okay, um, please|pls|plz, kindly, excuse me,
     sorry to bother you, i? hope you are doing? well, quick question, i have a quick? question, just wondering|curious,
-    thanks, thank you, can|could|would|will you please|kindly?, would you mind, would you be able to, help me,
+    thanks, thank you, can|could|would|will you please|kindly|possibly?, would you mind, would you be able to, help me,
     i would be grateful if you could, i would appreciate it if you could, i was|am? just? wondering if you could,
     i would like you to, i want|need you to, bitte, hallo, hola, bonjour, ciao, olá, por favor, пожалуйста,
     подскажите, привет, здравствуйте, 你好, 您好, 请问, こんにちは, すみません, 안녕하세요`,

@@ -21,8 +21,10 @@ export function sameMeaning(a: Term, b: Term, language: Language): 'typo' | 'syn
   ];
   const listed = a.key.slice(keyA.length) === b.key.slice(keyB.length) && language.synonymy(keyA, keyB);
   const plain = a.role === 'word' && b.role === 'word';
-  if (listed === 'always' && !plain) return 'synonym';
+  // "k8s" is "Kubernetes", but "the Big Show" is not "the Large Show".
+  if (listed === 'always' && !plain && !(a.entry?.common && b.entry?.common) && !(a.fixed && b.fixed)) return 'synonym';
   if (a.fixed || b.fixed) return undefined;
+  if (a.role === 'name' && b.role === 'name' && a.word !== b.word && unaccented(a.word) === unaccented(b.word)) return 'typo';
   if (mistypes(a, b, language.lexicon) || mistypes(b, a, language.lexicon)) return 'typo';
   if (!plain) return undefined;
   if (listed) return listed === 'always' || (a.verb && b.verb) ? 'synonym' : undefined;
@@ -32,9 +34,11 @@ export function sameMeaning(a: Term, b: Term, language: Language): 'typo' | 'syn
   return comparable && everyday && overlap(a, b, language.lexicon, areOne) >= SURE_SYNONYMY ? 'synonym' : undefined;
 }
 
+const unaccented = (word: string): string => word.normalize('NFD').replace(/\p{M}/gu, '');
+
 function mistypes(typed: Term, intended: Term, lexicon: Lexicon): boolean {
   // A capital on a short unknown word marks a name, like Lyft or Flickr.
-  const named = typed.text !== typed.word && typed.index > 0 && intended.word.length < 9;
+  const named = typed.text !== typed.word && typed.index > 0 && intended.word.length < 7;
   const whole = intended.text.toLowerCase() === intended.word;
   return typed.role === 'name' && !named && whole && isTypo(typed.word, intended.word, lexicon);
 }

@@ -39,6 +39,9 @@ export function numeralAt(tokens: readonly Token[], at: number): Numeral | undef
   // "a third party" and "a quarter" are no fractions, but "a third of" and "a quarter cup" are.
   const partitive = token.word !== 'a' || /^(?:of|an?|cup|teaspoon|pound|inch|mile)$/.test(tokens[at + 2]?.word ?? '');
   if (numerator && denominator && partitive) return { key: `${numerator}/${denominator}`, length: 2 };
+  const whole = CARDINALS.get(token.word);
+  const andAHalf = next === 'and' && tokens[at + 2]?.word === 'a' && tokens[at + 3]?.word === 'half';
+  if (whole && andAHalf) return { key: `${whole}.5`, length: 4 };
   const lone = LONE.get(token.word);
   if (lone) return { key: lone, length: 1 };
   if (token.word === 'second' && previous && isCount(previous)) return undefined;

@@ -43,6 +43,8 @@ export function compareOrder(matching: Matching): Order {
 }
 
 function isUnordered(term: Term, { a }: Matching): boolean {
+  if (term.key === 'i' && a.terms.slice(Math.max(0, term.index - 1), term.index + 3).some(({ key }) => key === 'only'))
+    return false;
   return !a.surfaceOnly && !isContent(term) && UNORDERED.has(term.key) && term.word !== 'me' && term.key !== 'my';
 }
 
@@ -161,7 +163,7 @@ function genitiveMarker(
 
 function isDayAndMonth(day: Block, month: Block): boolean {
   return (
-    day.pairs.length + month.pairs.length === 2 && first(day).a.role === 'number' && MONTHS.has(first(month).a.word)
+    day.pairs.length + month.pairs.length === 2 && first(day).a.role === 'number' && (MONTHS.has(first(month).a.key) || first(month).a.word === 'may')
   );
 }
 

@@ -1,13 +1,14 @@
 import { gloss } from './gloss.js';
 import { ABOUT_WORDING, wordSet } from './grammar.js';
 import type { Language } from './language.js';
+import { markPleasantries } from './pleasantries.js';
 import { settle } from './syntax.js';
 import { isContent, type Reading, type Term } from './term.js';
 import { looksLikeCode, type Token, tokenise } from './tokens.js';
 import type { Span } from './verdict.js';
 
 /** Longer texts are one literal, which bounds the time that a request can take from the event loop. */
-const LONGEST_READ = 128 * 1024;
+const LONGEST_READ = 32 * 1024;
 
 const QUOTED =
   /```([\s\S]*?)(?:```|$)|`([^`\n]+)`|"([^"]*)"|“([^“”]*)”|(?<![\p{L}\p{N}])['‘]([^'‘’\n]{1,200})['’](?![\p{L}\p{N}])/dgu;
@@ -38,7 +39,10 @@ export function read(text: string, language: Language): Reading {
   const tokens = tokenise(text, reading.code);
   const english = isEnglish(tokens, language);
   const terms = gloss(text, tokens, english, language);
-  if (english) reading.pastVerbs = settle(terms);
+  if (english) {
+    markPleasantries(terms);
+    reading.pastVerbs = settle(terms);
+  }
   const wording = reading.quotes.length === 0 ? wordingFrom(terms) : -1;
   reading.surfaceOnly = !english || wording >= 0;
   reading.keywords = english && terms.every((term) => isContent(term) || /^(?:how to|wh\w+|how)$/i.test(term.text));

@@ -15,6 +15,9 @@ export function settle(terms: Term[]): number {
     if (isPast(term, previous)) pastVerbs++;
     if (isAuxiliary(terms, at, opens)) term.role = 'filler';
     if (term.key === 'a' && isLetter(term, opens, previous, next)) term.role = 'name';
+    if (term.role === 'modal' && /^(?:a|the)$/.test(previous?.word ?? '') && previous?.role === 'filler') {
+      Object.assign(term, { key: term.word, role: 'word' });
+    }
     if (term.key === 'that' && term.word === 'that' && isContent(previous) && next && !next.pause) term.role = 'filler';
     if (term.key === 'if' && previous?.role === 'courtesy' && /know|me$|wonder/.test(previous.text))
       recast(term, 'whether');
@@ -111,7 +114,7 @@ function isRate(previous: Term | undefined, next: Term | undefined): boolean {
 
 /** "July 4th" and "4 July" name one day. */
 function settleDate(term: Term, previous: Term | undefined, next: Term | undefined): void {
-  if (MONTHS.has(previous?.word ?? '') || MONTHS.has(next?.word ?? '')) term.key = term.key.replace(/th$/, '');
+  if (MONTHS.has(previous?.key ?? '') || MONTHS.has(next?.key ?? '') || next?.word === 'may' || previous?.word === 'may') term.key = term.key.replace(/th$/, '');
 }
 
 function standsAsVerb(term: Term, opens: boolean, previous: Term | undefined): boolean {

@@ -22,7 +22,9 @@ const INITIALS = /^(?:[A-Z]\.)+[A-Z]$/;
 const OPENING = '"\'“‘«„¿¡(';
 const CLOSING = '"\'”’»?!.,;:…)';
 const PAUSE = /^(?:[,—–…¿¡，。、？！；：]+|\.{3})$/;
-const OPERATOR = /[=<>{}[\]|&*+^\\_]|\w\(| [-/%] /;
+const OPERATOR = /[=<>{}[\]|&*+^\\_]|\w\(| [/%] | - (?!(?:wh(?:at|y|en|ere|o|ich)|how|can|is|do|does|should) )/i;
+/** Smiles only: other pictures may be what is asked about. */
+const SMILE = /^(?:[🙂😊😀🙏]+|:-?\))$/u;
 const LONGEST_WORD = 64;
 
 const CLITICS: Record<string, string> = { t: 'not', re: 'are', ve: 'have', ll: 'will', m: 'am', d: 'would' };
@@ -63,7 +65,10 @@ class Scanner {
     this.#reached = to;
     const text = this.#text;
     const whole = text.slice(from, to);
-    if (PAUSE.test(whole) || (to === this.#last && from > 0 && /^[?!]+$/.test(whole))) {
+    const closes = to === this.#last && from > 0;
+    const dash = whole === '-' && !this.#code && text[from - 1] === ' ' && text[to] === ' ';
+    const smiles = closes && SMILE.test(whole) && /[?!.]\s+$/.test(text.slice(Math.max(0, from - 3), from));
+    if (PAUSE.test(whole) || dash || smiles || (closes && /^[?!]+$/.test(whole))) {
       this.#pause += whole;
       return;
     }

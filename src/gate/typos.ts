@@ -4,7 +4,7 @@ const VOWELS = 'aeiouy';
 const LETTERS = 'abcdefghijklmnopqrstuvwxyz';
 const KEYBOARD = 'qwertyuiop asdfghjkl zxcvbnm';
 const SHORTEST_WITH_ANY_SLIP = 6;
-const SHORTEST_UNLISTED = 9;
+const SHORTEST_UNLISTED = 8;
 const RAREST_INTENDED = 50;
 
 /**
@@ -12,6 +12,7 @@ const RAREST_INTENDED = 50;
  * The first letter and the last must stand, since "preact" and "mysqli" are not slips.
  */
 export function isTypo(typed: string, intended: string, lexicon: Lexicon): boolean {
+  if (isMisdoubled(typed, intended)) return !lexicon.entry(typed) && lexicon.entry(intended) !== undefined;
   if (Math.abs(typed.length - intended.length) > 1 || typed[0] !== intended[0] || typed === intended) return false;
   if (!/^[a-z]{3,24}$/.test(typed) || lexicon.entry(typed)) return false;
   let at = 0;
@@ -26,6 +27,13 @@ export function isTypo(typed: string, intended: string, lexicon: Lexicon): boole
     isSlip(typed, intended, at) &&
     !hasRival(typed, entry.lemma, at, lexicon)
   );
+}
+
+/** "neccesary" and "Morroco": the wrong letter doubled. */
+function isMisdoubled(typed: string, intended: string): boolean {
+  const single = (word: string): string => word.replace(/(.)\1/g, '$1');
+  const comparable = typed.length === intended.length && typed.length > SHORTEST_WITH_ANY_SLIP;
+  return comparable && typed !== intended && single(typed) === single(intended);
 }
 
 function isSlip(typed: string, intended: string, at: number): boolean {

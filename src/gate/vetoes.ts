@@ -1,6 +1,6 @@
-import { exchange } from './exchange.js';
+import { exchange, remeasured } from './exchange.js';
 import { NEGATING, type Role, wordSet } from './grammar.js';
-import { areAkin, areOpposite, areSiblings, overlap } from './kinship.js';
+import { areAkin, areOne, areOpposite, areSiblings, overlap } from './kinship.js';
 import type { Language } from './language.js';
 import { inOneSlot, type Matching, MOST_LEFTOVERS } from './match.js';
 import type { Order } from './order.js';
@@ -36,6 +36,7 @@ const PERSONS: Record<string, string> = {
 };
 /** WordNet's files for animals, body parts, food, plants and substances, whose siblings are never one thing. */
 const CONCRETE = new Set([5, 8, 13, 20, 27]);
+const RAREST = 70;
 const SURE_SIBLINGS = 0.3;
 const MOST_QUOTES_SOUGHT = 16;
 
@@ -125,13 +126,7 @@ function movedNegation({ a, b, pairs, partners }: Matching): Place {
 function numeric(matching: Matching): Place {
   // "one" is often just "a".
   const counts = (term: Term): boolean => term.role === 'number' && term.word !== 'one';
-  const unitOf = (term: Term, { terms }: Reading): string | undefined =>
-    terms[term.index + 1]?.role === 'unit' ? terms[term.index + 1]?.key : undefined;
-  const remeasured = matching.pairs.find(({ a, b }) => {
-    const [unitA, unitB] = a.role === 'number' ? [unitOf(a, matching.a), unitOf(b, matching.b)] : [];
-    return unitA && unitB && unitA !== unitB;
-  });
-  return either(matching, counts) ?? both(matching, has('unit')) ?? remeasured;
+  return either(matching, counts) ?? both(matching, has('unit')) ?? remeasured(matching, false);
 }
 
 function identifier(matching: Matching): Place {
@@ -190,6 +185,7 @@ function entity(matching: Matching, _order: Order, { lexicon }: Language): Place
   return (
     novel(matching, has('name')) ??
     homographs ??
+    clash(matching, (x, y) => isRare(x) && isRare(y) && overlap(x, y, lexicon, areOne) === 0) ??
     clash(matching, (x, y) => concrete(x) && concrete(y) && overlap(x, y, lexicon, areSiblings) >= SURE_SIBLINGS) ??
     clash(matching, (x, y) => {
       const alike =
@@ -204,6 +200,9 @@ function entity(matching: Matching, _order: Order, { lexicon }: Language): Place
     })
   );
 }
+
+/** The rarest words are mostly names of drugs, species and the like. */
+const isRare = ({ role, entry }: Term): boolean => role === 'word' && entry?.rarity === RAREST;
 
 /** "Turkey" against "turkey", unless one writer uses capitals as usual and the other none at all. */
 function isNameOnlyIn(name: Term, word: Term, own: Reading, other: Reading): boolean {

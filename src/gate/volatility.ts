@@ -34,17 +34,18 @@ const STATE = any(`
   open, closed, up, down, online, offline, available, on time, delayed, late, cancell?ed, busy, (?<!gluten |sugar |dairy )free, full,
   ready, done, finished, (?<=(?:api|server|cluster|service|database|node|system) )healthy, live, deployed, pending, active, green,
   on call, on duty, logged in, shipped, delivered, approved, due, locked, booked, congested, reachable, overdue, on sale,
+  crowded, unreachable, unavailable, out of \\w+, occupied, empty, sold, paid, resolved, fixed, back,
   in the office, over budget, running, working, passing, failing, winning, leading, playing, raining, snowing, waiting`);
 /** What is kept for a person, and changes as they act. */
 const RECORD = any(`
   balance, orders?, package, parcel, delivery, shipment, refund, payment, transfer, tickets?, claim, application, driver, ride,
   flight, usage, quota, points, credits, bill, inbox, messages, e?mails, notifications, calendar, schedule, agenda, appointments?,
-  meetings?, reminders, alarms, tasks, transactions, portfolio, cart, basket, position, rank, score, level, requests, results, account`);
+  meetings?, reminders, alarms, tasks, transactions, portfolio, cart, basket, total, spend, position, rank, score, level, requests, results, account`);
 /** What is read off a gauge or a market. */
 const GAUGE = any(`
   latency, lag, load, usage, utili[sz]ation, uptime, throughput, error rate, snow depth, temperature (?:in|outside), humidity in,
-  wait, progress, jackpot, tide, eta`);
-const TRADED = any('bitcoin, btc, ethereum, eth, gold, silver, oil, gas, petrol, stock, shares?');
+  wind speed, (?:water|river|sea|battery|fuel) level, wait, progress, jackpot, tide, eta`);
+const TRADED = any('bitcoin, btc, ethereum, eth, gold, silver, oil, crude, gas, petrol, stock, shares?');
 const CURRENCY = any('dollars?, euros?, yen, pesos?, rupees?, francs?, usd, eur, gbp, jpy');
 
 const LIVE = anyOf(
@@ -53,7 +54,7 @@ const LIVE = anyOf(
   'the weather, weather (?:in|for|at|like|forecast), forecast for, air quality, pollen count, uv index, (?:storm|flood) warnings?',
   '(?:will|is) it (?:going to )?(?:be )?(?:rain|snow|sunny|cold|hot|warm|windy)\\w*, how (?:hot|cold|warm|windy) is it',
   '(?:the|any|how is) traffic, traffic (?:on|like|to), (?:the|any) news, headlines, news (?:on|about|from), breaking news',
-  'what is (?:happening|going on|playing), the score(?! needed| required), standings, leaderboard',
+  'what is (?:happening|going on|playing), the score(?! needed| required| for an? ), top of the (?:charts|table|league), standings, leaderboard',
   'what (?:time|day|date|year) is it, what is the (?:time|date)(?= in|\\W*$), how (?:many \\w+|long) (?:until|till|since)',
   // Markets
   `${TRADED} (?:worth|prices?|at|doing|going for|cost), (?:price of|how much is) (?:an? |one |\\w+ (?=stock))?${TRADED}`,
@@ -62,11 +63,12 @@ const LIVE = anyOf(
   `what is the ${upTo(2)}${GAUGE}(?! balanc| factor), (?:cpu|memory|disk|ram) ${GAUGE} (?:on|of|for), free (?:disk )?space on`,
   'how (?:busy|full|crowded|backed up) (?:is|are), how long is the (?:wait|line|queue), wait(?:ing)? time, backlog, outages?',
   'in stock, sold out, status of, (?:order|flight|delivery|build|server|system) status, (?:the|in the \\w+) queue',
-  `(?:how many|how much|any|are there|is there) ${upTo(8)}${any('left(?! ?over), remaining, remain, available, online, unread, pending, queued, open, active, outstanding, overdue')}`,
+  `(?:how many|how much|any|are there|is there) ${upTo(8)}${any('left(?! ?over), remaining, remain, available, (?:is|are) free, delays, online, unread, pending, queued, open, active, outstanding, overdue')}`,
   `when (?:is|was|does) (?:the|my|our) (?:next|last (?:backup|deploy|sync|run|login|payment)), what gate, ${OPENS}any new`,
   'next (?:bus|train|flight|tram|ferry|meeting|appointment)',
   // The speaker's own affairs
   `(?:(?:where|what|how much) (?:is|are)(?: on| in)?|when (?:is|will|does)|show(?: me)?|check|list|track) (?:my|our) ${upTo(2)}${RECORD}(?! (?:number|address|method|limit|policy|name|id))`,
+  'when (?:does|will) (?:my|our), how (?:far|close) (?:away )?is (?:my|our), can (?:i|we) still (?:get|book|buy|order)',
   '(?:where is|track) (?:order|package|parcel|shipment|flight), do (?:i|we) (?:owe|have any)',
   `how (?:many|much) ${upTo(5)}(?:do (?:i|we) have(?! to)|(?:have|did) (?:i|we))`,
   // The progressive and the perfect, which ask how far something has got

@@ -22,10 +22,13 @@ export async function openEmbedder(settings: EmbedderSettings, threads: number):
   return httpEmbedder(argument, url, embedderKey ?? (url === OPENAI_URL ? process.env.OPENAI_API_KEY : undefined));
 }
 
-/** Under a gate the floor only saves work, so it is set low. Under `threshold` it is the whole decision. */
+/**
+ * Under a gate the floor only saves work, so it is set to keep nearly all that the gate would serve; docs/gate.md has
+ * the counts. Under `threshold` it is the whole decision, and no value is safe.
+ */
 const FLOORS = new Map([
   [DEFAULT_MODEL_ID, { gated: 0.6, threshold: 0.9 }],
-  [hashedEmbedder.id, { gated: 0.4, threshold: 0.85 }],
+  [hashedEmbedder.id, { gated: 0.3, threshold: 0.85 }],
 ]);
 const UNMEASURED_FLOOR = { gated: 0.5, threshold: 0.9 };
 

@@ -18,6 +18,8 @@ export function mayHaveTraded(p: Pair, q: Pair, matching: Matching): boolean {
   if (isRescoped(p, q, matching) || isRescoped(q, p, matching)) return true;
   if (!isContent(p.a) || !isContent(q.a)) return p.a.role === 'link' && isStranded(p, q, matching);
   if (isTurnedCompound(p, q) || isReattached(p, q, matching) || isReattached(q, p, matching)) return true;
+  // "my father's sister" against "my sister's father".
+  if (q.a.filler === "'s" && p.b.filler === "'s") return true;
   if (isAnchored(p, matching) || isAnchored(q, matching)) return false;
   if (p.a.role === 'word' || p.a.role !== q.a.role) return areAroundVerb(p, q, matching);
   // A name may move freely where it only sets the scene, as in "in Python".
@@ -43,7 +45,7 @@ function isAnchored(pair: Pair, matching: Matching): boolean {
 function isRescoped(operator: Pair, other: Pair, { a, b }: Matching): boolean {
   if (operator.a.key !== 'only' && operator.a.role !== 'negation') return false;
   const inverted = (term: Term, { terms }: Reading): boolean =>
-    /^(?:ask|modal)$/.test(terms[term.index - 1]?.role ?? '');
+    terms.slice(0, term.index).every(({ role }) => role === 'ask' || role === 'modal') && term.index > 0;
   const adjacent = operator.a.index + 1 === other.a.index || operator.b.index + 1 === other.b.index;
   return adjacent && (operator.a.key === 'only' || !(inverted(operator.a, a) || inverted(operator.b, b)));
 }

@@ -5,6 +5,7 @@ import { inOneSlot, isDefining, type Matching, mirrored, type Pair } from '../ma
 import { type Block, first } from '../order.js';
 import { isChiefly, isContent, isHyphenated, type Reading, type Term } from '../term.js';
 import { crossings } from './crossed.js';
+import { MOODS, moodOf } from './mood.js';
 import type { Lexeme, Relations } from './relations.js';
 
 /** One thing that alignment could not explain, described in numbers. Each kind has its own network. */
@@ -20,8 +21,6 @@ export interface Doubt {
 const ROLES = ['word', 'unit', 'ask', 'modal', 'scope', 'link', 'join', 'person'];
 const FORMS = ['plural', 'past', 'ing', 'comparative', 'superlative'];
 const PARTS = ['n', 'v', 'a', 'r'] as const;
-const FRAMES = ['what', 'how', 'why', 'when', 'where', 'who', 'whether', 'explain', 'give', 'amount', 'can', 'modal'];
-const MOODS = ['keywords', 'request', 'command', 'statement'];
 const OWN_DIMENSIONS = 16;
 
 const oneHot = (value: string | undefined, among: readonly string[]): number[] => among.map((one) => +(one === value));
@@ -40,17 +39,7 @@ export function doubtsOf(comparison: Comparison, relations: Relations): Doubt[] 
   ];
 }
 
-/** What kind of question a text asks, or else its mood. */
-function frameOf({ terms, fillers, keywords }: Reading): number[] {
-  const ask = terms.find(({ role }) => role === 'ask');
-  const modal = terms.find(({ role, index, pause }) => role === 'modal' && (index === 0 || pause));
-  let name = terms[0]?.verb ? 'command' : 'statement';
-  if (ask) name = ask.key.startsWith('how ') ? 'amount' : ask.key;
-  else if (modal) name = modal.key === 'can' ? 'can' : 'modal';
-  else if (fillers.some(({ word }) => /^(?:can|could|would|will)$/.test(word))) name = 'request';
-  else if (keywords && fillers.length === 0) name = 'keywords';
-  return oneHot(name, [...FRAMES, ...MOODS]);
-}
+const frameOf = (reading: Reading): number[] => oneHot(moodOf(reading), MOODS);
 
 function strays(own: Term[], others: Term[], side: Matching, relations: Relations): Doubt[] {
   const { a, b } = side;

@@ -11,6 +11,9 @@ const SLACK_SCOPES = wordSet('some any this that also much many each');
 const OTHER_PEOPLE = wordSet('we he she they his her their');
 const POINTED_QUESTIONS = new Set(['why', 'when', 'where', 'who', 'how much', 'how many', 'how long', 'how often']);
 const PARTICLES = wordSet('up down off out');
+/** In software each of these is an operation of its own, with other consequences than its synonyms'. */
+const DESTRUCTIVE = wordSet('drop kill truncate purge wipe destroy');
+const CONVERSES = wordSet('get/give give/take get/send give/receive');
 const PREFIX = /^(?:re|pre|post|over|under|sub|super|semi|multi|co|out)$/;
 const SURE_SAME_VERB = 0.2;
 
@@ -20,6 +23,8 @@ export function isIndispensable(term: Term, others: Term[], side: Matching, lang
   if (term.fixed) return !isHyphenated(term, a);
   const restatedIn = (terms: Term[]): boolean => terms.some((other) => language.listsLoosely(term.key, lemmaOf(other)));
   switch (term.role) {
+    case 'word':
+      return DESTRUCTIVE.has(term.key) && term.verb;
     case 'scope':
       return !SLACK_SCOPES.has(term.key) && !restatedIn(others);
     case 'number':
@@ -47,6 +52,10 @@ function isOtherQuestion(ask: Term, others: Term[], side: Matching, restatedIn: 
   const { a, b, onlyA } = side;
   const pointed = POINTED_QUESTIONS.has(ask.key);
   if ((pointed || ask.key === 'how') && asksYesOrNo(b) && !asksYesOrNo(a) && !restatedIn(others)) return true;
+  // "How much interest did I earn?" is "What was the interest that I earned?"
+  const measured = ask.key === 'how much' && !a.terms[ask.index + 1]?.filler ? a.terms[ask.index + 1] : undefined;
+  if (measured && side.partners.get(measured)?.filler === 'the' && others.some(({ key }) => key === 'what'))
+    return false;
   if (pointed) return !restatedIn(b.terms);
   const rest = b.terms.filter(({ key }) => key !== 'give');
   if (ask.key === 'explain') return !restatedIn(rest) && !rest.some(({ role }) => role === 'ask');
@@ -85,9 +94,10 @@ export function areRivals(x: Term, y: Term, matching: Matching): boolean {
   if (x.role !== y.role) return false;
   switch (x.role) {
     case 'word':
+      if (CONVERSES.has([x.key, y.key].sort().join('/')) && inOneSlot(x, y, matching)) return true;
       return lemmaOf(x) === lemmaOf(y) || isPrefixed(x.key, y.key) || isPrefixed(y.key, x.key);
     case 'modal':
-      return (x.index === 0 && y.index === 0) || [x, y].every(({ key }) => /^(?:can|should|must)$/.test(key));
+      return (x.index === 0 && y.index === 0) || /^can\/(?:must|should)$/.test([x.key, y.key].sort().join('/'));
     case 'person':
       return (OTHER_PEOPLE.has(x.key) || OTHER_PEOPLE.has(y.key)) && inOneSlot(x, y, matching);
     case 'link':

@@ -1,0 +1,103 @@
+import { describe, expect, it } from 'vitest';
+import { judgeWith, outcome } from './support.js';
+
+/** Rows of: kind | question | one that must miss | a control that must hit. */
+const table = (text) =>
+  text
+    .trim()
+    .split('\n')
+    .map((line) => line.trim().split(' | '));
+
+const KINDS = {
+  'veto:numeric': `
+    a digit | Is 140 a high pulse? | Is 104 a high pulse? | is 140 a high pulse
+    a spelled number | Plan a trip for three people | Plan a trip for thirty people | Plan a trip for 3 people
+    a sign | Convert -4 celsius to kelvin | Convert 4 celsius to kelvin | Please convert -4°C to kelvin
+    a unit | Is 5 mg a safe dose? | Is 5 mcg a safe dose? | Is 5 milligrams a safe dose?
+    a fraction | What is two thirds of 90? | What is two fifths of 90? | What is 2/3 of 90?`,
+  'veto:identifier': `
+    an id | Refund order A-1042 | Refund order A-1024 | Please refund order A-1042.
+    a flag's case | What does ls -r do? | What does ls -R do? | what does ls -r do
+    a unit's case | Is 10 Mbps enough? | Is 10 MBps enough? | is 10 Mbps enough
+    an operator | Is x >= 3 true? | Is x > 3 true? | is x >= 3 true
+    quoted text | Is "a apple" right? | Is "an apple" right? | Is “a apple” right?`,
+  'veto:polarity': `
+    a particle | turn on autosave | turn off autosave | please switch on autosave
+    a negating verb | should I water a cactus in winter | should I avoid watering a cactus in winter | Should I water a cactus in the winter?
+    a negation | Why does it compile? | Why doesn't it compile? | why does it compile
+    a prefix | activate user 4471 | deactivate user 4471 | Activate user 4471, please
+    an antonym | Which soil is wet? | Which soil is dry? | which soil is wet
+    a moved negation | I have a cough but no fever | I have a fever but no cough | I've a cough but no fever.`,
+  'veto:entity': `
+    a name | What is the capital of Peru? | What is the capital of Nepal? | What is Peru's capital?
+    a name in lower case | dose of hydroxyzine | dose of hydralazine | Dose of hydroxyzine?
+    a name that is also a word | Is Turkey safe? | Is turkey safe? | Hi, is Turkey safe?
+    a synonym in a title | Who is in the Big Show? | Who is in the Large Show? | Who's in the Big Show?
+    whose it is | What is my name? | What is your name? | whats my name`,
+  'veto:order': `
+    a direction | Convert 100 USD to EUR | Convert 100 EUR to USD | convert 100 USD to EUR please
+    a comparison | Is Python faster than Java? | Is Java faster than Python? | is python faster than java
+    two quantities | Take 2 pills every 4 hours? | Take 4 pills every 2 hours? | take two pills every four hours?
+    subject and object | What eats bats? | What do bats eat? | what eats bats`,
+  'veto:temporal': `
+    a day | Are you open on Monday? | Are you open on Sunday? | are you open on monday
+    a sequence | What do I eat before surgery? | What do I eat after surgery? | What do I eat prior to surgery?
+    a tense | Who is the mayor of Lyon? | Who was the mayor of Lyon? | Who's the mayor of Lyon?`,
+  'veto:qualifier': `
+    the question word | Why was the bridge closed? | When was the bridge closed? | why was the bridge closed
+    an added adjective | What is the fee for a transfer? | What is the fee for an international transfer? | What is the charge for a transfer?
+    a bound | Show laptops under $500 | Show laptops over $500 | Show laptops below 500 dollars
+    can and must | Can I wear a helmet? | Must I wear a helmet? | can i wear a helmet`,
+  'veto:unexplained': `
+    an unrelated question | How do I make soup? | How do I predict tides? | How can I make soup?
+    a neighbouring term | How do I sort a list? | How do I sort a dictionary? | how to sort a list
+    one or several | Delete my card | Delete my cards | Remove my card
+    a preposition | How do I cook rice? | How do I cook with rice? | How should I cook rice?
+    a turned compound | How do I make chocolate milk? | What's the recipe for milk chocolate? | how to make chocolate milk
+    a repeating prefix | How do I install it on Debian? | How do I reinstall it on Debian? | How can I install it on Debian?
+    an order or a question | Add milk to the list | Did I add milk to the list? | Please add milk to the list
+    the voice | Was Caesar killed? | Did Caesar kill? | was Caesar killed
+    a word that is being defined | Define begin | Define start | Please define begin
+    a sample of text | Fix this sentence: he go to the store | Fix this sentence: he goes to the store | Please fix this sentence: he go to the store
+    a subcommand | docker start web | docker begin web | please docker start web
+    another language | Wie lösche ich mein Konto? | Wie lösche ich dein Konto? | wie lösche ich mein Konto
+    a script without spaces | 怎么开启自动续费 | 怎么关闭自动续费 | 请问怎么开启自动续费？`,
+};
+
+describe.each(['strict', 'balanced'])('under %s', async (profile) => {
+  const judge = await judgeWith({ profile });
+
+  describe.each(Object.entries(KINDS))('%s', (reason, rows) => {
+    it.each(table(rows))(
+      'refuses a change of %s, and serves the control',
+      async (_kind, question, changed, control) => {
+        expect([await outcome(judge, question, changed), await outcome(judge, changed, question)]).toEqual([
+          reason,
+          reason,
+        ]);
+        expect([await outcome(judge, question, control), await outcome(judge, control, question)]).toEqual([
+          'served',
+          'served',
+        ]);
+      },
+    );
+  });
+});
+
+describe('alignment', async () => {
+  const judge = await judgeWith();
+
+  it.each(
+    table(`
+      typo | How do I renew my subscription? | How do I renew my subscripton?
+      politeness | How do I export a chart? | Hello, how do I export a chart? Thanks!
+      synonym | Where can I buy stamps? | Where can I purchase stamps?
+      number spelling | Name 12 rivers | Name twelve rivers
+      move | If I move, do I keep my number? | Do I keep my number if I move?
+      spelling | What colour is teal? | What color is teal?`),
+  )('explains a difference as %s', async (why, a, b) => {
+    const explanation = await judge.explain(a, b, 1);
+    expect(explanation).toMatchObject({ serve: true, stage: 'alignment' });
+    expect(explanation.differences.map((difference) => difference.why)).toContain(why);
+  });
+});
