@@ -24,7 +24,8 @@ export function sameMeaning(a: Term, b: Term, language: Language): 'typo' | 'syn
   // "k8s" is "Kubernetes", but "the Big Show" is not "the Large Show".
   if (listed === 'always' && !plain && !(a.entry?.common && b.entry?.common) && !(a.fixed && b.fixed)) return 'synonym';
   if (a.fixed || b.fixed) return undefined;
-  if (a.role === 'name' && b.role === 'name' && a.word !== b.word && unaccented(a.word) === unaccented(b.word)) return 'typo';
+  if (a.role === 'name' && b.role === 'name' && a.word !== b.word && unaccented(a.word) === unaccented(b.word))
+    return 'typo';
   if (mistypes(a, b, language.lexicon) || mistypes(b, a, language.lexicon)) return 'typo';
   if (!plain) return undefined;
   if (listed) return listed === 'always' || (a.verb && b.verb) ? 'synonym' : undefined;

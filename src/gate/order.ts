@@ -163,7 +163,9 @@ function genitiveMarker(
 
 function isDayAndMonth(day: Block, month: Block): boolean {
   return (
-    day.pairs.length + month.pairs.length === 2 && first(day).a.role === 'number' && (MONTHS.has(first(month).a.key) || first(month).a.word === 'may')
+    day.pairs.length + month.pairs.length === 2 &&
+    first(day).a.role === 'number' &&
+    (MONTHS.has(first(month).a.key) || first(month).a.word === 'may')
   );
 }
 

@@ -114,7 +114,13 @@ function isRate(previous: Term | undefined, next: Term | undefined): boolean {
 
 /** "July 4th" and "4 July" name one day. */
 function settleDate(term: Term, previous: Term | undefined, next: Term | undefined): void {
-  if (MONTHS.has(previous?.key ?? '') || MONTHS.has(next?.key ?? '') || next?.word === 'may' || previous?.word === 'may') term.key = term.key.replace(/th$/, '');
+  if (
+    MONTHS.has(previous?.key ?? '') ||
+    MONTHS.has(next?.key ?? '') ||
+    next?.word === 'may' ||
+    previous?.word === 'may'
+  )
+    term.key = term.key.replace(/th$/, '');
 }
 
 function standsAsVerb(term: Term, opens: boolean, previous: Term | undefined): boolean {
