@@ -16,6 +16,8 @@ export interface PairExplanation {
   /** False where the texts around the questions differ, which rules out a hit. */
   sameScope: boolean;
   differences: Difference[];
+  /** The verifier's confidence that the questions mean the same, from 0 to 1, where it was asked. */
+  confidence: number | null;
 }
 
 export function cosine(a: Float32Array, b: Float32Array): number {
@@ -55,5 +57,6 @@ export async function explainPair(engine: Engine, stored: string, asked: string)
   };
   const reason = decide();
   const serve = reason === 'exact' || reason === 'semantic';
-  return { serve, reason, similarity, questions, sameScope, differences: verdict.differences };
+  const { differences, confidence = null } = verdict;
+  return { serve, reason, similarity, questions, sameScope, differences, confidence };
 }

@@ -20,12 +20,13 @@ export async function explain(settings: Settings, stored: string, asked: string)
   }
 }
 
-function inWords({ reason, profile, similarity, minSimilarity, sameScope }: Explained): string {
+function inWords({ reason, profile, similarity, minSimilarity, sameScope, confidence }: Explained): string {
   if (reason === 'exact') return 'The texts are the same, byte for byte.';
   if (reason === 'volatile') return 'One of the questions has an answer that decays, so it is not cached.';
   if (reason === 'veto:unexplained') return 'A difference could not be shown to be harmless.';
   if (reason.startsWith('veto:')) return 'The questions certainly differ.';
   if (reason === 'semantic') {
+    if (confidence !== null) return 'The verifier cleared what alignment could not explain.';
     return profile === 'threshold' ? 'Similarity alone decided.' : 'The gate found no difference that matters.';
   }
   if (profile === 'exact') return 'This profile serves exact repeats only.';
@@ -47,13 +48,16 @@ function differenceBlocks(differences: readonly Difference[]): Block[] {
 }
 
 export function explanationReport(explained: Explained): Report {
-  const { serve, reason, similarity, minSimilarity, profile, questions, differences } = explained;
+  const { serve, reason, similarity, minSimilarity, profile, questions, differences, confidence } = explained;
   return {
     title: `${serve ? 'HIT' : 'MISS'}: ${reason}`,
     blocks: [
       note(`The answer to A would ${serve ? '' : 'not '}be served for B. ${inWords(explained)}`),
       table(['Question A', 'Question B'], [questions]),
-      table(['Similarity', 'Floor', 'Profile'], [[similarity.toFixed(3), minSimilarity.toFixed(3), profile]]),
+      table(
+        ['Similarity', 'Floor', 'Profile', 'Verifier'],
+        [[similarity.toFixed(3), minSimilarity.toFixed(3), profile, confidence]],
+      ),
       bars({
         title: 'Similarity against the floor for candidates',
         axis: { label: 'Cosine' },

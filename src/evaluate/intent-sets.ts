@@ -28,6 +28,7 @@ const SAME_VALUES = [
   ['movie theatre', 'movie house', 'cinema'],
   ['movie schedule', 'movie time', 'schedule', 'time'],
   ['nearest', 'closest'],
+  ['nearby', 'close by'],
   ['in the neighborhood', 'in the neighbourhood'],
 ];
 const NO_PREFERENCE = 'dontcare';
