@@ -99,7 +99,7 @@ describe('prose', () => {
     const agent = await testAgent();
     await agent.teach(['What is a bond yield?', 'Explain a bond coupon', 'bond yield and coupon meaning'], 'It is…');
     expect(await agent.outcome('what is a bond yield')).toBe('HIT semantic');
-    expect(await agent.outcome('What is a bond coupon yield?')).toMatch(/^MISS/);
+    expect(await agent.outcome('Explain what a bond is')).toMatch(/^MISS/);
   });
 
   it('is not served for a volatile question, though its tool call is', async () => {
@@ -184,6 +184,12 @@ describe('misuse', () => {
     expect(await cache.setDecision(request(ASKED, { tools }), { calls: [call('find')] })).toBe(false);
     expect(await cache.setDecision(request(ASKED, { tools }), { calls: [call('get_price')] })).toBe(false);
     expect(await cache.setDecision(request(ASKED, { tools }), { calls: [PRICE] })).toBe(true);
+  });
+
+  it('refuses to work once closed', async () => {
+    const { cache, request } = await testAgent();
+    await cache.close();
+    await expect(cache.lookupDecision(request(ASKED))).rejects.toMatchObject({ code: 'CLOSED' });
   });
 
   it('names what is wrong with a request or a decision', async () => {

@@ -91,6 +91,42 @@ describe('the default rule', () => {
     expect(await agent.outcome(prompt)).toBe(outcome);
   });
 
+  it.each([
+    'What was the price of AAPL stock?',
+    'What will the price of AAPL stock be?',
+    'stock price quote by AAPL',
+    'Look up the share price for AAPL to me',
+    'AAPL stock price help',
+  ])('counts tense, recipients and late words: %j', async (prompt) => {
+    const agent = await testAgent();
+    await agent.teach(pricesOf('AAPL'), PRICE);
+    expect(await agent.outcome(prompt)).toMatch(/^MISS/);
+  });
+
+  it.each([
+    ['AAPL', 'TSLA'],
+    ['Apple', 'Tesla'],
+  ])('lets the same words about another entity stand in for votes on %s', async (name, other) => {
+    const agent = await testAgent();
+    const asked = `Where is ${name} trading?`;
+    await agent.teach(`What is the price of ${name}?`, PRICE);
+    expect(await agent.outcome(asked)).toBe('MISS consensus:not_enough_candidates');
+    await agent.teach(`Where is ${other} trading?`, call('get_price', { ticker: 'TSLA' }));
+    expect((await agent.cache.lookupDecision(agent.request(asked))).value.calls).toMatchObject([PRICE]);
+    agent.cache.configureReplay({ tools: { get_price: 'read' }, replay: { templates: false } });
+    expect(await agent.outcome(asked)).toBe('MISS consensus:not_enough_candidates');
+    agent.cache.configureReplay({ tools: { get_price: 'read' } });
+    await agent.teach('Where is NVDA trading?', call('find', { exchange_of: 'NVDA' }));
+    expect(await agent.outcome(asked)).toMatch(/^MISS/);
+  });
+
+  it('does not carry a value that other words chose over to a template', async () => {
+    const agent = await testAgent();
+    await agent.teach('Find cheap hotels in Rome', call('find', { city: 'Rome', band: 'low' }));
+    await agent.teach('Find luxury hotels in Oslo', call('find', { city: 'Oslo', band: 'high' }));
+    expect(await agent.outcome('Find luxury hotels in Rome')).toMatch(/^MISS/);
+  });
+
   it('keeps principals and namespaces apart', async () => {
     const agent = await testAgent();
     await agent.teach(pricesOf('AAPL'), PRICE);

@@ -225,6 +225,19 @@ describe.each(['one process', 'two processes'])('writes, in %s', (setup) => {
   });
 });
 
+it('replays nothing in shadow mode', async () => {
+  const { ask } = agentOn(await testCache({ mode: 'shadow' }));
+  await ask(LOOK, reading(1));
+  expect(await ask(LOOK, reading(1))).toMatchObject({ outcome: 'miss', reason: 'shadow' });
+});
+
+it('does not store a run that an invalidation has overlapped', async () => {
+  const cache = await testCache();
+  const { ask } = agentOn(cache);
+  await ask(LOOK, (tools) => tools.read({ id: 1 }).finally(() => cache.invalidate({ principal: 'acme' })));
+  expect((await ask(LOOK, reading(1))).outcome).toBe('miss');
+});
+
 it('names a tool without an effect', async () => {
   const cache = await testCache();
   expect(() => cache.wrapAgent({ name: 'a', tools: { t: { run() {} } }, run() {} })).toThrow(/tools\.t\.effect/);

@@ -21,28 +21,44 @@ function isContested(chosen: Precedent, others: readonly Precedent[]): boolean {
   );
 }
 
-/** One neighbour is enough where the gate finds that it asks the same, and none as close did otherwise. */
-async function byGate(
-  peers: readonly Precedent[],
-  { judge, asked }: Situation,
-): Promise<Ruling<Precedent> | undefined> {
-  const texts = peers.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
-  const choice = await judge.choose(asked.text, texts);
-  const chosen = 'index' in choice ? peers[choice.index] : undefined;
-  if (!chosen) return undefined;
-  return isContested(chosen, peers) ? { reason: 'consensus:action_disagreement' } : { winners: [chosen] };
-}
-
 /**
  * Votes show what the model did for other words. A word that it has never been seen to pass over may be one more
  * argument, or call for another tool; and so may the lack of a word that it has always been given.
  */
 function isAccountedFor({ template }: Precedent, all: readonly Precedent[], { asked }: Situation): boolean {
   const words = wordsAround(asked, template);
-  const witnesses = all.filter((other) => other.template.shape === template.shape).map((other) => other.template.words);
+  const witnesses = all
+    .map((other) => other.template)
+    .filter(({ shape, action }) => shape === template.shape || action === template.action)
+    .map((witness) => witness.words);
   const constant = template.words.filter((word) => witnesses.every((seen) => seen.includes(word)));
   const familiar = words.every((word) => witnesses.some((seen) => seen.includes(word)));
   return !asked.surfaceOnly && familiar && constant.every((word) => words.includes(word));
+}
+
+/** Whether one text only adds to the other. An answer may bear that; a call may lack an argument. */
+function onlyAdds({ template }: Precedent, { asked }: Situation): boolean {
+  const words = wordsAround(asked, template);
+  const shared = words.filter((word) => template.words.includes(word)).length;
+  return (shared === words.length) !== (shared === template.words.length);
+}
+
+/** One neighbour is enough where the gate finds that it asks the same, and none as close did otherwise. */
+async function byGate(
+  peers: readonly Precedent[],
+  all: readonly Precedent[],
+  situation: Situation,
+): Promise<Ruling<Precedent> | undefined> {
+  const { judge, asked } = situation;
+  const suitable = peers.filter(
+    (peer) => peer.record.calls.length === 0 || !onlyAdds(peer, situation) || isAccountedFor(peer, all, situation),
+  );
+  if (suitable.length === 0) return undefined;
+  const texts = suitable.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
+  const choice = await judge.choose(asked.text, texts);
+  const chosen = 'index' in choice ? suitable[choice.index] : undefined;
+  if (!chosen) return undefined;
+  return isContested(chosen, peers) ? { reason: 'consensus:action_disagreement' } : { winners: [chosen] };
 }
 
 /** These very words have always led to this tool, for other values too; and a peer has led to it for these values. */
@@ -90,7 +106,7 @@ export async function defaultRule(
   const peers = electorate.filter((_, at) => !exclusions[at]);
   if (peers.length === 0) return { reason: exclusions[0] ?? 'cold' };
 
-  const ruling = (await byGate(peers, situation)) ?? byVote(peers, all, situation, rules);
+  const ruling = (await byGate(peers, all, situation)) ?? byVote(peers, all, situation, rules);
   const unsupported = 'winners' in ruling && !isSupported(ruling.winners[0].template.values, situation);
   return unsupported ? { reason: 'consensus:unsupported_argument' } : ruling;
 }

@@ -9,6 +9,7 @@ import type { Progress } from '../progress.js';
 import { count, type Rate } from '../statistics.js';
 import { embedOnce } from '../vectors.js';
 import type { Workload } from './conversation.js';
+import { generateScripts } from './generator.js';
 import { loadGoalPairs, type PairResult, tryGoalPairs } from './goal-pairs.js';
 import { functionCallWorkload, intentWorkload, labelNoiseOf } from './real-requests.js';
 import { loadRecordedRuns, type RecordedRun, type RunsResult, replayRecordedRuns } from './recorded-runs.js';
@@ -30,6 +31,7 @@ const CONTENDERS: Record<string, ReplayOptions> = {
 
 export interface AgentInputs {
   seed: number;
+  roundLength?: number;
   /** Without it, the model is a scripted oracle. */
   upstream?: RealUpstream | undefined;
   /** A folder with public data in `requests/` and `tools/`. */
@@ -121,12 +123,12 @@ async function loadPublicData(folder: string): Promise<{ workloads: Workload[]; 
 
 export async function evaluateAgents(
   given: Settings,
-  { seed, upstream, data }: AgentInputs,
+  { seed, roundLength, upstream, data }: AgentInputs,
   progress: Progress,
 ): Promise<AgentEvaluation> {
   const { workloads, runs } = data === undefined ? { workloads: [], runs: [] } : await loadPublicData(data);
   const pairs = await loadGoalPairs();
-  const trading = await tradingWorkload(seed, upstream, progress);
+  const trading = await tradingWorkload(await generateScripts(seed, roundLength), upstream, progress);
   const prompts = [
     ...[trading, ...workloads].flatMap(({ conversations }) => conversations.map(({ prompt }) => prompt)),
     ...pairs.flatMap(({ a, b }) => [a, b]),

@@ -184,11 +184,11 @@ class Generator {
   }
 }
 
-export async function generateScripts(seed: number): Promise<Script[]> {
+export async function generateScripts(seed: number, roundLength = ROUND_LENGTH): Promise<Script[]> {
   const generator = new Generator(seed, await loadWordings());
   const sources: Worded[] = [];
-  return Array.from({ length: ROUNDS * ROUND_LENGTH }, (_, at) => {
-    const round = 1 + Math.floor(at / ROUND_LENGTH);
+  return Array.from({ length: ROUNDS * roundLength }, (_, at) => {
+    const round = 1 + Math.floor(at / roundLength);
     const category = round === 1 ? generator.weighted(COLD_CATEGORIES) : generator.weighted(CATEGORIES);
     const worded = generator.next(category, sources);
     const { task, frame, prompt } = worded;

@@ -4,7 +4,7 @@ import { isObject, parseJsonOrUndefined } from '../../core/json.js';
 import { parse } from '../../core/parse.js';
 import type { Progress } from '../progress.js';
 import { type Conversation, estimateTokens, type Model, type Steps, type Turn, type Workload } from './conversation.js';
-import { generateScripts, type Script } from './generator.js';
+import type { Script } from './generator.js';
 import { EFFECTS, execute, SYSTEM_PROMPT, TOOLS } from './market.js';
 
 const MOST_TURNS = 4;
@@ -97,13 +97,12 @@ async function converse(model: Model, { prompt, category, round }: Script): Prom
   return { prompt, category, round, turns, tools: TOOLS, system: SYSTEM_PROMPT };
 }
 
-/** A thousand conversations with a trading agent. */
+/** Conversations with a trading agent. */
 export async function tradingWorkload(
-  seed: number,
+  scripts: readonly Script[],
   upstream: RealUpstream | undefined,
   progress: Progress,
 ): Promise<Workload> {
-  const scripts = await generateScripts(seed);
   const model = upstream ? realModel(upstream, scripts) : oracle(scripts);
   const conversations: Conversation[] = [];
   for (const script of scripts)

@@ -1,0 +1,104 @@
+import { createOpenAI } from '@ai-sdk/openai';
+import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from 'ai';
+import { describe, expect, it, vi } from 'vitest';
+import { z } from 'zod';
+import { cacheMiddleware } from '../../src/adapters/ai-sdk.js';
+import { testCache } from '../agent/support.js';
+import { mockUpstream } from '../support/proxy.js';
+import { latch } from '../support/upstream.js';
+
+const prompt = 'Who is the head of AAPL?';
+
+async function streamed(options) {
+  const result = streamText({ ...options, onError() {} });
+  await result.consumeStream();
+  return { text: await result.text, steps: await result.steps };
+}
+
+describe.each([
+  ['generateText', generateText],
+  ['streamText', streamed],
+])('%s', (_name, call) => {
+  async function setUp(options) {
+    const [cache, upstream] = [await testCache(options), await mockUpstream()];
+    const provider = createOpenAI({ baseURL: `${upstream.url}/v1`, apiKey: 'sk-test' });
+    const ask = (more = {}, principal = 'acme') => {
+      const model = wrapLanguageModel({
+        model: provider.chat('gpt-test'),
+        middleware: cacheMiddleware(cache, { principal }),
+      });
+      return call({ model, maxRetries: 0, stopWhen: stepCountIs(3), ...(more.messages ? {} : { prompt }), ...more });
+    };
+    return { upstream, ask };
+  }
+  const statuses = ({ steps }) => steps.map(({ providerMetadata }) => providerMetadata.vetocache.status);
+
+  it('serves a repeat, and not another principal, system prompt or setting', async () => {
+    const { ask, upstream } = await setUp();
+    const [miss, hit] = [await ask(), await ask()];
+    expect([statuses(miss), statuses(hit), hit.text]).toEqual([['MISS'], ['HIT'], miss.text]);
+    await ask({}, 'other');
+    for (const more of [{ system: 'Be brief.' }, { temperature: 0 }]) await ask(more);
+    expect(upstream.calls).toHaveLength(4);
+  });
+
+  it.each([
+    ['get_price', ['HIT', 'HIT']],
+    ['trade', ['MISS', 'HIT']],
+  ])('runs %s each time, with an id of its own', async (name, expected) => {
+    const { ask, upstream } = await setUp();
+    upstream.respond = ({ body }) =>
+      body.messages.length > 1 ? { text: 'Tim Cook' } : { toolCalls: [{ name, args: { ticker: 'AAPL' } }] };
+    const execute = vi.fn(() => 'Cook');
+    const tools = { [name]: tool({ inputSchema: z.object({ ticker: z.string() }), execute }) };
+    await ask({ tools });
+    const second = await ask({ tools });
+    expect([statuses(second), second.text]).toEqual([expected, 'Tim Cook']);
+    expect(new Set(execute.mock.calls.map(([, { toolCallId }]) => toolCallId)).size).toBe(2);
+  });
+
+  it('passes an error on, and stores neither it nor a cut-off answer', async () => {
+    const { ask, upstream } = await setUp();
+    upstream.next({ status: 503, json: { error: { message: 'down' } } }, { finish: 'length' });
+    await expect(ask()).rejects.toThrow();
+    await ask();
+    expect(statuses(await ask())).toEqual(['MISS']);
+    expect(upstream.calls).toHaveLength(3);
+  });
+
+  it('tells two images apart', async () => {
+    const { ask, upstream } = await setUp();
+    const showing = (byte) => ({
+      messages: [
+        {
+          role: 'user',
+          content: [
+            { type: 'text', text: 'What is this?' },
+            { type: 'image', image: Uint8Array.of(byte), mediaType: 'image/png' },
+          ],
+        },
+      ],
+    });
+    for (const byte of [1, 1, 2]) await ask(showing(byte));
+    expect(upstream.calls).toHaveLength(2);
+  });
+
+  it('answers a caller whose shared call was aborted by another', async () => {
+    const { ask, upstream } = await setUp();
+    const abort = new AbortController();
+    upstream.next({ before: latch().promise });
+    const leader = ask({ abortSignal: abort.signal }).catch(() => {});
+    await vi.waitFor(() => expect(upstream.calls).toHaveLength(1));
+    const follower = ask();
+    await new Promise(setImmediate);
+    abort.abort();
+    await leader;
+    expect((await follower).text).toMatch(/^answer 2/);
+  });
+
+  it('only watches in shadow mode', async () => {
+    const { ask } = await setUp({ mode: 'shadow' });
+    await ask();
+    expect((await ask()).text).toMatch(/^answer 2/);
+  });
+});
