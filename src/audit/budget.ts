@@ -58,10 +58,10 @@ export class ErrorBudget {
     this.#standings.memo(namespace).exact[agreement]++;
   }
 
-  /** Counts a compared semantic hit. Returns the means to correct it. */
-  count(namespace: string, agreement: Agreement): (corrected: Agreement) => Promise<void> {
+  /** Counts a compared semantic hit, in the total only if it was `served`. Returns the means to correct it. */
+  count(namespace: string, agreement: Agreement, served: boolean): (corrected: Agreement) => Promise<void> {
     const standing = this.#standings.memo(namespace);
-    const tallies = [this.total.semantic, standing.semantic];
+    const tallies = served ? [this.total.semantic, standing.semantic] : [standing.semantic];
     for (const tally of tallies) tally[agreement]++;
     const sample: Sample = { wrong: agreement === 'different', limit: this.#limit(standing) };
     this.#evidence(namespace, standing).add(sample);

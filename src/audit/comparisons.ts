@@ -68,8 +68,8 @@ export class Comparisons {
     const [cached, fresh] = [spell(before), spell(now)];
     const judged = local.agreement === 'unsure' && row.pair ? await this.#askJudge(question, cached, fresh) : undefined;
     const finding: Comparison = judged ?? { ...local, by: 'comparison' };
-    const answers = finding.agreement === 'same' ? {} : { cached: log.excerpt(cached), fresh: log.excerpt(fresh) };
-    await this.#conclude(row, { ...finding, ...answers });
+    const answers = { cached: log.excerpt(query, cached), fresh: log.excerpt(query, fresh) };
+    await this.#conclude(row, finding.agreement === 'same' ? finding : { ...finding, ...answers });
   }
 
   /** One step of one comparison to a turn of the event loop, so that clients are served between any two. */
@@ -107,7 +107,7 @@ export class Comparisons {
 
     if (agreement !== 'same') log.doubt(row);
     const verdict = row.verdict && (row.verdict === 'wrong' ? 'different' : 'same');
-    row.recount = budget.count(row.namespace, verdict ?? agreement);
+    row.recount = budget.count(row.namespace, verdict ?? agreement, row.withheld !== 'error_budget');
     await budget.enforce(row.namespace);
     if (agreement === 'unsure' || log.erased(row)) return;
     await labels.keepCompared(row.pair, agreement === 'same' ? 'reuse' : 'distinct', by);

@@ -97,7 +97,7 @@ export class DecisionLog {
       model,
       entryId: candidate?.entry.id,
       similarity: candidate?.similarity,
-      question: repeat && candidate ? this.#shared(candidate.entry.text) : this.excerpt(query.question),
+      question: repeat && candidate ? this.#shared(query, candidate.entry.text) : this.excerpt(query, query.question),
       stored: undefined,
       pair: undefined,
       comparison: undefined,
@@ -106,7 +106,7 @@ export class DecisionLog {
     };
     if (candidate && !repeat) {
       const [a, b] = [candidate.entry.text, query.question];
-      row.stored = this.#shared(a);
+      row.stored = this.#shared(query, a);
       const texts = row.stored === a && row.question === b ? { a, b: row.question } : undefined;
       row.pair = { key: pairKey(principal, a, b), principal, texts };
     }
@@ -119,9 +119,9 @@ export class DecisionLog {
     if (!this.erased(row)) this.#doubted.add(row);
   }
 
-  /** As much of a text as the log may keep. */
-  excerpt(text: string): string | undefined {
-    return this.#keepsText ? beginningOf(text) : undefined;
+  /** As much of a text as the log may keep: none, for a request that asked not to be stored. */
+  excerpt({ request }: Query, text: string): string | undefined {
+    return this.#keepsText && !request.noStore ? beginningOf(text) : undefined;
   }
 
   /** In no order. */
@@ -146,7 +146,7 @@ export class DecisionLog {
   }
 
   /** An entry's text is a string of its own already, so the log need only point to it. */
-  #shared(text: string): string | undefined {
-    return this.#keepsText && text.length <= LONGEST_TEXT ? text : this.excerpt(text);
+  #shared(query: Query, text: string): string | undefined {
+    return this.#keepsText && text.length <= LONGEST_TEXT ? text : this.excerpt(query, text);
   }
 }

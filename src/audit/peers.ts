@@ -68,7 +68,7 @@ export class Peers {
   }
 
   leave(): void {
-    if (this.#known.size > 0) void this.#say({ says: 'bye' });
+    if (this.#entries.store.shared) void this.#say({ says: 'bye' });
     this.#gone = true;
   }
 

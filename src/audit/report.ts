@@ -20,7 +20,7 @@ export interface Report {
   traffic: Traffic;
   overTime: TrafficOverTime[];
   reasons: Counts['reasons'];
-  /** Per semantic hit. */
+  /** Per semantic hit served, or in shadow mode would-be. Those that a fallback withheld count in `namespaces` only. */
   falseHits: MeasuredRate;
   /** The same, scaled by the share of requests that are semantic hits. */
   falseHitsPerRequest: Pick<MeasuredRate, 'value' | 'low' | 'high'>;

@@ -122,7 +122,7 @@ export class ScopeSplits {
     const own = { principal, namespace, model, system: masked, chain, document: split.surroundings };
     const members = [...membersOf(context).slice(0, MOST_FIELDS), ...Object.entries(own)];
     const fields = new Map(members.map(([name, value]) => [name.slice(0, 100), digest(canonicalJson(value))]));
-    const system = this.#settings.decisionLog.text ? textsIn(masked).join('\n') : '';
+    const system = this.#settings.decisionLog.text && !request.noStore ? textsIn(masked).join('\n') : '';
     return { scope, fields, system: system.length <= LONGEST_SYSTEM_KEPT ? system : '' };
   }
 }

@@ -19,10 +19,13 @@ describe('the error budget', () => {
   it('reports a planted 5% within its interval, trips at 1%, and recovers once the traffic is clean', async () => {
     const subject = await testCache({ audit });
     const { outcomes, report } = await stream(subject, 1000, 0.05);
-    expect(report.falseHits.n).toBe(1000);
-    expect(report.falseHits.low).toBeGreaterThan(0.01);
-    expect(report.falseHits.low).toBeLessThan(0.05);
-    expect(report.falseHits.high).toBeGreaterThan(0.05);
+    const measured = report.namespaces[0].falseHits;
+    expect([measured.n, report.falseHits.n]).toEqual([1000, report.traffic.semantic]);
+    expect(measured.low).toBeGreaterThan(0.01);
+    for (const { low, high } of [measured, report.falseHits]) {
+      expect(low).toBeLessThan(0.05);
+      expect(high).toBeGreaterThan(0.05);
+    }
     expect(report.namespaces).toMatchObject([{ namespace: 'default', overBudget: true }]);
     expect([outcomes[0], outcomes.at(-1)]).toEqual(['HIT semantic', 'MISS error_budget']);
     expect(subject.notices).toEqual([expect.stringMatching(/"default" is over its error budget of 1%/)]);
@@ -98,7 +101,7 @@ describe('the error budget', () => {
     const reworded = { principal: 'acme', prompt: "what's the code" };
     expect(outcome(await cache.lookup(reworded))).toBe('MISS error_budget');
     expect(await cache.set(reworded, 'The code is 2222.')).toBe(true);
-    expect((await cache.report()).falseHits).toMatchObject({ k: 1, n: 1 });
+    expect((await cache.report()).namespaces).toMatchObject([{ falseHits: { k: 1, n: 1 } }]);
 
     expect([await cache.resume('default'), await cache.resume('default')]).toEqual([true, false]);
     expect(outcome(await cache.lookup({ ...reworded, prompt: 'what is the code' }))).toBe('HIT semantic');

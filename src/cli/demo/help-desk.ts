@@ -34,16 +34,20 @@ function supportTopics(thing: string): Topic[] {
   ];
 }
 
-function shopTopics(random: Random): Topic[] {
+function shopTopic(random: Random): Topic {
   const [from, to] = random.shuffled(['Oslo', 'Lisbon', 'Vienna', 'Dublin', 'Madrid']);
-  const weight = 1 + random.below(20);
-  return [
-    topic(
-      [`What does it cost to ship ${weight} kg from ${from} to ${to}?`],
-      `Shipping ${weight} kg from ${from} to ${to} costs ${6 + 2 * weight} euros.`,
-    ),
-    topic([`How many parcels are waiting in ${from} right now?`], `${random.below(90)} parcels are waiting.`),
+  const amount = 2 + random.below(20);
+  const [had, wanted] = random.shuffled(['USD', 'EUR', 'GBP']);
+  const [day, thing] = [random.pick(['Monday', 'Friday', 'Sunday']), random.pick(THINGS)];
+  const questions = [
+    `What does it cost to ship ${amount} kg from ${from} to ${to}?`,
+    `Can I change invoice INV-${4400 + amount} from ${had} to ${wanted}?`,
+    `Is the ${from} warehouse ${random.pick(['open', 'closed'])} on ${day}?`,
+    `Can I share a ${thing} ${random.pick(['with', 'without'])} a password?`,
+    `How many parcels are waiting in ${from} right now?`,
   ];
+  const question = random.pick(questions);
+  return topic([question], `Here is our answer to "${question}"`);
 }
 
 const THINGS = 'project folder report task board calendar channel document template comment'.split(' ');
@@ -69,9 +73,9 @@ export function drawVisit(random: Random): Visit {
     answer: random.pick(answers),
   });
   const draw = random.next();
-  if (draw < 0.68) return visit('support', random.pick(SUPPORT));
-  if (draw < 0.82) return visit('support', random.pick(shopTopics(random)));
-  if (draw < 0.87) {
+  if (draw < 0.72) return visit('support', random.pick(SUPPORT));
+  if (draw < 0.87) return visit('support', shopTopic(random));
+  if (draw < 0.91) {
     return visit(
       'sales',
       random.pick(SUPPORT.slice(0, 2)),

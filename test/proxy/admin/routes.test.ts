@@ -119,6 +119,16 @@ describe('the admin routes', () => {
     expect(await proxy.metric('vetocache_namespaces_over_budget')).toBe(0);
   });
 
+  it('keep no words of a request that asked not to be stored', async () => {
+    const proxy = await adminProxy({ audit: { share: 1 } });
+    await proxy.ask(chat, A);
+    expect((await proxy.ask(chat, B, { headers: { 'cache-control': 'no-store' } })).outcome).toBe('HIT semantic');
+    await expect.poll(async () => (await proxy.admin('report')).falseHits.n).toBe(1);
+    const kept = await Promise.all(['decisions', 'pairs'].map(async (path) => (await proxy.request(path)).text()));
+    expect(kept.join()).toContain(A);
+    expect(kept.join()).not.toContain(B);
+  });
+
   it('put every request on the timeline, once', async () => {
     const proxy = await adminProxy();
     for (const prompt of [A, A, B, 'How do I not reset my password?']) await proxy.ask(chat, prompt);
