@@ -8,7 +8,7 @@ export const feedbackRequest = z.strictObject({
   verdict: z.enum(['right', 'wrong', 'needless']),
 });
 
-type Feedback = z.output<typeof feedbackRequest>;
+export type Feedback = z.output<typeof feedbackRequest>;
 
 /** `blocked`: the pair is never served again. `deleted`: an exact hit's entry is gone. `noted`: only recorded. */
 export type FeedbackEffect = 'blocked' | 'deleted' | 'noted';

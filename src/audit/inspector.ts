@@ -3,19 +3,19 @@ import { type ErrorCode, VetocacheError } from '../core/errors.js';
 import { label } from '../core/fields.js';
 import { parse } from '../core/parse.js';
 import { decisionFilter, type LoggedDecision, listDecisions } from './decisions.js';
-import { type FeedbackEffect, feedbackRequest, takeFeedback } from './feedback.js';
+import { type Feedback, type FeedbackEffect, feedbackRequest, takeFeedback } from './feedback.js';
 import type { Journal } from './journal.js';
 import type { LabelledPair } from './labels.js';
 import { Peers } from './peers.js';
 import { type Report, reportOf, type Snapshot, snapshotOf } from './report.js';
 
 /** Long enough for the comparisons of answers that have come; not for a model. */
-const SETTLE_MS = 250;
+const SETTLE_MS = 500;
 
 type Question =
   | { about: 'snapshot' }
   | { about: 'decisions'; filter: z.output<typeof decisionFilter> }
-  | { about: 'feedback'; feedback: z.output<typeof feedbackRequest> };
+  | { about: 'feedback'; feedback: Feedback };
 
 interface FeedbackReply {
   effect?: FeedbackEffect | undefined;
@@ -48,8 +48,7 @@ export class Inspector {
 
   async feedback(input: unknown): Promise<FeedbackEffect> {
     const feedback = parse(feedbackRequest, input, 'INVALID_REQUEST', 'feedback');
-    await this.#ready();
-    const own = await takeFeedback(this.#journal, feedback);
+    const own = await this.#take(feedback);
     if (own) return own;
 
     await this.#peers.introduced();
@@ -85,13 +84,20 @@ export class Inspector {
   }
 
   async #answer(question: Question): Promise<Snapshot | LoggedDecision[] | FeedbackReply> {
+    if (question.about === 'feedback') {
+      return this.#take(question.feedback).then(
+        (effect) => ({ effect }),
+        ({ code, message }: VetocacheError) => ({ fault: { code, message } }),
+      );
+    }
     await this.#ready();
-    if (question.about === 'snapshot') return snapshotOf(this.#journal);
-    if (question.about === 'decisions') return listDecisions(this.#journal, question.filter);
-    return takeFeedback(this.#journal, question.feedback).then(
-      (effect) => ({ effect }),
-      ({ code, message }: VetocacheError) => ({ fault: { code, message } }),
-    );
+    return question.about === 'snapshot' ? snapshotOf(this.#journal) : listDecisions(this.#journal, question.filter);
+  }
+
+  /** In shadow mode a decision may be logged a little after its id has gone out. */
+  async #take(feedback: Feedback): Promise<FeedbackEffect | undefined> {
+    const effect = this.#journal.background.stopped ? undefined : await takeFeedback(this.#journal, feedback);
+    return effect ?? this.#ready().then(() => takeFeedback(this.#journal, feedback));
   }
 
   async #ready(): Promise<void> {

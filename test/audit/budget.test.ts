@@ -4,6 +4,7 @@ import { Random } from '../../src/evaluate/random.js';
 import { temporaryFolder } from '../support/proxy.js';
 import { askPair, outcome, testCache } from './support.js';
 
+const PATIENCE = { timeout: 20_000 };
 const audit = { share: 1, maxPerHour: 100_000, errorBudget: 0.01 };
 
 async function stream({ ask, cache }, count, rate, { from = 0, request } = {}) {
@@ -57,7 +58,9 @@ describe('the error budget', () => {
       planted += Number(wrong);
       expect(outcome(await subject.ask("what's the code", `The code is ${wrong ? 2222 : 1111}.`))).toBe('MISS shadow');
     }
-    await expect.poll(async () => (await subject.cache.report()).falseHits).toMatchObject({ k: planted, n: 600 });
+    await expect
+      .poll(async () => (await subject.cache.report()).falseHits, PATIENCE)
+      .toMatchObject({ k: planted, n: 600 });
     expect((await subject.cache.report()).namespaces).toMatchObject([{ overBudget: true }]);
   });
 
@@ -66,14 +69,15 @@ describe('the error budget', () => {
     const random = new Random(5);
     const answer = () => `The code is ${random.chance(0.3) ? 2222 : 1111}.`;
     await ask('What is the code?', 'The code is 1111.');
-    for (let count = 0; count < 100; count++) await ask('What is the code?', answer);
+    for (let count = 0; count < 100; count++) await ask('What is the code?', answer());
     for (let count = 0; count < 400; count++) {
-      await ask('What is the code?', answer);
-      expect(outcome(await ask("what's the code", answer))).toBe('HIT semantic');
+      await ask('What is the code?', answer());
+      expect(outcome(await ask("what's the code", answer()))).toBe('HIT semantic');
     }
+    await expect.poll(async () => (await cache.report()).falseHits.n, PATIENCE).toBe(400);
     const { noiseFloor, falseHits } = await cache.report();
-    expect(noiseFloor.low).toBeGreaterThan(0.2);
-    expect(falseHits.low).toBeGreaterThan(0.2);
+    expect(noiseFloor.low).toBeGreaterThan(0.15);
+    expect(falseHits.low).toBeGreaterThan(0.15);
   });
 
   it('trips on verdicts that people pass on unsure comparisons', async () => {

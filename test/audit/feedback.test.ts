@@ -45,6 +45,12 @@ describe('feedback', () => {
     expect(await lookup(cache, A)).toBe('MISS reported_wrong');
   });
 
+  it('applies to a would-be hit as soon as shadow mode has returned its id', async () => {
+    const { cache, ask } = await testCache({ mode: 'shadow' });
+    await cache.set({ principal: 'acme', prompt: A }, 'An answer.');
+    expect(await cache.feedback((await ask(B)).id, 'wrong')).toBe('blocked');
+  });
+
   it('can be taken back', async () => {
     const { cache, hit } = await reportedCache();
     expect(await cache.feedback(hit.id, 'right')).toBe('noted');
