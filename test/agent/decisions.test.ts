@@ -68,7 +68,7 @@ describe('a chain of steps', () => {
     for (const rule of ['default', 'decyra']) {
       const agent = await testAgent({ replay: { rule } });
       await agent.teach([ASKED, `${ASKED} Thanks`, `Hi. ${ASKED}`], PRICE);
-      expect(await agent.outcome(`So ${ASKED}`)).toBe('HIT semantic');
+      expect(await agent.outcome(`Hello, ${ASKED}`)).toBe('HIT semantic');
       expect(await agent.outcome(ASKED, steps('a'))).toMatch(/^MISS/);
     }
   });

@@ -127,6 +127,14 @@ describe('the default rule', () => {
     expect(await agent.outcome('Find luxury hotels in Rome')).toMatch(/^MISS/);
   });
 
+  it('does not take a command for the filter that is spelled like it', async () => {
+    const agent = await testAgent();
+    const taught = ['List open issues in repo alpha', 'alpha open issues', 'Which issues are open in alpha?'];
+    await agent.teach(taught, call('find', { repo: 'alpha', state: 'open' }));
+    expect(await agent.outcome('Open an issue in alpha')).toMatch(/^MISS/);
+    expect(await agent.outcome('Please list open issues in repo alpha')).toBe('HIT semantic');
+  });
+
   it('keeps principals and namespaces apart', async () => {
     const agent = await testAgent();
     await agent.teach(pricesOf('AAPL'), PRICE);

@@ -36,13 +36,6 @@ function isAccountedFor({ template }: Precedent, all: readonly Precedent[], { as
   return !asked.surfaceOnly && familiar && constant.every((word) => words.includes(word));
 }
 
-/** Whether one text only adds to the other. An answer may bear that; a call may lack an argument. */
-function onlyAdds({ template }: Precedent, { asked }: Situation): boolean {
-  const words = wordsAround(asked, template);
-  const shared = words.filter((word) => template.words.includes(word)).length;
-  return (shared === words.length) !== (shared === template.words.length);
-}
-
 /** One neighbour is enough where the gate finds that it asks the same, and none as close did otherwise. */
 async function byGate(
   peers: readonly Precedent[],
@@ -50,15 +43,15 @@ async function byGate(
   situation: Situation,
 ): Promise<Ruling<Precedent> | undefined> {
   const { judge, asked } = situation;
-  const suitable = peers.filter(
-    (peer) => peer.record.calls.length === 0 || !onlyAdds(peer, situation) || isAccountedFor(peer, all, situation),
-  );
-  if (suitable.length === 0) return undefined;
-  const texts = suitable.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
+  const texts = peers.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
   const choice = await judge.choose(asked.text, texts);
-  const chosen = 'index' in choice ? suitable[choice.index] : undefined;
+  const chosen = 'index' in choice ? peers[choice.index] : undefined;
   if (!chosen) return undefined;
-  return isContested(chosen, peers) ? { reason: 'consensus:action_disagreement' } : { winners: [chosen] };
+  if (isContested(chosen, peers)) return { reason: 'consensus:action_disagreement' };
+  if (chosen.record.calls.length === 0 || isAccountedFor(chosen, all, situation)) return { winners: [chosen] };
+  // The verifier learnt which words leave an answer the same. Such a word may still be an argument.
+  const { stage } = await judge.explain(asked.text, chosen.entry.text, chosen.similarity);
+  return stage === 'verifier' ? undefined : { winners: [chosen] };
 }
 
 /** These very words have always led to this tool, for other values too; and a peer has led to it for these values. */

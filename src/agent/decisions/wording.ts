@@ -30,6 +30,7 @@ const MARKED_ROLES: Record<string, string> = {
   for: 'any',
 };
 const DIRECTED = wordSet('source target agent');
+const NEVER_IMPLIED = wordSet('source action');
 const SPECIFIC: ReadonlySet<Role> = new Set(['name', 'number', 'literal', 'time']);
 
 /** A name, number, identifier or time: something that an argument can be worked out from. */
@@ -54,6 +55,10 @@ export function statementOf({ value }: Argument, { text, terms }: Reading): Stat
     (term.role === 'number' || term.role === 'literal') && term.start < start && term.end > start;
   if (terms.some(cuts) || /^[.,/-][\p{L}\p{N}]/u.test(text.slice(end, end + 2))) return undefined;
   const leader = terms.findLast((term) => term.end <= start && term.role !== 'person');
+  // "Open an issue" does not ask for open issues.
+  const word = terms.find((term) => term.start === start && term.end === end);
+  const next = terms[(word?.index ?? terms.length) + 1];
+  if (word?.verb && (next?.filler === 'a' || next?.filler === 'the')) return { start, end, role: 'action' };
   return { start, end, role: leader?.role === 'link' ? MARKED_ROLES[leader.key] : undefined };
 }
 
@@ -79,7 +84,7 @@ export function residue(reading: Reading, values: readonly Argument[]): Term[] {
 
 function rolesConflict(a: string | undefined, b: string | undefined): boolean {
   if (a === b) return false;
-  if (!a || !b) return a === 'source' || b === 'source';
+  if (!a || !b) return NEVER_IMPLIED.has(a ?? b ?? '');
   return (a !== 'any' && b !== 'any') || DIRECTED.has(a) || DIRECTED.has(b);
 }
 
