@@ -34,6 +34,8 @@ async function launch({ program, args, files = {}, env }: Launch): Promise<Serve
   const cwd = await mkdtemp(join(tmpdir(), 'vetocache-bench-'));
   for (const [name, text] of Object.entries(files)) await writeFile(join(cwd, name), text);
   const child = spawn(program, args, { cwd, env: { ...process.env, ...env } });
+  // A benchmark that crashes must not leave its servers running.
+  process.once('exit', () => child.kill());
   const ended = once(child, 'close').finally(() => rm(cwd, { recursive: true }));
   let output = '';
   const url = await new Promise<string>((resolve, reject) => {

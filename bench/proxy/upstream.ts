@@ -17,6 +17,7 @@ export interface Upstream extends AsyncDisposable {
 export async function startUpstream(): Promise<Upstream> {
   const questions: string[] = [];
   const server = createServer(async (request, response) => {
+    if (request.method !== 'POST') return void response.writeHead(404).end();
     const { messages } = (await json(request)) as { messages: { content: string }[] };
     const serial = questions.push(messages.at(-1)?.content ?? '') - 1;
     const message = { role: 'assistant', content: `${serial}.${PADDING}` };

@@ -12,7 +12,7 @@ const STAGE_NAMES = { embed: 'the embedder', search: 'search', gate: 'the gate' 
 const REMEDIES = {
   embed: 'A local model goes faster on more cores; a remote one takes the work off this host.',
   search: 'More cores, fewer entries in one scope or a higher --min-similarity would help.',
-  gate: 'It runs on the main thread, so more --workers would help.',
+  gate: 'It runs on the main thread, so more cores help only with --workers.',
 };
 
 export const rounded = (value: number): number => (value >= 100 ? Math.round(value) : Number(value.toPrecision(2)));

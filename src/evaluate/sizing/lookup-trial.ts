@@ -5,7 +5,7 @@ import { messageOf, VetocacheError } from '../../core/errors.js';
 import { loadPairs } from '../pairs.js';
 import { Random } from '../random.js';
 import { type Rate, rate } from '../statistics.js';
-import type { LoadResult, Operation } from './load.js';
+import { closedLoop, type LoadResult, type Operation } from './load.js';
 import type { Pace } from './pace.js';
 import { SATURATING_CLIENTS } from './search-trial.js';
 import { measureSteady } from './steady.js';
@@ -17,7 +17,7 @@ const STAGES: readonly Stage[] = ['embed', 'search', 'gate'];
 const EMBED_STEP = 32;
 const FILL_STEP = 1000;
 const MOST_SPACES = 50;
-const TIME = { filling: 1 / 6, stage: 1 / 50, loaded: 1 / 15 };
+const TIME = { filling: 1 / 6, warming: 1 / 20, stage: 1 / 50, loaded: 1 / 15 };
 
 /** Questions to store and questions to ask, with the embedder's vectors for both. */
 export interface Questions {
@@ -126,23 +126,25 @@ export async function tryLookup(
   const entries = await fill(engine, questions, target.entries, pace);
   const operations = await operationsOf(engine, questions);
   const saturating = { clients: Math.max(SATURATING_CLIENTS, target.concurrency), durationMs: pace.ms(TIME.stage) };
-  const capacities = [];
-  for (const stage of STAGES) {
-    pace.announce(`Measuring the ${stage} stage`);
-    capacities.push({ stage, perSecond: (await warmedLoop(saturating, operations[stage])).perSecond });
-  }
-
   pace.announce('Measuring whole lookups');
   const { whole } = operations;
+  // The gate takes some thousand lookups to reach its speed, and the embedder starts its other processes.
+  await closedLoop({ ...saturating, durationMs: pace.ms(TIME.warming) }, whole);
   const spentMs = { embed: 0, search: 0, gate: 0 };
   const before = operations.hits().n;
   engine.pipeline.onStage = (stage, milliseconds) => {
     spentMs[stage] += milliseconds;
   };
-  const loaded = await warmedLoop({ clients: target.concurrency, durationMs: pace.ms(TIME.loaded) }, whole);
+  const loaded = await closedLoop({ clients: target.concurrency, durationMs: pace.ms(TIME.loaded) }, whole);
   const timed = operations.hits().n - before;
-  const stages = capacities.map((each) => ({ ...each, meanMs: spentMs[each.stage] / timed }));
+  engine.pipeline.onStage = undefined;
 
+  const stages = [];
+  for (const stage of STAGES) {
+    pace.announce(`Measuring the ${stage} stage`);
+    const { perSecond } = await warmedLoop(saturating, operations[stage]);
+    stages.push({ stage, perSecond, meanMs: spentMs[stage] / timed });
+  }
   pace.announce('Measuring whole lookups');
   const single = await warmedLoop({ ...saturating, clients: 1 }, whole);
   const saturated = saturating.clients === target.concurrency ? loaded : await warmedLoop(saturating, whole);

@@ -4,10 +4,13 @@ import type { Progress } from '../progress.js';
 export class Pace {
   readonly #startedAt = performance.now();
   readonly #totalMs: number;
+  readonly #work: number;
   readonly #progress: Progress;
 
-  constructor(seconds: number, progress: Progress) {
-    this.#totalMs = 1000 * seconds;
+  /** `work` is what the shares of all the tasks come to. Where it is over 1, each gets that much less time. */
+  constructor(seconds: number, work: number, progress: Progress) {
+    this.#totalMs = (1000 * seconds) / work;
+    this.#work = work;
     this.#progress = progress;
   }
 
@@ -27,6 +30,6 @@ export class Pace {
   }
 
   announce(task: string): void {
-    this.#progress(task, Math.min(99, Math.floor(100 * this.spent)), 100);
+    this.#progress(task, Math.min(99, Math.floor((100 * this.spent) / this.#work)), 100);
   }
 }

@@ -141,18 +141,19 @@ function lookupBlocks(lookup: LookupTrial, target: Target): Block[] {
     heading(`Whole lookups at ${formatCell(entries)} entries`),
     loads(lookup, target),
     table(
-      ['Stage', 'Alone, lookups/s', 'Under load, mean ms'],
+      ['Stage', 'Alone, lookups/s', 'Under load, mean ms with waiting'],
       stages.map(({ stage, perSecond, meanMs }) => [stage, rounded(perSecond), ms(meanMs)]),
     ),
     bars({
-      title: `Where a lookup spends its time at concurrency ${target.concurrency}`,
-      axis: { label: 'Milliseconds, waiting included' },
+      title: 'What each stage can do alone: the shortest bar is the bottleneck',
+      axis: { label: 'Lookups/s' },
       categories: stages.map(({ stage }) => stage),
-      series: [{ name: 'mean', values: stages.map(({ meanMs }) => rounded(meanMs)) }],
+      series: [{ name: 'capacity', values: stages.map(({ perSecond }) => rounded(perSecond)) }],
     }),
     note(
       `The questions are short rewordings and near misses, of which ${percent(hits.value)} were served. None is an ` +
-        'exact repeat, which would skip all three stages. HTTP and the store are not included.',
+        'exact repeat, which would skip all three stages, and copies give the gate up to ten candidates to refuse, ' +
+        'which is its worst case. HTTP and the store are not included.',
     ),
   ];
 }

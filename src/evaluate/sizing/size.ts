@@ -18,8 +18,7 @@ import { Testbed } from './testbed.js';
 import type { Distribution } from './vectors.js';
 
 const DEFAULT_DIMENSIONS = 1536;
-/** With an embedder there is more to do, so each measurement gets less of the time. */
-const SHORTENED = 0.75;
+const WORK_WITH_LOOKUPS = 1.4;
 const LISTENING_TIME = 1 / 120;
 /** A slow lookup is to be measured, not given up on. */
 const EMBEDDER_TIMEOUT_MS = 60_000;
@@ -117,7 +116,12 @@ export async function size(request: SizingRequest, settings: Settings, progress:
     ? await openEngine({ ...settings, ...own, embedderTimeoutMs: EMBEDDER_TIMEOUT_MS })
     : undefined;
   try {
-    return await measure(request, settings, engine, new Pace(request.seconds * (engine ? SHORTENED : 1), progress));
+    return await measure(
+      request,
+      settings,
+      engine,
+      new Pace(request.seconds, engine ? WORK_WITH_LOOKUPS : 1, progress),
+    );
   } finally {
     await engine?.close();
   }
