@@ -54,7 +54,7 @@ const THINGS = 'project folder report task board calendar channel document templ
 const SUPPORT = THINGS.flatMap(supportTopics);
 
 /** What one made-up customer asks, and what the made-up model will answer. */
-export interface Visit {
+interface Visit {
   namespace: string;
   system: string;
   prompt: string;
