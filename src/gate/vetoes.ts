@@ -207,6 +207,7 @@ const isRare = ({ role, entry }: Term): boolean => role === 'word' && entry?.rar
 /** "Turkey" against "turkey", unless one writer uses capitals as usual and the other none at all. */
 function isNameOnlyIn(name: Term, word: Term, own: Reading, other: Reading): boolean {
   if (name.role !== 'name' || word.role !== 'word' || word.text !== word.word || !name.entry?.proper) return false;
+  if (word.filler === 'a' && name.filler !== 'a') return true;
   const inLongerName = [-1, 1].some((step) => own.terms[name.index + step]?.role === 'name');
   return !inLongerName && name.entry.rarity > 10 && (/\p{Lu}/u.test(other.text) || /^\p{Ll}/u.test(own.text));
 }

@@ -32,6 +32,7 @@ const KINDS = {
     a name | What is the capital of Peru? | What is the capital of Nepal? | What is Peru's capital?
     a name in lower case | dose of hydroxyzine | dose of hydralazine | Dose of hydroxyzine?
     a name that is also a word | Is Turkey safe? | Is turkey safe? | Hi, is Turkey safe?
+    a name and a thing | What is the price of Apple? | What is the price of an apple? | What's the price of Apple, please?
     a synonym in a title | Who is in the Big Show? | Who is in the Large Show? | Who's in the Big Show?
     whose it is | What is my name? | What is your name? | whats my name`,
   'veto:order': `
@@ -54,6 +55,8 @@ const KINDS = {
     one or several | Delete my card | Delete my cards | Remove my card
     a preposition | How do I cook rice? | How do I cook with rice? | How should I cook rice?
     a turned compound | How do I make chocolate milk? | What's the recipe for milk chocolate? | how to make chocolate milk
+    two owners | Who is my father's sister? | Who is my sister's father? | who is my father's sister
+    a destructive verb | How do I stop a container? | How do I kill a container? | How can I stop a container?
     a repeating prefix | How do I install it on Debian? | How do I reinstall it on Debian? | How can I install it on Debian?
     an order or a question | Add milk to the list | Did I add milk to the list? | Please add milk to the list
     the voice | Was Caesar killed? | Did Caesar kill? | was Caesar killed
@@ -91,6 +94,7 @@ describe('alignment', async () => {
     table(`
       typo | How do I renew my subscription? | How do I renew my subscripton?
       politeness | How do I export a chart? | Hello, how do I export a chart? Thanks!
+      politeness | What is a tariff? | Sorry for the basic question, but what is a tariff?
       synonym | Where can I buy stamps? | Where can I purchase stamps?
       number spelling | Name 12 rivers | Name twelve rivers
       move | If I move, do I keep my number? | Do I keep my number if I move?

@@ -58,7 +58,20 @@ export function isCloseRewording({ matching, order, alignment }: Comparison, rel
   // A statement has no question word to anchor it, so its order carries more of its sense.
   if (statements === 2 && order.tangled.length > 0) return false;
   if (statements === 1 && [a, b].some(({ terms }) => terms[0]?.role === 'person' && terms.length > 2)) return false;
-  return restated(alignment.strayA, a, b) && restated(alignment.strayB, b, a);
+  const { strayA, strayB } = alignment;
+  if (narrowsCompound(strayA, strayB, matching) || narrowsCompound(strayB, strayA, mirrored(matching))) return false;
+  return restated(strayA, a, b) && restated(strayB, b, a);
+}
+
+/** A noun added to a shared one, with nothing in its place: "bond coupon yield" against "bond yield". */
+function narrowsCompound(own: Term[], others: Term[], { a, partners }: Matching): boolean {
+  const narrows = (term: Term): boolean => {
+    const [previous, next] = [a.terms[term.index - 1], a.terms[term.index + 1]];
+    const joins = (shared: Term | undefined, right: Term | undefined): boolean =>
+      shared !== undefined && partners.has(shared) && isContent(shared) && !shared.verb && !right?.pause && !right?.filler;
+    return isSubstantial(term) && isChiefly(term, 'n') && !term.verb && (joins(previous, term) || joins(next, next));
+  };
+  return !others.some((term) => isSubstantial(term) || term.key.startsWith('how ')) && own.some(narrows);
 }
 
 /** Where the words are the same and one point of grammar differs, that point is what the writer changed. */
