@@ -8,7 +8,7 @@ import { openService } from './service.js';
 
 export type * from './agent/library.js';
 export type * from './audit/library.js';
-export type { LookupResult, Outcome, Stats } from './cache/cache.js';
+export type { LookupResult, Outcome, ScopeSplit, Stats } from './cache/cache.js';
 export type { PairExplanation } from './cache/explain.js';
 export type { CacheRequest, InvalidationFilter } from './cache/library-request.js';
 export { type ErrorCode, VetocacheError } from './core/errors.js';
