@@ -9,9 +9,10 @@ import { partOf } from '../../src/evaluate/split.js';
 import { Gate } from '../../src/gate/gate.js';
 import { Language } from '../../src/gate/language.js';
 import { read } from '../../src/gate/read.js';
+import { isCloseRewording } from '../../src/gate/verifier/closeness.js';
 import { doubtsOf } from '../../src/gate/verifier/features.js';
 import { Relations } from '../../src/gate/verifier/relations.js';
-import { isCloseRewording, isWithinRemit } from '../../src/gate/verifier/remit.js';
+import { isWithinRemit } from '../../src/gate/verifier/remit.js';
 import { loadLexicon, loadWordVectors } from '../../src/models/lexicon.js';
 
 interface Row {

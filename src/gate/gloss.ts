@@ -11,7 +11,7 @@ type Found = Gloss & { length: number; fixed?: boolean; entry?: Entry | undefine
 const QUESTION_WORDS = wordSet('what which how why when where who whether if');
 const PARTICLES = wordSet('on off up down in out back');
 const MINOR = wordSet("a an the of in on to for and or at by with not 's");
-const TITLE_WORDS = wordSet('the an it who what which please hello thanks me there');
+const TITLE_WORDS = wordSet('the an it who what which please hello thanks me there to so you my');
 const MOST_WORDS_BEFORE_PARTICLE = 5;
 
 /** Groups tokens into terms, and gives each its key and a first role. In another language, words stay as they are. */

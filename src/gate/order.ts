@@ -123,8 +123,8 @@ export function agentMarker(verb: Term, reading: Reading, { partners }: Matching
 function maySwap(x: Block, y: Block, matching: Matching, order: Order): boolean {
   const { a, b } = matching;
   const marker =
-    genitiveMarker(first(y).a, first(y).b, last(x).b, a, b, matching) ??
-    genitiveMarker(first(x).b, first(x).a, last(y).a, b, a, matching);
+    (last(y).b.index + 1 === first(x).b.index && genitiveMarker(first(y).a, first(y).b, last(x).b, a, b, matching)) ||
+    (last(x).a.index + 1 === first(y).a.index && genitiveMarker(first(x).b, first(x).a, last(y).a, b, a, matching));
   if (marker && ![x, y].some((block) => holds(block, ({ role }) => role === 'negation' || role === 'number'))) {
     order.absorbed.add(marker);
     return true;

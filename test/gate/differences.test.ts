@@ -55,6 +55,7 @@ const KINDS = {
     one or several | Delete my card | Delete my cards | Remove my card
     a preposition | How do I cook rice? | How do I cook with rice? | How should I cook rice?
     a turned compound | How do I make chocolate milk? | What's the recipe for milk chocolate? | how to make chocolate milk
+    an added noun | Turn the light off | Switch the garage's light off | Switch the light off
     two owners | Who is my father's sister? | Who is my sister's father? | who is my father's sister
     a destructive verb | How do I stop a container? | How do I kill a container? | How can I stop a container?
     a repeating prefix | How do I install it on Debian? | How do I reinstall it on Debian? | How can I install it on Debian?

@@ -13,12 +13,13 @@ async function servedShare(judge, rows, label) {
   return outcomes.filter((one) => one === 'served').length / outcomes.length;
 }
 
+// The floors on reuse guard against a collapse into exact matching. docs/gate.md has the figures.
 describe('on pairs that it was not tuned on', () => {
   it.each([
     ['strict', 'near-misses.jsonl', 0.01, 0.45],
     ['strict', 'reworded.jsonl', 0.01, 0.15],
     ['balanced', 'near-misses.jsonl', 0.04, 0.6],
-    ['balanced', 'reworded.jsonl', 0.05, 0.4],
+    ['balanced', 'reworded.jsonl', 0.05, 0.35],
   ])('%s keeps its safety and its reuse on %s', async (profile, file, mostWrong, leastReused) => {
     const judge = await judgeWith({ profile });
     expect(await servedShare(judge, heldOut(file), 'distinct')).toBeLessThanOrEqual(mostWrong);

@@ -21,7 +21,8 @@ export function moodOf({ terms, fillers, keywords }: Reading): string {
 export function ordersWhatOtherMentions({ a: own, b: other, partners }: Matching): boolean {
   const verb = own.terms[0];
   const twin = verb?.verb && verb.entry?.form === 'base' ? partners.get(verb) : undefined;
-  if (!verb || !twin || own.text.trimEnd().endsWith('?')) return false;
+  if (!verb?.verb || own.text.trimEnd().endsWith('?')) return false;
   const mood = moodOf(other);
-  return mood === 'whether' || (twin.word !== verb.word && (mood === 'what' || mood === 'statement'));
+  if (mood === 'whether') return twin !== undefined || moodOf(own) === 'command';
+  return twin !== undefined && twin.word !== verb.word && (mood === 'what' || mood === 'statement');
 }

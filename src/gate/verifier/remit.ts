@@ -3,8 +3,9 @@ import { DEFINING, wordSet } from '../grammar.js';
 import { isDefining, type Matching, mirrored, type Pair } from '../match.js';
 import { isPassive, type Order } from '../order.js';
 import { isChiefly, isContent, type Reading, type Term } from '../term.js';
+import { addedNouns, isSubstantial } from './closeness.js';
 import { crossings, mayHaveTraded } from './crossed.js';
-import { moodOf, ordersWhatOtherMentions } from './mood.js';
+import { ordersWhatOtherMentions } from './mood.js';
 import type { Relations } from './relations.js';
 import { areRivals, isIndispensable } from './strays.js';
 
@@ -15,16 +16,10 @@ const MOST_FORMS = 6;
 const MOST_TERMS_IF_MOVED = 12;
 const FEWEST_SHARED_FOR_STYLE = 4;
 const STYLISTIC = wordSet('in of for to your our');
-const MOST_WORDS_IF_CLOSE = 4;
-/** Words that frame a request and say nothing of its subject. */
-const FRAMING = wordSet(`
-  way step process method help need want like wish know tell wonder curious question get have do go use make take
-  happen mean find look see show thing people kind type sort exactly really just actually okay possible`);
-
-const isSubstantial = (term: Term): boolean => isContent(term) && !FRAMING.has(term.key);
 
 /** Whether the verifier may be asked at all. It judges rewording in English prose, and nothing that must be exact. */
-export function isWithinRemit(comparison: Comparison, { language }: Relations): boolean {
+export function isWithinRemit(comparison: Comparison, relations: Relations): boolean {
+  const { language } = relations;
   const { matching, order, alignment } = comparison;
   const { a, b, pairs } = matching;
   const { strayA, strayB, doubtful } = alignment;
@@ -41,37 +36,12 @@ export function isWithinRemit(comparison: Comparison, { language }: Relations): 
     ((a.code || b.code) && onBothSides((term) => isChiefly(term, 'n') && !term.verb)) ||
     (isDefining(a) && isDefining(b) && onBothSides((term) => isSubstantial(term) && !DEFINING.has(term.key))) ||
     [matching, reversed].some(ordersWhatOtherMentions) ||
+    addedNouns(strayA, strayB, matching).some((term) => !relations.isRestated(term, a, b)) ||
+    addedNouns(strayB, strayA, reversed).some((term) => !relations.isRestated(term, b, a)) ||
     doubtful.some((pair) => isTellingForm(pair, matching)) ||
     pairs.some((pair) => hasChangedPart(pair, matching)) ||
     isTooTangled(order, matching)
   );
-}
-
-/** `strict` asks for more: few words changed, and each of them either restated in the other text or mere framing. */
-export function isCloseRewording({ matching, order, alignment }: Comparison, relations: Relations): boolean {
-  const { a, b } = matching;
-  const restated = (strays: Term[], own: Reading, other: Reading): boolean => {
-    const words = strays.filter(isSubstantial);
-    return words.length <= MOST_WORDS_IF_CLOSE && words.every((term) => relations.isRestated(term, own, other));
-  };
-  const statements = [a, b].filter((reading) => moodOf(reading) === 'statement' && !reading.text.includes('?')).length;
-  // A statement has no question word to anchor it, so its order carries more of its sense.
-  if (statements === 2 && order.tangled.length > 0) return false;
-  if (statements === 1 && [a, b].some(({ terms }) => terms[0]?.role === 'person' && terms.length > 2)) return false;
-  const { strayA, strayB } = alignment;
-  if (narrowsCompound(strayA, strayB, matching) || narrowsCompound(strayB, strayA, mirrored(matching))) return false;
-  return restated(strayA, a, b) && restated(strayB, b, a);
-}
-
-/** A noun added to a shared one, with nothing in its place: "bond coupon yield" against "bond yield". */
-function narrowsCompound(own: Term[], others: Term[], { a, partners }: Matching): boolean {
-  const narrows = (term: Term): boolean => {
-    const [previous, next] = [a.terms[term.index - 1], a.terms[term.index + 1]];
-    const joins = (shared: Term | undefined, right: Term | undefined): boolean =>
-      shared !== undefined && partners.has(shared) && isContent(shared) && !shared.verb && !right?.pause && !right?.filler;
-    return isSubstantial(term) && isChiefly(term, 'n') && !term.verb && (joins(previous, term) || joins(next, next));
-  };
-  return !others.some((term) => isSubstantial(term) || term.key.startsWith('how ')) && own.some(narrows);
 }
 
 /** Where the words are the same and one point of grammar differs, that point is what the writer changed. */
@@ -97,6 +67,10 @@ function isTellingForm({ a, b }: Pair, matching: Matching): boolean {
   const [ownerA, ownerB] = [matching.a.terms[a.index - 1], matching.b.terms[b.index - 1]];
   const definite = (a.filler === 'the' || ownerA?.key === 'my') && (b.filler === 'the' || ownerB?.key === 'my');
   const counted = !a.verb && !b.verb && (definite || matching.a.code || matching.b.code);
+  // "my checking account" is not "check my account".
+  const modifies = (term: Term, twin: Term, owner?: Term): boolean =>
+    term.entry?.form === 'ing' && twin.verb && (owner?.key === 'my' || term.filler === 'the');
+  if (modifies(a, b, ownerA) || modifies(b, a, ownerB)) return true;
   return counted || [a, b].some((term) => term.role === 'name' || term.fixed);
 }
 

@@ -1,7 +1,8 @@
 import type { Comparison } from '../gate.js';
+import { isCloseRewording } from './closeness.js';
 import { type Doubt, doubtsOf } from './features.js';
 import type { Relations } from './relations.js';
-import { isCloseRewording, isWithinRemit } from './remit.js';
+import { isWithinRemit } from './remit.js';
 
 /** One hidden layer. Each of its rows ends with a bias. */
 interface Network {

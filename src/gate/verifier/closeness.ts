@@ -1,0 +1,53 @@
+import type { Comparison } from '../gate.js';
+import { wordSet } from '../grammar.js';
+import { type Matching, mirrored } from '../match.js';
+import { isChiefly, isContent, type Reading, type Term } from '../term.js';
+import { moodOf } from './mood.js';
+import type { Relations } from './relations.js';
+
+const MOST_WORDS = 4;
+/** Words that frame a request and say nothing of its subject. */
+const FRAMING = wordSet(`
+  way step process method help need want like wish know tell wonder curious question get have do go use make take
+  happen mean find look see show thing people kind type sort exactly really just actually okay possible`);
+const PLAIN_LINKS = wordSet('of for in into on at with using about to from by as like up');
+const YES_OR_NO = wordSet('whether can modal request keywords');
+
+export const isSubstantial = (term: Term): boolean => isContent(term) && !FRAMING.has(term.key);
+
+/** `strict` asks for more: few words changed, and each of them either restated in the other text or mere framing. */
+export function isCloseRewording({ matching, order, alignment }: Comparison, relations: Relations): boolean {
+  const { a, b } = matching;
+  const { strayA, strayB } = alignment;
+  // A statement has no question word to anchor it, so its order carries more of its sense.
+  if (isStatement(a) && isStatement(b) && order.tangled.length > 0) return false;
+  return isCloseFrom(strayA, strayB, matching, relations) && isCloseFrom(strayB, strayA, mirrored(matching), relations);
+}
+
+const isStatement = (reading: Reading): boolean => moodOf(reading) === 'statement' && !reading.text.includes('?');
+
+function isCloseFrom(own: Term[], others: Term[], side: Matching, relations: Relations): boolean {
+  const { a, b } = side;
+  const reports = isStatement(a) && a.terms[0]?.role === 'person' && a.terms.length > 2;
+  if (reports && !(isStatement(b) && b.terms[0]?.role === 'person')) return false;
+  if (moodOf(a) === 'whether' && !YES_OR_NO.has(moodOf(b))) return false;
+  if (own.some((term) => (term.role === 'link' && !PLAIN_LINKS.has(term.key)) || pointsAt(term))) return false;
+  if (addedNouns(own, others, side).length > 0) return false;
+  const words = own.filter(isSubstantial);
+  return words.length <= MOST_WORDS && words.every((term) => relations.isRestated(term, a, b));
+}
+
+const pointsAt = ({ role, key }: Term): boolean => (role === 'scope' && /^th(?:is|at)$/.test(key)) || key === 'will';
+
+/** Nouns that one text attaches to what both say, with nothing in their place: "the kitchen light", "the light". */
+export function addedNouns(own: Term[], others: Term[], { a, partners }: Matching): Term[] {
+  if (others.some((term) => isSubstantial(term) || term.key.startsWith('how '))) return [];
+  const isShared = (term: Term | undefined): boolean => term !== undefined && partners.has(term) && isContent(term);
+  return own.filter((term) => {
+    if (!isSubstantial(term) || !isChiefly(term, 'n') || term.verb) return false;
+    const [previous, next] = [a.terms[term.index - 1], a.terms[term.index + 1]];
+    const precedes = isShared(next) && !next?.verb && !next?.pause && /^(?:'s)?$/.test(next?.filler ?? '');
+    const follows = isShared(previous) && !previous?.verb && !term.pause && !term.filler;
+    return precedes || follows;
+  });
+}
