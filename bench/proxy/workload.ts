@@ -1,5 +1,5 @@
 const ACTIONS = `export delete archive rename share print duplicate restore import lock
-  translate sign approve tag merge schedule download preview hide pin`;
+  resize sign approve tag merge schedule annotate preview hide pin`;
 const THINGS = `invoice report contract template folder dashboard playlist photo calendar receipt
   budget survey contact message project spreadsheet presentation recording comment ticket
   quote timesheet payslip newsletter checklist`;
