@@ -3,7 +3,7 @@ WORKDIR /app
 COPY . .
 RUN npm run build \
   && test -f build/Release/vetocache.node \
-  && npm prune --omit=dev --ignore-scripts
+  && npm prune --omit=dev --omit=peer --ignore-scripts
 
 FROM node:22-bookworm-slim
 WORKDIR /app
