@@ -102,6 +102,15 @@ describe('prose', () => {
     expect(await agent.outcome('Explain what a bond is')).toMatch(/^MISS/);
   });
 
+  it('is not served for a rewording where a like request has needed a tool', async () => {
+    const embed = (texts) => texts.map((text) => (/founder/.test(text) ? [1, 0.6] : [1, 0]));
+    const agent = await testAgent({ embedder: { id: 'two', dimensions: 2, embed } });
+    await agent.teach('Who founded AAPL?', 'Jobs and Wozniak');
+    expect(await agent.outcome('who founded AAPL')).toBe('HIT semantic');
+    await agent.teach('Who is the founder of AAPL?', call('find', { ticker: 'AAPL' }));
+    expect(await agent.outcome('who founded AAPL')).toBe('MISS consensus:action_disagreement');
+  });
+
   it('is not served for a volatile question, though its tool call is', async () => {
     const agent = await testAgent();
     await agent.teach('How many seats are left?', 'Four');

@@ -1,49 +1,8 @@
-import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { temporaryFolder } from '../support/proxy.js';
-import { latch } from '../support/upstream.js';
+import { agentOn, LOOK, reading, writing } from './clerk.js';
 import { testCache } from './support.js';
 
 afterEach(() => vi.useRealTimers());
-
-/** An agent over a small database. It follows the plan given with each goal. */
-function agentOn(cache, { world = { records: {}, locked: false }, narrow = false, ...definition } = {}) {
-  const executed = [];
-  const tool = (name, effect, run) => ({
-    effect,
-    resources: narrow ? ({ id }) => [`record:${id}`] : undefined,
-    run(args) {
-      executed.push(name);
-      return run(args);
-    },
-  });
-  const write = ({ id, value }) => {
-    if (world.locked) throw new Error('locked');
-    world.records[id] = value;
-    return { ok: true };
-  };
-  const plans = new Map();
-  const run = cache.wrapAgent({
-    name: 'clerk',
-    tools: {
-      read: tool('read', 'read', ({ id }) => world.records[id] ?? null),
-      save: tool('save', 'replay_safe_write', write),
-      trySave: tool('trySave', 'replay_safe_write', (args) => (world.locked ? { error: 'locked' } : write(args))),
-      send: tool('send', 'external_write', write),
-    },
-    run: (goal, tools) => plans.get(goal)(tools),
-    ...definition,
-  });
-  const ask = (goal, plan, more = {}) => {
-    plans.set(goal, plan);
-    return run({ principal: 'acme', goal, ...more });
-  };
-  return { ask, executed, world };
-}
-
-const reading = (id) => (tools) => tools.read({ id });
-const writing = (name, id, value) => (tools) => tools[name]({ id, value });
-const LOOK = 'Look up user 4471';
 
 describe('L1', () => {
   it('replays a read-only run for a repeat and a rewording, and for no other entity', async () => {
@@ -173,55 +132,6 @@ describe('failed runs', () => {
     const { ask } = agentOn(await testCache(), { world: { records: { 1: { value } } } });
     await ask(LOOK, reading(1));
     expect(await ask(LOOK, reading(1))).toMatchObject({ outcome: 'miss', output: { value } });
-  });
-});
-
-describe.each(['one process', 'two processes'])('writes, in %s', (setup) => {
-  async function pair(options) {
-    const store = setup === 'one process' ? 'memory' : join(temporaryFolder(), 'cache.db');
-    const world = { records: { 1: 'old' }, locked: false };
-    const first = await testCache({ store });
-    const second = store === 'memory' ? first : await testCache({ store });
-    return [agentOn(first, { world, ...options }), agentOn(second, { world, ...options })];
-  }
-
-  it('void older runs at once, even when their own run fails', async () => {
-    const [reader, writer] = await pair();
-    await reader.ask(LOOK, reading(1));
-    await reader.ask(LOOK, reading(1), { namespace: 'other' });
-    expect((await writer.ask(LOOK, reading(1))).outcome).toBe('L1');
-    const failing = (tools) => tools.save({ id: 1, value: 'new' }).then(() => Promise.reject(new Error('later')));
-    await expect(writer.ask('Rename', failing)).rejects.toThrow('later');
-    expect(await reader.ask(LOOK, reading(1))).toMatchObject({ outcome: 'miss', output: 'new' });
-    expect((await reader.ask(LOOK, reading(1))).outcome).toBe('L1');
-    expect((await reader.ask(LOOK, reading(1), { namespace: 'other' })).outcome).toBe('L1');
-  });
-
-  it.each([
-    [1, 'miss'],
-    [2, 'L1'],
-  ])('to record %i during a run that reads record 1 make its repeat a %s', async (id, outcome) => {
-    const [reader, writer] = await pair({ narrow: true });
-    const [read, held] = [latch(), latch()];
-    const slow = reader.ask(LOOK, async (tools) => {
-      const value = await tools.read({ id: 1 });
-      read.open();
-      await held.promise;
-      return value;
-    });
-    await read.promise;
-    await writer.ask('Rename', writing('save', id, 'new'));
-    held.open();
-    await slow;
-    expect((await reader.ask(LOOK, reading(1))).outcome).toBe(outcome);
-  });
-
-  it('void an older write, so that on, off, on ends on', async () => {
-    const [a, b] = await pair();
-    await a.ask('Enable it', writing('save', 1, 'on'));
-    await b.ask('Disable it', writing('save', 1, 'off'));
-    await a.ask('Enable it', writing('save', 1, 'on'));
-    expect(a.world.records[1]).toBe('on');
   });
 });
 

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { testProxy } from '../support/proxy.js';
 
 const step = (tool, side_effect = 'read', more = {}) => ({
@@ -12,7 +12,7 @@ const goal = 'Look up user 4471';
 const READS = [step('profile'), step('orders'), step('notes')];
 
 async function client(options) {
-  const { url } = await testProxy(options);
+  const { url, context } = await testProxy(options);
   const post =
     (path) =>
     async (body, headers = { authorization: 'Bearer sk-a' }) => {
@@ -24,7 +24,7 @@ async function client(options) {
       const response = await fetch(url + path, init);
       return { status: response.status, ...(await response.json()) };
     };
-  return { store: post('/v1/store'), lookup: post('/v1/lookup') };
+  return { entries: context.service.engine.entries, store: post('/v1/store'), lookup: post('/v1/lookup') };
 }
 
 describe('/v1/store and /v1/lookup', () => {
@@ -81,6 +81,16 @@ describe('/v1/store and /v1/lookup', () => {
       expect([(await lookup({ goal })).outcome, (await lookup({ goal: 'Save it' })).outcome]).toEqual(['miss', 'miss']);
     },
   );
+
+  it('serve nothing while the store owes them a write, and void older runs once it is back', async () => {
+    const { store, lookup, entries } = await client();
+    await store({ goal, steps: READS });
+    const failing = vi.spyOn(entries, 'add').mockResolvedValue(false);
+    expect((await store({ goal: 'Erase it', steps: [step('erase', 'external_write')] })).status).toBe(503);
+    expect((await lookup({ goal })).reason).toBe('store_unavailable');
+    failing.mockRestore();
+    await vi.waitFor(async () => expect((await lookup({ goal })).reason).toBe('cold'), 10_000);
+  });
 
   it.each([true, false])('refuse a run that a write has overlapped (run sent back: %s)', async (sentBack) => {
     const { store, lookup } = await client();

@@ -47,7 +47,9 @@ async function byGate(
   const choice = await judge.choose(asked.text, texts);
   const chosen = 'index' in choice ? peers[choice.index] : undefined;
   if (!chosen) return undefined;
-  if (isContested(chosen, peers)) return { reason: 'consensus:action_disagreement' };
+  // Where like requests have needed a tool, an answer without one is in doubt however close it is.
+  const skipsTool = chosen.record.calls.length === 0 && peers.some(({ record }) => record.calls.length > 0);
+  if (skipsTool || isContested(chosen, peers)) return { reason: 'consensus:action_disagreement' };
   if (chosen.record.calls.length === 0 || isAccountedFor(chosen, all, situation)) return { winners: [chosen] };
   // The verifier learnt which words leave an answer the same. Such a word may still be an argument.
   const { stage } = await judge.explain(asked.text, chosen.entry.text, chosen.similarity);
