@@ -30,7 +30,7 @@ console.log(`Loading the word data and the verifier: ${(performance.now() - load
 const unverified = await createJudge(options, { withoutVerifier: true });
 const prose = pairs.map(({ a }) => a.replaceAll('"', '')).join(' ');
 
-const bench = new Bench({ time: 700, warmupTime: 400, iterations: 5, warmupIterations: 2 });
+const bench = new Bench({ time: 1000, warmupTime: 1500, iterations: 5, warmupIterations: 2 });
 bench.add(
   'one line, without the verifier',
   cycling((a, b) => judgeAfresh(unverified, a, b)),

@@ -98,11 +98,18 @@ class Builder:
         listed = {word for synset in self.synsets.values() for word in synset.words if word.isalpha()}
         phrasal = {word for word in self.senses if re.fullmatch(PHRASAL_VERB, word) and self.weight(word, "v")}
         self.levels |= dict.fromkeys(phrasal, RAREST_WITH_SENSES)
-        self.spellings = listed | set(self.levels)
+        self.spellings = listed | set(self.levels) | set(filter(self.is_set_phrase, self.senses))
         self.names = {word.lower() for word in self.spellings if not word.islower()}
 
     def weight(self, word: str, part: str = "") -> float:
         return sum(count for synset, count in self.senses.get(word, {}).items() if synset.startswith(part))
+
+    def is_set_phrase(self, lemma: str) -> bool:
+        """A common adjective and a noun that WordNet lists as one term, like "hard drive"."""
+        adjective = lemma.split("_")[0]
+        if not re.fullmatch(r"[a-z]+_[a-z]+", lemma) or not self.weight(lemma, "n"):
+            return False
+        return self.levels.get(adjective, RAREST) <= 20 and self.weight(adjective, "a") > self.weight(adjective) / 2
 
     def inflection(self, word: str) -> tuple[str, str, str]:
         """The likeliest part of speech, form and lemma, or blanks for a word that is its own lemma."""

@@ -9,7 +9,7 @@ import { partOf } from '../../src/evaluate/split.js';
 import { Gate } from '../../src/gate/gate.js';
 import { Language } from '../../src/gate/language.js';
 import { read } from '../../src/gate/read.js';
-import { isCloseRewording } from '../../src/gate/verifier/closeness.js';
+import { isCloseRewording, isLoneSwap } from '../../src/gate/verifier/closeness.js';
 import { doubtsOf } from '../../src/gate/verifier/features.js';
 import { Relations } from '../../src/gate/verifier/relations.js';
 import { isWithinRemit } from '../../src/gate/verifier/remit.js';
@@ -57,6 +57,16 @@ for (const [name, rows] of Object.entries(sets)) {
     const doubts = asked ? doubtsOf(comparison, relations) : [];
     const close = asked && isCloseRewording(comparison, relations);
     const set = at < rows.length ? name : 'derived';
-    console.log(JSON.stringify({ ...row, group: String(row.group ?? row.a), set, serve, close, doubts }));
+    console.log(
+      JSON.stringify({
+        ...row,
+        group: String(row.group ?? row.a),
+        set,
+        serve,
+        close,
+        swap: isLoneSwap(comparison),
+        doubts,
+      }),
+    );
   }
 }

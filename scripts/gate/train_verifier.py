@@ -23,8 +23,9 @@ DROPOUT = 0.2
 DECAY = 6e-4
 WORD_DECAY = 1.5e-4
 DERIVED_WEIGHT = 0.25
+LONE_SWAP_POWER = 3
 FEWEST_GROUPS = 3  # A word gets a cost of its own once it strays in this many questions.
-SERVED_SHARE = {"strict": 0.01, "balanced": 0.15}  # Of the training set's distinct pairs.
+SERVED_SHARE = {"strict": 0.005, "balanced": 0.16}  # Of the training set's distinct pairs.
 
 
 class Batch:
@@ -105,7 +106,8 @@ def cross_validate(rows: list[dict]) -> None:
 def score(row: dict, profile: str) -> float:
     if "confidence" not in row:
         return float(row["serve"])
-    return row["confidence"] if row["close"] or profile == "balanced" else 0
+    confidence = row["confidence"] ** (LONE_SWAP_POWER if row["swap"] else 1)
+    return confidence if row["close"] or profile == "balanced" else 0
 
 
 def thresholds(rows: list[dict]) -> dict[str, float]:

@@ -1,7 +1,7 @@
 import { wordSet } from './grammar.js';
-import type { Matching, Pair } from './match.js';
+import { type Matching, MOST_LEFTOVERS, type Pair } from './match.js';
 import { agentMarker, first, isPassive, last, type Order } from './order.js';
-import { isContent, type Reading, type Term } from './term.js';
+import { isChiefly, isContent, type Reading, type Term } from './term.js';
 
 const DIRECTIONS: Record<string, string> = { to: 'to', into: 'to', from: 'from', out: 'from' };
 const BINDING_LINKS = wordSet('to into from than by for over with per');
@@ -15,6 +15,7 @@ export function exchange(matching: Matching, order: Order): Place {
     intoOtherContext(matching, order) ??
     matching.pairs.find((pair) => isTurned(pair, matching) || isRevoiced(pair, matching)) ??
     takenMarker(matching, order) ??
+    swappedNouns(matching, order) ??
     remeasured(matching, true)
   );
 }
@@ -61,6 +62,23 @@ function intoOtherContext({ a, b }: Matching, { tangled }: Order): Place {
     const other = seen.get(`${there}\n${here}`);
     if (other) return { a: other.a, b: head.b };
     seen.set(`${here}\n${there}`, head);
+  }
+  return undefined;
+}
+
+/** Nothing has changed but that two nouns stand in each other's place. */
+function swappedNouns({ onlyA, onlyB }: Matching, { tangled }: Order): Place {
+  if ([...onlyA, ...onlyB].some((term) => isContent(term) || term.role === 'link')) return undefined;
+  const isNoun = ({ a, b }: Pair): boolean =>
+    !a.verb && !b.verb && (a.role === 'name' || /n/.test(a.entry?.parts ?? ''));
+  const nouns = tangled
+    .filter(({ pairs }) => pairs.length === 1)
+    .map(first)
+    .filter(isNoun)
+    .slice(0, MOST_LEFTOVERS);
+  for (const p of nouns) {
+    const q = nouns.find(({ a, b }) => a.index > p.a.index && a.index - p.a.index === p.b.index - b.index);
+    if (q && !isChiefly(p.a, 'a') && !isChiefly(q.a, 'a')) return { a: p.a, b: q.b };
   }
   return undefined;
 }

@@ -66,14 +66,14 @@ class Glosser {
     const own = this.#language.vocabulary.at(this.#tokens, at, this.#language.lemmaOf);
     if (own) return { ...own.value, length: own.length, fixed: true };
     if (at === this.#spentParticle) return { key: token.word, role: 'filler', length: 1 };
-    if (this.#isInTitle(token, previous)) return this.#quantity(at, previous) ?? this.#single(token, previous);
+    if (this.#isInTitle(token, previous)) return this.#single(at, previous);
     const courtesy = this.#courtesy(at, previous);
     if (courtesy > 0) return { key: 'courtesy', role: 'courtesy', length: courtesy };
     // Russian is written with and without the dots.
     if (!this.#english) return { key: token.word.replaceAll('ё', 'е'), role: token.kind, length: 1, fixed: true };
     if (token.word === "'s") return { key: token.word, role: 'filler', length: 1 };
     if (/^ok(?:ay)?$/.test(token.word) && !token.pause) return { key: 'okay', role: 'word', length: 1 };
-    return this.#quantity(at, previous) ?? this.#phrase(at) ?? this.#single(token, previous);
+    return this.#quantity(at, previous) ?? this.#phrase(at) ?? this.#single(at, previous);
   }
 
   /** A function word with a capital in mid-sentence is part of a name, as in "The Who" or "Please Please Me". */
@@ -156,7 +156,8 @@ class Glosser {
     return undefined;
   }
 
-  #single(token: Token, previous: Term | undefined): Found {
+  #single(at: number, previous: Term | undefined): Found {
+    const token = this.#tokens[at] as Token;
     if (token.kind === 'literal') return { key: token.word, role: 'literal', length: 1, fixed: true };
     const entry = this.#language.lexicon.entry(token.word);
     const opens = this.#headline || !previous || previous.role === 'courtesy' || startsSentence(token);
@@ -165,6 +166,19 @@ class Glosser {
     const degree = entry?.form === 'comparative' || entry?.form === 'superlative' ? ` ${entry.form}` : '';
     const key = entry ? entry.lemma + degree : token.word;
     if (MONTHS.has(token.word) || WEEKDAYS.has(token.word.replace(/s$/, ''))) role = 'time';
-    return { key, role, length: 1, entry, fixed: token.joined };
+    return {
+      key,
+      role,
+      length: 1,
+      entry,
+      fixed: token.joined || (entry?.parts[0] === 'a' && this.#opensSetPhrase(at)),
+    };
+  }
+
+  /** A "hard drive" is no "difficult drive". */
+  #opensSetPhrase(at: number): boolean {
+    const { lexicon, lemmaOf } = this.#language;
+    const next = this.#tokens[at + 1];
+    return next?.pause === '' && lexicon.entry(`${this.#tokens[at]?.word}_${lemmaOf(next.word)}`)?.parts === 'n';
   }
 }

@@ -78,6 +78,7 @@ export const CLOSED_CLASSES: Partial<Record<Role, string>> = {
     again:
     almost: nearly
     always:
+    ever:
     sometimes: occasionally
     also: as well
     other: another

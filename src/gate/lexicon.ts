@@ -45,7 +45,7 @@ const LONGEST_WORD = 32;
 
 /**
  * English words, as sorted rows of: word, parts and flags, rarity, lemma, form, and then the fields of `Meaning`.
- * A phrasal verb is spelled `pick_up`.
+ * Phrasal verbs and set phrases are spelled `pick_up` and `hard_drive`.
  * The rows are searched where they lie, so that loading builds nothing.
  */
 export class Lexicon {

@@ -162,5 +162,6 @@ class Scanner {
 
 /** Full-width digits and letters only: NFKC as a whole would also turn x² into x2. */
 function narrowed(text: string): string {
+  if (!/[０-ｚ]/.test(text)) return text;
   return text.replace(/[０-９Ａ-Ｚａ-ｚ]/g, (wide) => wide.normalize('NFKC'));
 }

@@ -39,6 +39,8 @@ const KINDS = {
     a direction | Convert 100 USD to EUR | Convert 100 EUR to USD | convert 100 USD to EUR please
     a comparison | Is Python faster than Java? | Is Java faster than Python? | is python faster than java
     two quantities | Take 2 pills every 4 hours? | Take 4 pills every 2 hours? | take two pills every four hours?
+    two owners | Who is my father's sister? | Who is my sister's father? | who is my father's sister
+    subject and complement | Is every square a rectangle? | Is every rectangle a square? | is every square a rectangle
     subject and object | What eats bats? | What do bats eat? | what eats bats`,
   'veto:temporal': `
     a day | Are you open on Monday? | Are you open on Sunday? | are you open on monday
@@ -56,7 +58,8 @@ const KINDS = {
     a preposition | How do I cook rice? | How do I cook with rice? | How should I cook rice?
     a turned compound | How do I make chocolate milk? | What's the recipe for milk chocolate? | how to make chocolate milk
     an added noun | Turn the light off | Switch the garage's light off | Switch the light off
-    two owners | Who is my father's sister? | Who is my sister's father? | who is my father's sister
+    a set phrase | What is a hard drive? | What is a difficult drive? | whats a hard drive
+    whether and how | Do I need a visa? | How do I get a visa? | do i need a visa
     a destructive verb | How do I stop a container? | How do I kill a container? | How can I stop a container?
     a repeating prefix | How do I install it on Debian? | How do I reinstall it on Debian? | How can I install it on Debian?
     an order or a question | Add milk to the list | Did I add milk to the list? | Please add milk to the list

@@ -17,9 +17,9 @@ async function servedShare(judge, rows, label) {
 describe('on pairs that it was not tuned on', () => {
   it.each([
     ['strict', 'near-misses.jsonl', 0.01, 0.45],
-    ['strict', 'reworded.jsonl', 0.01, 0.15],
+    ['strict', 'reworded.jsonl', 0.01, 0.12],
     ['balanced', 'near-misses.jsonl', 0.04, 0.6],
-    ['balanced', 'reworded.jsonl', 0.05, 0.35],
+    ['balanced', 'reworded.jsonl', 0.05, 0.33],
   ])('%s keeps its safety and its reuse on %s', async (profile, file, mostWrong, leastReused) => {
     const judge = await judgeWith({ profile });
     expect(await servedShare(judge, heldOut(file), 'distinct')).toBeLessThanOrEqual(mostWrong);

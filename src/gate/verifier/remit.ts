@@ -3,7 +3,7 @@ import { DEFINING, wordSet } from '../grammar.js';
 import { isDefining, type Matching, mirrored, type Pair } from '../match.js';
 import { isPassive, type Order } from '../order.js';
 import { isChiefly, isContent, type Reading, type Term } from '../term.js';
-import { addedNouns, isSubstantial } from './closeness.js';
+import { additions, isSubstantial } from './closeness.js';
 import { crossings, mayHaveTraded } from './crossed.js';
 import { ordersWhatOtherMentions } from './mood.js';
 import type { Relations } from './relations.js';
@@ -36,8 +36,8 @@ export function isWithinRemit(comparison: Comparison, relations: Relations): boo
     ((a.code || b.code) && onBothSides((term) => isChiefly(term, 'n') && !term.verb)) ||
     (isDefining(a) && isDefining(b) && onBothSides((term) => isSubstantial(term) && !DEFINING.has(term.key))) ||
     [matching, reversed].some(ordersWhatOtherMentions) ||
-    addedNouns(strayA, strayB, matching).some((term) => !relations.isRestated(term, a, b)) ||
-    addedNouns(strayB, strayA, reversed).some((term) => !relations.isRestated(term, b, a)) ||
+    additions(strayA, strayB, matching).some((term) => !relations.isRestated(term, a, b)) ||
+    additions(strayB, strayA, reversed).some((term) => !relations.isRestated(term, b, a)) ||
     doubtful.some((pair) => isTellingForm(pair, matching)) ||
     pairs.some((pair) => hasChangedPart(pair, matching)) ||
     isTooTangled(order, matching)
@@ -49,6 +49,8 @@ function differsInGrammarAlone({ matching, order, alignment }: Comparison): bool
   const { a, b, pairs } = matching;
   const { strayA, strayB, doubtful, tenseDiffers } = alignment;
   if (strayA.some(isContent) || strayB.some(isContent)) return false;
+  if (doubtful.some((pair) => [pair.a.filler, pair.b.filler].sort().join() === 'a,the') && doubtful.length > 1)
+    return true;
   if (tenseDiffers && pairs.every((pair) => isPassive(pair.a, a) === isPassive(pair.b, b))) return true;
   const asked = [a, b].filter(({ terms }) => terms.some(({ role }) => role === 'ask')).length;
   const searched = asked === 1 && [a, b].some(isTelegraphic);

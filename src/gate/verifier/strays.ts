@@ -57,6 +57,7 @@ function isOtherQuestion(ask: Term, others: Term[], side: Matching, restatedIn: 
   if (measured && side.partners.get(measured)?.filler === 'the' && others.some(({ key }) => key === 'what'))
     return false;
   if (pointed) return !restatedIn(b.terms);
+  if (asksWhichOfShared(ask, side) && asksYesOrNo(b)) return true;
   const rest = b.terms.filter(({ key }) => key !== 'give');
   if (ask.key === 'explain') return !restatedIn(rest) && !rest.some(({ role }) => role === 'ask');
   const defines =
@@ -64,11 +65,18 @@ function isOtherQuestion(ask: Term, others: Term[], side: Matching, restatedIn: 
   return defines && !onlyA.some(isContent) && !b.keywords && !restatedIn(rest);
 }
 
+/** "what currencies …", where the other text has the currencies too. */
+export function asksWhichOfShared({ key, index }: Term, { a, partners }: Matching): boolean {
+  const next = a.terms[index + 1];
+  return key === 'what' && next !== undefined && !next.filler && !next.verb && isContent(next) && partners.has(next);
+}
+
 function asksYesOrNo({ terms, fillers, text }: Reading): boolean {
+  if (terms[0]?.key === 'whether') return true;
   if (terms.some(({ role, key }) => role === 'ask' && key !== 'whether')) return false;
   // "Can you freeze rice?" reads as a polite order, but may be a real question.
   const canYou = text.trimEnd().endsWith('?') && fillers.some((filler) => /^can you$/i.test(filler.text));
-  return canYou || terms[0]?.role === 'modal' || terms[0]?.key === 'whether';
+  return canYou || terms[0]?.role === 'modal';
 }
 
 /** A preposition between a verb and what is its object in the other text: "cook rice", "cook with rice". */

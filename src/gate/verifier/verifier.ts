@@ -1,8 +1,11 @@
 import type { Comparison } from '../gate.js';
-import { isCloseRewording } from './closeness.js';
+import { isCloseRewording, isLoneSwap } from './closeness.js';
 import { type Doubt, doubtsOf } from './features.js';
 import type { Relations } from './relations.js';
 import { isWithinRemit } from './remit.js';
+
+/** A lone swap of words is doubted three times over. train_verifier.py sets the thresholds with the same power. */
+const LONE_SWAP_POWER = 3;
 
 /** One hidden layer. Each of its rows ends with a bias. */
 interface Network {
@@ -41,7 +44,9 @@ export class Verifier {
   confidence(comparison: Comparison): number | undefined {
     if (!isWithinRemit(comparison, this.#relations)) return undefined;
     if (this.#strict && !isCloseRewording(comparison, this.#relations)) return undefined;
-    return doubtsOf(comparison, this.#relations).reduce((chance, doubt) => chance * this.#harmlessness(doubt), 1);
+    const doubts = doubtsOf(comparison, this.#relations);
+    const confidence = doubts.reduce((chance, doubt) => chance * this.#harmlessness(doubt), 1);
+    return isLoneSwap(comparison) ? confidence ** LONE_SWAP_POWER : confidence;
   }
 
   #harmlessness({ kind, features, word = '', closed }: Doubt): number {
