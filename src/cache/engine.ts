@@ -66,7 +66,7 @@ export async function openEngine(settings: Settings, ablation?: Ablation): Promi
   }
 
   const tally = new Tally();
-  const pipeline = new Pipeline(entries, embeddings, settings.maxEntryBytes);
+  const pipeline = new Pipeline(entries, embeddings, settings.maxEntryBytes, notify);
   return {
     settings,
     notify,

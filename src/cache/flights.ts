@@ -37,9 +37,10 @@ export class Flights<Result> {
     const leave = (): void => {
       if (!seated) return;
       seated = false;
-      if (--flight.members > 0) return;
-      close();
-      abort.abort();
+      const empty = --flight.members === 0;
+      // A leader may have left because the call is stuck, and its retry must not join that same call.
+      if (empty || !joined) close();
+      if (empty) abort.abort();
     };
     return { leader: !joined, result: flight.result, leave };
   }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import type { Notify } from '../core/breaker.js';
 import type { Entry } from '../core/entry.js';
-import { VetocacheError } from '../core/errors.js';
+import { messageOf, VetocacheError } from '../core/errors.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
 import type { Embeddings } from './embeddings.js';
@@ -10,6 +11,7 @@ import { KEY_VERSION, type Query } from './query.js';
 import { dependsOnVariables } from './variables.js';
 
 const TOP_K = 10;
+const NOTICE_EVERY_MS = 60_000;
 
 export interface Hit extends Served {
   status: 'HIT';
@@ -51,12 +53,6 @@ function staleness({ request }: Query, entry: Entry): Reason | undefined {
   return request.maxAge !== undefined && now - entry.createdAt >= request.maxAge * 1000 ? 'too_old' : undefined;
 }
 
-/** Whatever breaks inside the cache, the request goes on to the model. */
-function failOpen(error: unknown): NoHit {
-  const storeFailed = error instanceof VetocacheError && error.code === 'STORE_UNAVAILABLE';
-  return { status: 'BYPASS', reason: storeFailed ? 'store_unavailable' : 'overloaded' };
-}
-
 /** The two steps that every kind of entry goes through: `lookup` and `admit`. Neither throws. */
 export class Pipeline {
   /** Told how long each stage of a semantic lookup took. */
@@ -65,8 +61,11 @@ export class Pipeline {
   readonly #entries: Entries;
   readonly #embeddings: Embeddings;
   readonly #maxEntryBytes: number;
+  readonly #notify: Notify;
+  #quietUntil = 0;
 
-  constructor(entries: Entries, embeddings: Embeddings, maxEntryBytes: number) {
+  constructor(entries: Entries, embeddings: Embeddings, maxEntryBytes: number, notify: Notify) {
+    this.#notify = notify;
     this.#entries = entries;
     this.#embeddings = embeddings;
     this.#maxEntryBytes = maxEntryBytes;
@@ -87,7 +86,7 @@ export class Pipeline {
       const reason = staleness(query, entry) ?? policy.objection(query, entry);
       return reason ? { status: 'MISS', reason } : this.#hit('exact', { entry, similarity: 1 }, policy);
     } catch (error) {
-      return failOpen(error);
+      return this.#failOpen(error);
     }
   }
 
@@ -123,7 +122,7 @@ export class Pipeline {
       if (!this.restraint?.overBudget(query)) return hit;
       return { status: 'MISS', reason: 'error_budget', refused: selection.candidate, withheld: hit, vector };
     } catch (error) {
-      return { ...failOpen(error), vector };
+      return { ...this.#failOpen(error), vector };
     }
   }
 
@@ -167,6 +166,19 @@ export class Pipeline {
   #hit(reason: Hit['reason'], { entry, similarity }: Candidate, policy: Policy): Hit {
     this.#entries.catalog.touch(entry.id);
     return { status: 'HIT', reason, entry, similarity, ...policy.unpack?.(entry) };
+  }
+
+  /** Whatever breaks inside the cache, the request goes on to the model. */
+  #failOpen(error: unknown): NoHit {
+    // The store's breaker gives its own notice.
+    if (error instanceof VetocacheError && error.code === 'STORE_UNAVAILABLE') {
+      return { status: 'BYPASS', reason: 'store_unavailable' };
+    }
+    if (Date.now() >= this.#quietUntil) {
+      this.#quietUntil = Date.now() + NOTICE_EVERY_MS;
+      this.#notify(`a lookup failed, so its request went to the model: ${messageOf(error)}`);
+    }
+    return { status: 'BYPASS', reason: 'overloaded' };
   }
 
   async #timed<T>(stage: Stage, work: () => Promise<T>): Promise<T> {

@@ -7,7 +7,7 @@ import { Flights } from './flights.js';
 import { takeTurn } from './lease.js';
 import type { Admission, Decision, Hit, NoHit, Pipeline } from './pipeline.js';
 import type { Policy } from './policy.js';
-import type { Query } from './query.js';
+import { digest, type Query } from './query.js';
 import type { Tally } from './tally.js';
 
 /** A model call under way. */
@@ -63,6 +63,7 @@ export class Resolver implements Resolves {
   readonly #tally: Tally;
   readonly #singleFlight: boolean;
   readonly #flights = new Flights<Outcome<unknown>>();
+  readonly #leased = new Set<string>();
 
   constructor(pipeline: Pipeline, entries: Entries, tally: Tally, singleFlight: boolean) {
     this.#pipeline = pipeline;
@@ -76,7 +77,8 @@ export class Resolver implements Resolves {
     if (exact.status === 'HIT') return this.#served(exact);
 
     const shareable = this.#singleFlight && !query.request.noCache && !policy.bypass(query) && policy.mayShare(query);
-    const key = shareable ? flightKey(query) : undefined;
+    // A call from before an invalidation is out of date for whoever asks after it.
+    const key = shareable ? `${this.#entries.epoch} ${flightKey(query)}` : undefined;
     const seat = this.#flights.board(key, async (signal, closeToJoiners) => {
       const outcome = await this.#lead(query, policy, exact, start, { signal, closeToJoiners }, shareable);
       if (outcome.status === 'HIT') closeToJoiners();
@@ -118,7 +120,7 @@ export class Resolver implements Resolves {
     if (decision.status === 'HIT') return decision;
 
     const leased = shareable && decision.status === 'MISS' && !query.request.noStore;
-    const release = leased ? await takeTurn(this.#entries.store, query.exactKey, controls.signal) : undefined;
+    const release = leased ? await this.#takeTurn(digest(flightKey(query)), controls.signal) : undefined;
     const land = (): void => {
       controls.closeToJoiners();
       release?.();
@@ -134,10 +136,13 @@ export class Resolver implements Resolves {
         }
       }
       const admission = { epoch: this.#entries.epoch, vector: decision.vector };
+      const replacing = this.#entries.catalog.idOf(query.exactKey);
       this.#tally.calledUpstream();
       const call = start(controls);
       const answer = call.answer.then(async (made) => {
-        await this.#pipeline.admit(query, policy, made, admission);
+        // A slow answer must not undo a refresh that overtook it.
+        const overtaken = (this.#entries.catalog.idOf(query.exactKey) ?? replacing) !== replacing;
+        if (!overtaken || query.request.noCache) await this.#pipeline.admit(query, policy, made, admission);
         return made;
       });
       return { ...decision, live: call.live, answer: answer.finally(land) };
@@ -145,6 +150,17 @@ export class Resolver implements Resolves {
       land();
       throw error;
     }
+  }
+
+  /** A flight that this process could not join is no reason to wait, so its own lease is not waited for. */
+  async #takeTurn(key: string, signal: AbortSignal): Promise<(() => void) | undefined> {
+    if (this.#leased.has(key)) return undefined;
+    const release = await takeTurn(this.#entries.store, key, signal);
+    this.#leased.add(key);
+    return () => {
+      this.#leased.delete(key);
+      release();
+    };
   }
 
   #served(hit: Hit): Resolution<never> {

@@ -27,19 +27,23 @@ export function parseJsonOrUndefined(text: string): unknown {
   }
 }
 
-/** Names a value that `JSON.stringify` would silently change or drop, such as a Map, a function or NaN. */
+/** Names a value that `JSON.stringify` would silently change or drop, such as NaN, a Map or any other class's instance. */
 function lossyKind(value: unknown): string | undefined {
   if (typeof value === 'number') return Number.isFinite(value) ? undefined : String(value);
   if (typeof value === 'function' || typeof value === 'symbol' || typeof value === 'bigint') return `a ${typeof value}`;
   if (!isObject(value)) return undefined;
-  const tag = Object.prototype.toString.call(value);
-  return tag === '[object Object]' ? undefined : `a ${tag.slice('[object '.length, -1)}`;
+  // Not compared with `Object.prototype`, since each realm has its own.
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null
+    ? undefined
+    : `a ${prototype.constructor.name}`;
 }
 
 /** `JSON.stringify`, but it throws where the value would not come back whole. */
 export function toJson(value: unknown): string {
-  const text = JSON.stringify(value, (_key, member: unknown) => {
-    const kind = lossyKind(member);
+  const text = JSON.stringify(value, function (this: JsonObject, key, member: unknown) {
+    // `member` has been through `toJSON`, which makes a Date or a Buffer look harmless.
+    const kind = lossyKind(this[key]) ?? lossyKind(member);
     if (kind) throw new VetocacheError('INVALID_VALUE', `${kind} is not JSON`);
     return member;
   });

@@ -55,7 +55,10 @@ export interface Embedded {
 /** Nothing, unless the response has exactly one embedding for each input. */
 export function splitResponse(response: unknown, inputs: readonly Input[]): Embedded[] | undefined {
   if (!isObject(response)) return undefined;
-  const rows = objectsIn(response.data).sort((a, b) => Number(a.index) - Number(b.index));
+  // Servers that translate from protocol buffers leave out an index of 0.
+  const rows = objectsIn(response.data)
+    .map((row): JsonObject => ({ index: 0, ...row }))
+    .sort((a, b) => Number(a.index) - Number(b.index));
   const whole = rows.every(({ index, embedding }, at) => index === at && (isText(embedding) || isNumbers(embedding)));
   if (!whole || rows.length !== inputs.length) return undefined;
 

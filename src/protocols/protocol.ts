@@ -34,6 +34,8 @@ export interface ReadOptions {
 export interface Assembler {
   /** Returns whether this event ends the stream. */
   add(event: StreamEvent): boolean;
+  /** Whether the answer is whole already, in an API where some servers send no terminator. */
+  lacksOnlyTerminator?(): boolean;
   /** Nothing, unless the stream has ended and all of it was understood. */
   response(): JsonObject | undefined;
 }

@@ -12,7 +12,7 @@ import type { Exchange, ProxyContext } from './context.js';
 import { write } from './delivery.js';
 import { HttpError } from './errors.js';
 import { ageHeader, cacheHeaders, setHeaders } from './headers.js';
-import { bypass } from './passthrough.js';
+import { bypass, relay } from './passthrough.js';
 import { joinChunks } from './shared-bytes.js';
 import { askUpstream } from './upstream-reply.js';
 import { type Upstream, upstreamFailure } from './upstreams.js';
@@ -96,10 +96,17 @@ export class EmbeddingsRoute {
     });
     if ('bypass' in queries) return bypass(context, exchange, upstream, queries.bypass, bytes);
     const wanted = reading.inputs.map((input, at) => ({ input, query: queries[at] as Query }));
-    await this.#answer(exchange, upstream, reading, wanted);
+    // A reply to part of a batch that cannot be merged would mislead: an error, for one, names inputs by position.
+    if (!(await this.#answer(exchange, upstream, reading, wanted))) await relay(context, exchange, upstream, bytes);
   }
 
-  async #answer(exchange: Exchange, upstream: Upstream, reading: EmbeddingsReading, wanted: Wanted[]): Promise<void> {
+  /** Returns false if upstream must be given the whole request after all. */
+  async #answer(
+    exchange: Exchange,
+    upstream: Upstream,
+    reading: EmbeddingsReading,
+    wanted: Wanted[],
+  ): Promise<boolean> {
     const { response } = exchange;
     const { pipeline, tally } = this.#context.service.engine;
     const decisions: Decision[] = await inSlices(wanted, ({ query }) => pipeline.lookupExact(query, this.#policy));
@@ -112,10 +119,11 @@ export class EmbeddingsRoute {
       const missing = new Map(wanted.map((one) => [one.query.exactKey, one]));
       for (const key of payloads.keys()) missing.delete(key);
       const fetched = await this.#share(exchange, upstream, reading, [...missing.values()], miss);
-      if (!fetched.payloads && fetched.status === 200 && missing.size < wanted.length) {
-        throw upstreamFailure(upstream, 'it did not return one embedding for each input');
+      if (!fetched.payloads) {
+        if (missing.size < wanted.length && [200, 400].includes(fetched.status)) return false;
+        response.writeHead(fetched.status, fetched.headers).end(fetched.bytes);
+        return true;
       }
-      if (!fetched.payloads) return void response.writeHead(fetched.status, fetched.headers).end(fetched.bytes);
       for (const [key, payload] of fetched.payloads) payloads.set(key, payload);
       headers = fetched.headers;
     } else {
@@ -126,6 +134,7 @@ export class EmbeddingsRoute {
     for (const { usage } of hits) tally.saved(usage);
     const inOrder = wanted.map(({ query }) => payloads.get(query.exactKey) as string);
     await send(response, headers, responseText(inOrder, reading.base64));
+    return true;
   }
 
   /** Fetches the missing inputs, in one call with any other request that lacks the very same. */

@@ -9,6 +9,8 @@ import type { Protocol } from '../protocols/protocol.js';
 import type { HttpError } from './errors.js';
 import type { UpstreamReply } from './upstream-reply.js';
 
+const BLANK_LINE = Buffer.from('\n\n');
+
 /** The events that arrived together. The one that ends the stream comes alone, as `last`. */
 export interface Burst {
   events: StreamEvent[];
@@ -31,14 +33,22 @@ interface CallSettings {
 
 type Pump = Pick<CallSettings, 'protocol' | 'limitBytes'> & Pick<CallControls, 'closeToJoiners'>;
 
+/** Ends with `undefined`, the cue to supply the blank line that some servers leave off their last event. */
+async function* chunksOf(body: Readable): AsyncGenerator<Buffer | undefined> {
+  yield* body.iterator({ destroyOnReturn: false });
+  yield undefined;
+}
+
 async function pumpEvents(body: Readable, bursts: Broadcast<Burst>, pump: Pump): Promise<Answer> {
   const { protocol, limitBytes, closeToJoiners } = pump;
   const read = eventReader(limitBytes);
   let assembler = protocol.assembler();
-  for await (const bytes of body.iterator({ destroyOnReturn: false })) {
-    const events = read(bytes);
+  for await (const bytes of chunksOf(body)) {
+    const events = read(bytes ?? BLANK_LINE);
     const end = events.findIndex((event) => assembler.add(event));
-    await bursts.push({ events: end < 0 ? events : events.slice(0, end), last: false }, bytes.length);
+    // What was left over is half an event, which no client could parse.
+    if (!bytes && end < 0) break;
+    await bursts.push({ events: end < 0 ? events : events.slice(0, end), last: false }, bytes?.length ?? 0);
     if (end >= 0) {
       await bursts.push({ events: events.slice(end, end + 1), last: true }, 0);
       const response = bursts.whole ? assembler.response() : undefined;
@@ -49,6 +59,7 @@ async function pumpEvents(body: Readable, bursts: Broadcast<Burst>, pump: Pump):
     // Too long to keep: from here on, an assembler only watches for the end.
     assembler = protocol.assembler();
   }
+  if (assembler.lacksOnlyTerminator?.()) return NO_ANSWER;
   throw new Error('its stream ended before the answer did');
 }
 

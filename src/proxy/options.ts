@@ -34,6 +34,7 @@ export const proxyOptions = cacheOptions.extend({
         url: upstreamUrl,
         api: z.enum(['openai', 'anthropic']).default('openai'),
         principal: label.min(1).optional(),
+        requestStreamUsage: z.boolean().optional(),
       }),
     )
     .default([]),

@@ -60,6 +60,11 @@ export function completionRequest(job: {
   });
 }
 
+export function modelNamed({ bytes }: { bytes: Uint8Array }): string | undefined {
+  const parsed = parseRequest(bytes, () => undefined);
+  return 'model' in parsed ? parsed.model : undefined;
+}
+
 export function embeddingsRequest({ bytes }: { bytes: Uint8Array }): Parsed<EmbeddingsReading> {
   return parseRequest<EmbeddingsReading>(bytes, (body) =>
     bytes.length > MOST_CHARACTERS_KEYED ? { bypass: 'too_large' } : readEmbeddings(body),

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Reason } from '../core/reasons.js';
+import type { Vendor } from '../protocols/vendor.js';
 import type { Exchange, ProxyContext } from './context.js';
 import { cacheHeaders, FRAMING_HEADERS, forwardedHeaders, setHeaders } from './headers.js';
 import type { Upstream } from './upstreams.js';
@@ -45,4 +46,14 @@ export function bypass(
   context.service.engine.tally.decided('BYPASS', reason);
   setHeaders(exchange.response, cacheHeaders({ id: randomUUID(), status: 'BYPASS', reason }));
   return relay(context, exchange, upstream, body);
+}
+
+/** A route that is never cached. Where upstreams go by model, a JSON body is read first, for the model that it names. */
+export async function passThrough(context: ProxyContext, exchange: Exchange, vendor: Vendor): Promise<void> {
+  const { request, response } = exchange;
+  const routed =
+    context.settings.upstreams.length > 0 && /^application\/json/i.test(request.headers['content-type'] ?? '');
+  const bytes = routed ? await context.intake.readBody(request, response) : undefined;
+  const model = bytes && (await context.parser.run('modelNamed', { bytes }));
+  return bypass(context, exchange, context.upstreams.choose(vendor, model), 'passthrough', bytes);
 }

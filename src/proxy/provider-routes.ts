@@ -8,7 +8,7 @@ import { CONTROL_HEADERS } from './controls.js';
 import { EmbeddingsRoute } from './embeddings.js';
 import { HttpError } from './errors.js';
 import { pickHeaders } from './headers.js';
-import { bypass } from './passthrough.js';
+import { passThrough } from './passthrough.js';
 
 const openaiPaths = (path: string): string[] =>
   ['/v1', '/openai', '/openai/v1', '/openai/deployments/:deployment'].map((prefix) => prefix + path);
@@ -66,9 +66,7 @@ export function providerRoutes(app: FastifyInstance, context: ProxyContext): voi
       handler((exchange) => embeddings.serve(exchange)),
     );
 
-  const passThrough = handler((exchange, request) =>
-    bypass(context, exchange, context.upstreams.choose(vendorOf(request)), 'passthrough'),
-  );
-  app.all('/v1/*', passThrough);
-  app.all('/openai/*', passThrough);
+  const anyOther = handler((exchange, request) => passThrough(context, exchange, vendorOf(request)));
+  app.all('/v1/*', anyOther);
+  app.all('/openai/*', anyOther);
 }

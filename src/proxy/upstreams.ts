@@ -10,6 +10,7 @@ export interface Upstream {
   url: string;
   /** Whose the requests without a credential are. */
   principal: string | undefined;
+  requestStreamUsage: boolean;
   origin: string;
   /** The path on the upstream for a path on the proxy, each with its query. */
   pathFor(target: string): string;
@@ -26,15 +27,15 @@ export interface Outgoing {
 
 type Api = Vendor['name'];
 
-function upstreamAt(url: string, api: Api, principal: string | undefined): Upstream {
+function upstreamAt(url: string, api: Api, traits: Pick<Upstream, 'principal' | 'requestStreamUsage'>): Upstream {
   const { origin, pathname, search } = new URL(url);
   const base = pathname.replace(/\/+$/, '');
   const v1 = api === 'anthropic' ? `${base.replace(/\/v1$/, '')}/v1` : base;
   // Azure's clients send the `/openai` and any `/v1` themselves.
   const azureRoot = base.replace(/(?:\/openai)?(?:\/v1)?$/, '');
   return {
+    ...traits,
     url,
-    principal,
     origin,
     pathFor(target) {
       const path = target.startsWith('/v1/') ? v1 + target.slice('/v1'.length) : azureRoot + target;
@@ -63,15 +64,19 @@ export class Upstreams {
   readonly #byModel: { api: Api; models: RegExp; upstream: Upstream }[];
   readonly #agent: Dispatcher;
 
-  constructor({ upstream, anthropicUpstream, upstreams, principal, upstreamTimeoutMs }: ProxySettings) {
+  constructor(settings: ProxySettings) {
+    const { upstream, anthropicUpstream, upstreams, principal, requestStreamUsage, upstreamTimeoutMs } = settings;
     this.#defaults = {
-      openai: upstreamAt(upstream, 'openai', principal),
-      anthropic: upstreamAt(anthropicUpstream, 'anthropic', principal),
+      openai: upstreamAt(upstream, 'openai', { principal, requestStreamUsage }),
+      anthropic: upstreamAt(anthropicUpstream, 'anthropic', { principal, requestStreamUsage }),
     };
     this.#byModel = upstreams.map((route) => ({
       api: route.api,
       models: matcherOf(route.models),
-      upstream: upstreamAt(route.url, route.api, route.principal ?? principal),
+      upstream: upstreamAt(route.url, route.api, {
+        principal: route.principal ?? principal,
+        requestStreamUsage: route.requestStreamUsage ?? requestStreamUsage,
+      }),
     }));
     this.#agent = new EnvHttpProxyAgent({ headersTimeout: upstreamTimeoutMs, bodyTimeout: upstreamTimeoutMs });
   }

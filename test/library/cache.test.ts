@@ -38,6 +38,7 @@ describe('misuse', () => {
     [{ prompt: 42 }, 'INVALID_REQUEST'],
     [{ contxt: {} }, 'INVALID_REQUEST'],
     [{ context: { users: new Set(['ann']) } }, 'INVALID_REQUEST'],
+    [{ context: { user: new (class User {})() } }, 'INVALID_REQUEST'],
     [{ vector: [1, 2] }, 'DIMENSION_MISMATCH'],
   ])('refuses a request with %o, before calling the model', async (fields, code) => {
     const produce = vi.fn();
@@ -99,6 +100,31 @@ describe('wrap', () => {
     await cache.wrap(request(QUESTION, { shouldStore: (value) => value !== 'sorry' }), () => 'sorry');
     expect(cache.stats().entries).toBe(0);
     expect(cache.notices.join()).toContain('a Map is not JSON');
+  });
+
+  it.each([new Date(0), Buffer.from('a'), new (class Reply {})()])(
+    'does not store %o, which would come back changed',
+    async (held) => {
+      const cache = await openCache();
+      expect((await cache.wrap(request(), () => ({ held }))).value.held).toBe(held);
+      expect(cache.stats().entries).toBe(0);
+    },
+  );
+
+  it('does not share a call from before an invalidation', async () => {
+    const cache = await openCache({ store: join(temporaryFolder(), 'cache.db') });
+    const [started, slow] = [latch(), latch()];
+    const old = cache.wrap(request(), () =>
+      Promise.resolve(started.open())
+        .then(() => slow.promise)
+        .then(() => 'old'),
+    );
+    await started.promise;
+    await cache.invalidate({ all: true });
+    expect((await cache.wrap(request(), () => 'new')).value).toBe('new');
+    slow.open();
+    await old;
+    expect((await cache.lookup(request())).value).toBe('new');
   });
 
   it('takes ready-made vectors, and still gates what they nominate', async () => {

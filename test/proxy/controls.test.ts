@@ -103,6 +103,8 @@ describe('requests that the cache stays out of', () => {
         { messages: turn({ type: 'image_url', image_url: { url: 'https://example.com/a.png' } }) },
         'server_state',
       ],
+      [chat, { messages: turn({ type: 'video_url', video_url: { url: 'https://example.com/a' } }) }, 'server_state'],
+      [chat, { data_sources: [{ type: 'azure_search' }] }, 'hosted_tool'],
       [chat, { messages: 'hello' }, 'unsupported'],
       [responses, { previous_response_id: 'resp_1' }, 'server_state'],
       [responses, { conversation: 'conv_1' }, 'server_state'],

@@ -86,11 +86,12 @@ describe('/v1/embeddings', () => {
   });
 
   it('relays errors, and never merges a reply that does not fit its inputs', async () => {
-    const { embed, upstream } = await embedder();
+    const { embed, upstream, sent } = await embedder();
     await embed('a');
     upstream.next({ status: 429, json: { error: { message: 'slow down' } } }, { json: { data: [] } });
     await expect(embed(['a', 'b'])).rejects.toMatchObject({ status: 429, error: { message: 'slow down' } });
-    await expect(embed(['a', 'b'])).rejects.toMatchObject({ status: 502 });
+    expect((await embed(['a', 'b'])).vectors).toEqual(['a', 'b'].map(float32));
+    expect(sent().slice(-2)).toEqual([['b'], ['a', 'b']]);
     expect((await embed('b')).status).toBe('MISS');
   });
 

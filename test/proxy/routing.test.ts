@@ -26,11 +26,12 @@ describe('choosing an upstream', () => {
     await ask(chat, 'llama3.1:8b', { key: null });
     expect((await ask(chat, 'llama3.1:8b', { key: null })).outcome).toBe('HIT exact');
     expect((await ask(chat, 'llama3x1', { key: null })).outcome).toBe('BYPASS no_credential');
+    await ask(chat, 'qwen', { path: '/v1/rerank' });
     await ask(chat, 'claude-test');
     await ask(messages, 'claude-test');
 
     const urls = ({ calls }) => calls.map(({ url }) => url);
-    expect(urls(local)).toEqual(['/v1/chat/completions']);
+    expect(urls(local)).toEqual(['/v1/chat/completions', '/v1/rerank']);
     expect(urls(compatible)).toEqual(['/compat/v1/chat/completions?region=eu']);
     expect(urls(proxy.upstream)).toEqual(['/v1/chat/completions', '/v1/messages']);
   });

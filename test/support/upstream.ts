@@ -33,7 +33,7 @@ async function stream(response, frames, { midway, breaks, headers }) {
   await new Promise((resolve) => response.write(frames.slice(0, half).join(''), resolve));
   await midway;
   if (breaks === 'destroy') return response.destroy();
-  response.end(frames.slice(half, breaks === 'end' ? -1 : undefined).join(''));
+  response.end(breaks === 'end' ? '' : frames.slice(half).join(''));
 }
 
 /**
@@ -41,7 +41,7 @@ async function stream(response, frames, { midway, breaks, headers }) {
  * By default it answers "answer N to: PROMPT". Set `respond`, or queue replies with `next`. A reply may have:
  *   text, toolCalls: [{ name, args }], thinking: { text, signature }, finish: 'length' | 'refusal', outputTokens;
  *   status, json, headers; raw: (response) => void;
- *   before and midway, promises to wait for; breaks: 'end' (no terminator) | 'destroy'.
+ *   before and midway, promises to wait for; breaks: 'end' (cleanly, half way) | 'destroy'.
  */
 export async function startUpstream() {
   const queued = [];

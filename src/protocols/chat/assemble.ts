@@ -26,6 +26,11 @@ export class ChatAssembler implements Assembler {
     return this.#ended;
   }
 
+  lacksOnlyTerminator(): boolean {
+    const choices = [...this.#choices.values()];
+    return this.#understood && choices.length > 0 && choices.every(({ fields }) => fields.finish_reason);
+  }
+
   response(): JsonObject | undefined {
     if (!this.#ended || !this.#understood) return undefined;
     const choices = [...this.#choices]
@@ -73,6 +78,8 @@ export class ChatAssembler implements Assembler {
       if (key === '__proto__') this.#understood = false;
       else if (isAbsent(held)) whole[key] = typeof value === 'object' ? structuredClone(value) : value;
       else if (isAbsent(value) || value === '') continue;
+      // Azure restates its filter's findings as the text grows. What it blocks shows in `finish_reason`.
+      else if (key.startsWith('content_filter')) whole[key] = value;
       else if (Array.isArray(held) && Array.isArray(value)) held.push(...value);
       else if (isObject(held) && isObject(value)) this.#merge(held, value);
       else if (IN_FRAGMENTS.has(key) && typeof held === 'string' && typeof value === 'string')

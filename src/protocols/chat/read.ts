@@ -14,17 +14,21 @@ import type { Reading, ReadOptions } from '../protocol.js';
 import { tools as dialect } from './tools.js';
 
 const UNKEYED = [...OPENAI_UNKEYED_FIELDS, 'max_tokens', 'max_completion_tokens'];
-const SEARCH_MODEL = /-search-(?:preview|api)/;
+const SEARCH_MODEL = /-search-(?:preview|api)|:online$/;
+/** How OpenAI, Azure, xAI and OpenRouter are asked to look something up. */
+const SEARCH_FIELDS = ['web_search_options', 'data_sources', 'search_parameters', 'plugins'];
 
 function refersToServerState(message: JsonObject): boolean {
-  const isRemotePart = ({ image_url: image, file }: JsonObject): boolean =>
-    isRemote(isObject(image) ? image.url : image) || (isObject(file) && !isAbsent(file.file_id));
+  const isRemotePart = (part: JsonObject): boolean =>
+    (isObject(part.file) && !isAbsent(part.file.file_id)) ||
+    Object.entries(part).some(([field, link]) => field.endsWith('_url') && isRemote(isObject(link) ? link.url : link));
   return !isAbsent(message.audio) || objectsIn(message.content).some(isRemotePart);
 }
 
 function reasonToBypass(body: JsonObject, messages: JsonObject[]): Reason | undefined {
   const hostedTool = objectsIn(body.tools).some(({ type }) => type !== 'function' && type !== 'custom');
-  if (hostedTool || !isAbsent(body.web_search_options) || SEARCH_MODEL.test(String(body.model))) return 'hosted_tool';
+  const searches = SEARCH_FIELDS.some((field) => !isAbsent(body[field])) || SEARCH_MODEL.test(String(body.model));
+  if (hostedTool || searches) return 'hosted_tool';
   const speaks = Array.isArray(body.modalities) && body.modalities.includes('audio');
   return body.store || speaks || messages.some(refersToServerState) ? 'server_state' : undefined;
 }
