@@ -14,6 +14,7 @@ export class Intake {
   readonly #limits: Limits;
   #requests = 0;
   #bytes = 0;
+  readonly #arrived: (() => void)[] = [];
 
   constructor(limits: Limits) {
     this.#limits = limits;
@@ -61,8 +62,19 @@ export class Intake {
       };
       response.on('close', release);
       source.on('data', take);
-      source.on('end', () => resolve(joinChunks(chunks.splice(0))));
+      source.on('end', () => this.#atEndOfTurn(() => resolve(joinChunks(chunks.splice(0)))));
       source.on('error', ({ message }) => refuse(new HttpError(400, 'invalid_body', `unreadable body: ${message}`)));
+    });
+  }
+
+  /**
+   * Requests that arrive together go on together. Each step then runs for all of them while its code is in the CPU's
+   * cache, and their responses wake a client once and not once each.
+   */
+  #atEndOfTurn(proceed: () => void): void {
+    if (this.#arrived.push(proceed) > 1) return;
+    setImmediate(() => {
+      for (const each of this.#arrived.splice(0)) each();
     });
   }
 }

@@ -24,6 +24,7 @@ export interface KeyedRequest {
  */
 export class Repeats {
   readonly #held = new LRUCache<string, KeyedRequest>({ maxSize: HELD_BYTES });
+  readonly #glimpsed = new Uint16Array(2 ** 16);
 
   constructor(entries: Entries) {
     // Text that somebody has asked to delete must not linger here.
@@ -33,7 +34,7 @@ export class Repeats {
   /** Covers all that a request's keys are made from. A large body has none, since hashing it would stall others. */
   fingerprint({ target, keyedHeaders }: Exchange, body: Buffer): string | undefined {
     if (body.length > LARGE_BODY_BYTES) return undefined;
-    return hash('sha256', `${target}\n${JSON.stringify(keyedHeaders)}\n${body.toString('latin1')}`, 'base64');
+    return hash('sha256', `${target}\n${JSON.stringify(keyedHeaders)}\n${body.toString('latin1')}`, 'binary');
   }
 
   recall(fingerprint: string | undefined): KeyedRequest | undefined {
@@ -41,7 +42,15 @@ export class Repeats {
   }
 
   remember(fingerprint: string | undefined, keyed: KeyedRequest, bodyBytes: number): void {
-    if (fingerprint === undefined) return;
+    if (fingerprint === undefined || !this.#seenBefore(fingerprint)) return;
     this.#held.set(fingerprint, keyed, { size: OVERHEAD_BYTES + COPIES * bodyBytes });
+  }
+
+  /** Keeps out the bodies that never come again, such as those with a trace id, which would only feed the collector. */
+  #seenBefore(fingerprint: string): boolean {
+    const word = (at: number): number => (fingerprint.charCodeAt(at) << 8) | fingerprint.charCodeAt(at + 1);
+    const seen = this.#glimpsed[word(0)] === word(2);
+    this.#glimpsed[word(0)] = word(2);
+    return seen;
   }
 }

@@ -16,6 +16,6 @@ it.each([
   [{ headers: { traceparent: '00-1' } }, 'HIT exact'],
 ])('the body of a much repeated request, sent with %j, is a %s', async (options, outcome) => {
   const proxy = await testProxy({ scopeHeaders: ['x-region'], endUser: { header: 'x-user' } });
-  for (let sent = 0; sent < 3; sent++) await proxy.ask(chat, QUESTION);
+  for (let sent = 0; sent < 4; sent++) await proxy.ask(chat, QUESTION);
   expect((await proxy.ask(chat, QUESTION, options)).outcome).toBe(outcome);
 });
