@@ -1,7 +1,7 @@
 """Builds data/lexicon/english.tsv.gz from WordNet 3.0 and SCOWL. src/gate/lexicon.ts describes the columns.
 
-    apt-get install wordnet-base wordnet-sense-index scowl
-    python3 scripts/gate/build_lexicon.py /usr/share
+apt-get install wordnet-base wordnet-sense-index scowl
+python3 scripts/gate/build_lexicon.py /usr/share
 """
 
 import gzip
@@ -25,8 +25,20 @@ ENDINGS = [
     *[("v", form, end, stem) for form, end in [("d", "ed"), ("g", "ing")] for stem in ["e", ""]],
     *[("a", form, end, stem) for form, end in [("c", "er"), ("t", "est")] for stem in ["e", ""]],
 ]
-BRITISH = [("our", "or"), ("is(?=[eia])", "iz"), ("ys", "yz"), ("re(?=s?$)", "er"), ("ence", "ense"), ("ll", "l"),
-           ("l", "ll"), ("[ao]e", "e"), ("ogue", "og"), ("mme", "m"), ("grey", "gray"), ("ium", "um")]
+BRITISH = [
+    ("our", "or"),
+    ("is(?=[eia])", "iz"),
+    ("ys", "yz"),
+    ("re(?=s?$)", "er"),
+    ("ence", "ense"),
+    ("ll", "l"),
+    ("l", "ll"),
+    ("[ao]e", "e"),
+    ("ogue", "og"),
+    ("mme", "m"),
+    ("grey", "gray"),
+    ("ium", "um"),
+]
 
 
 @dataclass
@@ -45,7 +57,9 @@ def read_synsets(wordnet: Path) -> dict[str, Synset]:
             fields = line.split(" | ")[0].split()
             end = 4 + 2 * int(fields[3], 16)
             raw = [fields[at : at + 4] for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4)]
-            pointers = [(sign, pos.replace("s", "a") + to, int(at[:2], 16), int(at[2:], 16)) for sign, to, pos, at in raw]
+            pointers = [
+                (sign, pos.replace("s", "a") + to, int(at[:2], 16), int(at[2:], 16)) for sign, to, pos, at in raw
+            ]
             words = [word.split("(")[0] for word in fields[4:end:2]]
             synsets[part + fields[0]] = Synset(int(fields[1]), words, pointers)
     return synsets
@@ -149,7 +163,7 @@ class Builder:
         return " ".join(sorted(other for other in found if other.isalpha() and other != word))
 
     def near(self, word: str, synsets: list[str]) -> str:
-        """Words a step away that often stand in for it: the attribute of an adjective, a similar one, a kindred verb."""
+        """Words that often stand in for it: an adjective's attribute, a similar adjective, a kindred verb."""
         targets = [to for synset in synsets for sign, to, _, _ in self.synsets[synset].pointers if sign in "=&$>*"]
         found = {other for to in targets for other in self.synsets[to].words[:2] if other != word}
         return " ".join(sorted(other for other in found if other.islower() and self.levels.get(other, RAREST) <= 35))

@@ -1,7 +1,7 @@
 """Builds data/verifier/vectors.bin: a sentence model's vector for each word that the lexicon gives a row.
 
-    pip install torch transformers
-    python3 scripts/gate/build_vectors.py
+pip install torch transformers
+python3 scripts/gate/build_vectors.py
 """
 
 import gzip
@@ -18,7 +18,10 @@ BATCH = 256
 
 
 def listed_words() -> list[str]:
-    rows = [line.split("\t") for line in gzip.decompress((DATA / "lexicon/english.tsv.gz").read_bytes()).decode().splitlines()]
+    rows = [
+        line.split("\t")
+        for line in gzip.decompress((DATA / "lexicon/english.tsv.gz").read_bytes()).decode().splitlines()
+    ]
     return [row[0].replace("_", " ") for row in rows if len(row) > VECTOR_COLUMN]
 
 

@@ -25,7 +25,7 @@ WORD_DECAY = 1.5e-4
 DERIVED_WEIGHT = 0.25
 LONE_SWAP_POWER = 3
 FEWEST_GROUPS = 3  # A word gets a cost of its own once it strays in this many questions.
-SERVED_SHARE = {"strict": 0.005, "balanced": 0.16}  # Of the training set's distinct pairs.
+SERVED_SHARE = {"strict": 0.005, "balanced": 0.12}  # Of the training set's distinct pairs.
 
 
 class Batch:
@@ -54,7 +54,9 @@ class Model(nn.Module):
         self.networks = nn.ModuleDict()
         for kind, units in UNITS.items():
             width = batch.kinds[kind][0].shape[1]
-            self.networks[kind] = nn.Sequential(nn.Linear(width, units), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(units, 1))
+            self.networks[kind] = nn.Sequential(
+                nn.Linear(width, units), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(units, 1)
+            )
             nn.init.constant_(self.networks[kind][-1].bias, -2)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -99,7 +101,7 @@ def cross_validate(rows: list[dict]) -> None:
         inside = [row for row in rows if zlib.crc32(row["group"].encode()) % FOLDS == fold]
         model = train([row for row in rows if zlib.crc32(row["group"].encode()) % FOLDS != fold])
         batch = Batch(inside, model.words)
-        for row, confidence in zip(inside, model(batch).exp().masked_fill(batch.barred, 0).tolist()):
+        for row, confidence in zip(inside, model(batch).exp().masked_fill(batch.barred, 0).tolist(), strict=True):
             row["confidence"] = confidence
 
 
@@ -121,7 +123,11 @@ def report(rows: list[dict], enough: dict[str, float]) -> None:
         served = defaultdict(list)
         for row in rows:
             served[row["set"], row["label"]].append(score(row, profile) > least)
-        print(profile, least, *(f"\n  {name} {label} {sum(hits)}/{len(hits)}" for (name, label), hits in sorted(served.items())))
+        print(
+            profile,
+            least,
+            *(f"\n  {name} {label} {sum(hits)}/{len(hits)}" for (name, label), hits in sorted(served.items())),
+        )
 
 
 def rounded(values: Tensor) -> list:
@@ -137,7 +143,11 @@ def export(model: Model, enough: dict[str, float]) -> dict:
         }
         for kind, layers in model.networks.items()
     }
-    return {"enough": enough, "words": dict(zip(model.words, rounded(model.costs.weight[1:, 0]))), "networks": networks}
+    return {
+        "enough": enough,
+        "words": dict(zip(model.words, rounded(model.costs.weight[1:, 0]), strict=True)),
+        "networks": networks,
+    }
 
 
 if __name__ == "__main__":

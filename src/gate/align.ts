@@ -162,6 +162,7 @@ function isHarmlessForm(term: Term, twin: Term, own: Reading, other: Reading): b
         (term.verb && other.fillers.some(({ word }) => word === 'did') && !own.fillers.some(({ key }) => key === 'be'))
       );
     case 'ing':
+      if (term.filler === 'the' || own.terms[term.index - 1]?.key === 'my') return false;
       return (
         twin.verb &&
         twin.entry?.form !== 'past' &&

@@ -2,7 +2,7 @@ import type { Comparison } from '../gate.js';
 import { DEFINING, wordSet } from '../grammar.js';
 import { isDefining, type Matching, mirrored, type Pair } from '../match.js';
 import { isPassive, type Order } from '../order.js';
-import { isChiefly, isContent, type Reading, type Term } from '../term.js';
+import { isChiefly, isContent, isHyphenated, type Reading, type Term } from '../term.js';
 import { additions, isSubstantial } from './closeness.js';
 import { crossings, mayHaveTraded } from './crossed.js';
 import { ordersWhatOtherMentions } from './mood.js';
@@ -81,6 +81,8 @@ function hasChangedPart(pair: Pair, { a, b, partners }: Matching): boolean {
   const [beforeA, beforeB] = [a.terms[pair.a.index - 1], b.terms[pair.b.index - 1]];
   if (pair.a.role === 'number') {
     const [x, y] = [a.terms[pair.a.index + 1], b.terms[pair.b.index + 1]];
+    // The "one" of "one-way" counts nothing.
+    if (isHyphenated(pair.a, a) !== isHyphenated(pair.b, b) && x?.key !== y?.key) return true;
     const counts = (term: Term | undefined): term is Term => isContent(term) && !term?.pause && !term?.filler;
     return counts(x) && counts(y) && partners.get(x) !== y && (partners.has(x) || partners.has(y)) && x.role !== 'unit';
   }
