@@ -1,0 +1,23 @@
+// Keys are part of the stored format: if one of these changes, users' entries stop being found.
+import { expect, it } from 'vitest';
+import { Query } from '../../src/cache/query.js';
+import { PROTOCOLS } from '../../src/protocols/index.js';
+import { queriesFor } from '../../src/proxy/cacheable.js';
+import { proxyOptions } from '../../src/proxy/options.js';
+import { APIS } from '../support/apis.js';
+
+const settings = proxyOptions.parse({});
+const context = { settings, service: { engine: { query: (request) => new Query(request, settings) } } };
+
+function keysOf(api) {
+  const options = { system: 'Be brief.', history: ['Hello', 'Hi.'], user: 'ann', tools: ['find'] };
+  const body = JSON.parse(JSON.stringify(api.body('How do I make lentil soup?', options)));
+  const { request, endUser } = PROTOCOLS[api.name].read(body, settings);
+  const exchange = { keyedHeaders: api.auth('sk-test'), target: api.path };
+  const [query] = queriesFor(context, exchange, { url: 'https://example.com/v1' }, { model: body.model, endUser, asked: [request] });
+  return [query.request.principal, query.scope, query.exactKey].join(' ');
+}
+
+it('keys a request on each API as key version 1 does', () => {
+  expect(APIS.map(keysOf)).toMatchInlineSnapshot();
+});
