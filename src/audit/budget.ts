@@ -23,6 +23,11 @@ interface Standing extends Findings {
   evidence: Evidence;
 }
 
+const findingOf = (agreement: Agreement): Omit<Sample, 'limit'> => ({
+  wrong: agreement === 'different',
+  unsure: agreement === 'unsure',
+});
+
 const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
 
 /**
@@ -63,7 +68,7 @@ export class ErrorBudget {
     const standing = this.#standings.memo(namespace);
     const tallies = served ? [this.total.semantic, standing.semantic] : [standing.semantic];
     for (const tally of tallies) tally[agreement]++;
-    const sample: Sample = { wrong: agreement === 'different', limit: this.#limit(standing) };
+    const sample: Sample = { ...findingOf(agreement), limit: this.#limit(standing) };
     this.#evidence(namespace, standing).add(sample);
 
     let counted = agreement;
@@ -73,7 +78,7 @@ export class ErrorBudget {
         tally[corrected]++;
       }
       counted = corrected;
-      sample.wrong = corrected === 'different';
+      Object.assign(sample, findingOf(corrected));
       standing.evidence.recount();
       return this.enforce(namespace);
     };

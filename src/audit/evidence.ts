@@ -8,6 +8,8 @@ const REVISABLE_SAMPLES = 1000;
 
 export interface Sample {
   wrong: boolean;
+  /** Nobody could tell. That counts against no namespace, and clears none either. */
+  unsure?: boolean;
   /** The highest acceptable rate, as it was known before this sample. */
   readonly limit: number;
 }
@@ -52,7 +54,9 @@ export class Evidence {
     this.#bets = this.#revisable.reduce((bets, sample) => this.#after(bets, sample), this.#settled);
   }
 
-  #after({ samples, wealth }: Bets, { wrong, limit }: Sample): Bets {
+  #after(bets: Bets, { wrong, unsure, limit }: Sample): Bets {
+    if (unsure && this.claim === 'below') return bets;
+    const { samples, wealth } = bets;
     const stake = heldBack(samples) - heldBack(samples + 1);
     return {
       samples: samples + 1,

@@ -126,7 +126,8 @@ export async function openDatabase(path: string): Promise<Database.Database> {
       if (inspect(database) === 'empty') {
         transact(database, () => inspect(database) === 'empty' && database.exec(SCHEMA));
       }
-      database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      // Without `secure_delete`, a deleted prompt would stay readable in the file's free pages.
+      database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
     });
     return database;
   } catch (cause) {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { Evidence } from '../../src/audit/evidence.js';
 import { Random } from '../../src/evaluate/random.js';
 import { temporaryFolder } from '../support/proxy.js';
 import { askPair, outcome, testCache } from './support.js';
@@ -37,6 +38,15 @@ describe('the error budget', () => {
     const clean = await stream(subject, 1500, 0, { from: 1000 });
     expect(clean.outcomes.at(-1)).toBe('HIT semantic');
     expect(subject.notices.at(-1)).toMatch(/"default" serves semantic hits again/);
+  });
+
+  it('does not recover on comparisons that nobody could decide', () => {
+    const credibleAfter = (unsure) => {
+      const evidence = new Evidence('below');
+      for (let count = 0; count < 2000; count++) evidence.add({ wrong: false, unsure, limit: 0.01 });
+      return evidence.credible;
+    };
+    expect([credibleAfter(true), credibleAfter(false)]).toEqual([false, true]);
   });
 
   it('leaves a clean stream alone', async () => {

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { packagePath } from '../../src/core/package-path.js';
@@ -151,6 +152,17 @@ describe('wrap', () => {
     await first.close();
     expect((await (await openCache(options)).lookup(request(REWORDED))).value).toBe('steps');
     expect(embed.mock.calls.flatMap(([texts]) => texts)).toEqual([QUESTION, REWORDED]);
+  });
+
+  it("leaves nothing of a deleted principal's text in the file", async () => {
+    const store = join(temporaryFolder(), 'cache.db');
+    const cache = await openCache({ store });
+    await cache.set(request(), 'steps');
+    await cache.set(request(NEAR_MISS, { principal: 'other' }), 'steps');
+    await cache.invalidate({ principal: 'acme' });
+    await cache.close();
+    const file = readFileSync(store, 'latin1');
+    expect([file.includes(QUESTION), file.includes(NEAR_MISS)]).toEqual([false, true]);
   });
 
   it('does not store an answer that was invalidated while it was being made', async () => {
