@@ -59,6 +59,7 @@ const KINDS = {
     a turned compound | How do I make chocolate milk? | What's the recipe for milk chocolate? | how to make chocolate milk
     an added noun | Turn the light off | Switch the garage's light off | Switch the light off
     a noun that looks like a verb | Check my account balance | Get my checking account balance | please check my account balance
+    what is denied | Why can't I withdraw cash? | Why is there a cash withdrawal I didn't make? | why cant i withdraw cash
     a set phrase | What is a hard drive? | What is a difficult drive? | whats a hard drive
     whether and how | Do I need a visa? | How do I get a visa? | do i need a visa
     a destructive verb | How do I stop a container? | How do I kill a container? | How can I stop a container?

@@ -32,7 +32,7 @@ function isCloseFrom(own: Term[], others: Term[], side: Matching, relations: Rel
   const { a, b } = side;
   const reports = isStatement(a) && a.terms[0]?.role === 'person' && a.terms.length > 2;
   if (reports && !(isStatement(b) && b.terms[0]?.role === 'person')) return false;
-  if (asksOtherwise(side) || deniesOtherwise(side)) return false;
+  if (asksOtherwise(side)) return false;
   if (own.some((term) => (term.role === 'link' && !PLAIN_LINKS.has(term.key)) || pointsAt(term))) return false;
   if (additions(own, others, side).length > 0) return false;
   const words = own.filter(isSubstantial);
@@ -53,7 +53,7 @@ function asksOtherwise(side: Matching): boolean {
 }
 
 /** A shared negation with nothing shared after it: "I can't withdraw cash", "a withdrawal that I didn't make". */
-function deniesOtherwise({ a, b, pairs, partners }: Matching): boolean {
+export function deniesOtherwise({ a, b, pairs, partners }: Matching): boolean {
   return pairs.some((pair) => {
     if (pair.a.role !== 'negation') return false;
     const denied = (negation: Term, { terms }: Reading): Term[] => terms.slice(negation.index + 1, negation.index + 5);

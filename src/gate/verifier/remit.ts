@@ -3,7 +3,7 @@ import { DEFINING, wordSet } from '../grammar.js';
 import { isDefining, type Matching, mirrored, type Pair } from '../match.js';
 import { isPassive, type Order } from '../order.js';
 import { isChiefly, isContent, isHyphenated, type Reading, type Term } from '../term.js';
-import { additions, isSubstantial } from './closeness.js';
+import { additions, deniesOtherwise, isSubstantial } from './closeness.js';
 import { crossings, mayHaveTraded } from './crossed.js';
 import { ordersWhatOtherMentions } from './mood.js';
 import type { Relations } from './relations.js';
@@ -38,6 +38,7 @@ export function isWithinRemit(comparison: Comparison, relations: Relations): boo
     [matching, reversed].some(ordersWhatOtherMentions) ||
     additions(strayA, strayB, matching).some((term) => !relations.isRestated(term, a, b)) ||
     additions(strayB, strayA, reversed).some((term) => !relations.isRestated(term, b, a)) ||
+    deniesOtherwise(matching) ||
     doubtful.some((pair) => isTellingForm(pair, matching)) ||
     pairs.some((pair) => hasChangedPart(pair, matching)) ||
     isTooTangled(order, matching)
