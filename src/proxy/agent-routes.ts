@@ -13,12 +13,13 @@ import { HttpError } from './errors.js';
 import { cacheHeaders } from './headers.js';
 
 const effect = z.enum(EFFECTS, { error: `expected ${EFFECTS.join(', ')}` });
-const step = z.object({
+const step = z.strictObject({
   tool: z.string().min(1),
   side_effect: effect,
   args: z.unknown().default({}),
   result: z.unknown().optional(),
   resources: z.array(z.string()).optional(),
+  error: z.unknown().optional(),
 });
 const common = {
   goal: z.string().min(1),
@@ -30,7 +31,7 @@ const common = {
 };
 const storeBody = z.strictObject({
   ...common,
-  steps: z.array(step.extend({ error: z.unknown().optional() })),
+  steps: z.array(step),
   output: z.unknown().optional(),
   failed: z.boolean().default(false),
 });
@@ -73,7 +74,7 @@ function goalOf(
 
 /** Trajectories, for agents in any language. */
 export function agentRoutes(app: FastifyInstance, context: ProxyContext): void {
-  const { agents, engine } = context.service;
+  const { agents, engine, resolver } = context.service;
   const runs = new RemoteRuns(agents.trajectories);
 
   app.post('/v1/store', async (request) => {
@@ -92,10 +93,15 @@ export function agentRoutes(app: FastifyInstance, context: ProxyContext): void {
   app.post('/v1/lookup', async (request, reply) => {
     const body = parse(lookupBody, request.body, 'INVALID_REQUEST', 'lookup');
     const goal = { ...goalOf(context, request, body), replayExternalWrites: body.replay_external_writes };
-    const { outcome, reason, steps, output = null, run } = await runs.lookup(goal, body.steps.map(fromWire), body.run);
+    const startedAt = performance.now();
+    const found = await runs.lookup(goal, body.steps.map(fromWire), body.run);
+    const { outcome, reason, steps, output = null, run, query, hit } = found;
     const status = outcome === 'miss' ? 'MISS' : 'HIT';
     engine.tally.decided(status, reason);
-    reply.headers(cacheHeaders({ id: randomUUID(), status, reason }));
+    const id = randomUUID();
+    // Noted here rather than by the resolver, since a recording that is found is not always served.
+    resolver.journal.note(id, query, status === 'HIT' && hit ? hit : { status: 'MISS', reason }, startedAt);
+    reply.headers(cacheHeaders({ id, status, reason }));
     return { outcome, steps: steps.map(toWire), output, reason, executed: false, run };
   });
 }

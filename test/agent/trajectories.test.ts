@@ -28,13 +28,34 @@ describe('L1', () => {
     },
   );
 
-  it.each(['List my invoices', 'Which tickets are assigned to me?', 'How many invoices do I have?'])(
-    'caches %j only for a named end user',
+  it.each([
+    'List my invoices',
+    'Which tickets are assigned to me?',
+    'How many invoices do I have?',
+    'How much can I withdraw?',
+    'What must I pay?',
+    'How much can I get?',
+    'Which reports can I see?',
+    'Can I get a refund?',
+    'Send me the invoices',
+    'Muestra mis facturas',
+    'Zeige Meine Rechnungen',
+    '¿Cuánto debo?',
+    'Näytä laskuni',
+    '显示我的发票',
+  ])('caches %j only for a named end user', async (goal) => {
+    const { ask } = agentOn(await testCache());
+    for (const more of [{}, { user: 'ann' }]) await ask(goal, reading(1), more);
+    expect(await ask(goal, reading(1))).toMatchObject({ outcome: 'miss', reason: 'no_end_user' });
+    expect((await ask(goal, reading(1), { user: 'ann' })).outcome).toBe('L1');
+  });
+
+  it.each(['Can I see user 4471?', 'Show me the US offices', "Hi, I'd like to know the status of us-east-1"])(
+    'needs no end user for %j',
     async (goal) => {
       const { ask } = agentOn(await testCache());
-      for (const more of [{}, { user: 'ann' }]) await ask(goal, reading(1), more);
-      expect(await ask(goal, reading(1))).toMatchObject({ outcome: 'miss', reason: 'no_end_user' });
-      expect((await ask(goal, reading(1), { user: 'ann' })).outcome).toBe('L1');
+      await ask(goal, reading(1));
+      expect((await ask(goal, reading(1))).outcome).toBe('L1');
     },
   );
 

@@ -1,4 +1,5 @@
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { takeFeedback } from '../../src/audit/feedback.js';
 import { testProxy } from '../support/proxy.js';
 
 const step = (tool, side_effect = 'read', more = {}) => ({
@@ -24,7 +25,8 @@ async function client(options) {
       const response = await fetch(url + path, init);
       return { status: response.status, ...(await response.json()) };
     };
-  return { entries: context.service.engine.entries, store: post('/v1/store'), lookup: post('/v1/lookup') };
+  const { engine, resolver } = context.service;
+  return { entries: engine.entries, journal: resolver.journal, store: post('/v1/store'), lookup: post('/v1/lookup') };
 }
 
 describe('/v1/store and /v1/lookup', () => {
@@ -105,9 +107,50 @@ describe('/v1/store and /v1/lookup', () => {
     expect((await store({ goal, steps: READS })).stored).toBe(true);
   });
 
+  it('take a store without its run for the earliest that is open, until each has ended', async () => {
+    const { store, lookup } = await client();
+    await lookup({ goal });
+    await store({ goal: 'Erase user 4471', steps: [step('erase', 'external_write')] });
+    await lookup({ goal });
+    for (const output of ['either', 'the other'])
+      expect(await store({ goal, steps: READS, output })).toMatchObject({ stored: false, reason: 'voided' });
+    await lookup({ goal });
+    expect((await store({ goal, steps: READS })).stored).toBe(true);
+  });
+
+  it('give up on a run that never ends', async () => {
+    const { store, lookup } = await client();
+    await lookup({ goal });
+    await store({ goal: 'Erase user 4471', steps: [step('erase', 'external_write')] });
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 601_000 });
+    onTestFinished(() => vi.useRealTimers());
+    await lookup({ goal });
+    expect((await store({ goal, steps: READS })).stored).toBe(true);
+  });
+
+  it('take back the steps that they gave, and no step with an unknown key', async () => {
+    const { store, lookup } = await client();
+    await store({ goal, steps: [step('profile', 'read', { resources: ['user:4471'] })] });
+    const { steps } = await lookup({ goal });
+    expect((await lookup({ goal, steps })).outcome).toBe('L2');
+    expect((await store({ goal, steps })).stored).toBe(true);
+    expect((await lookup({ goal, steps: [{ tool: 'profile', arguments: { id: 1 } }] })).status).toBe(400);
+  });
+
+  it('stop serving a replay that was reported as wrong', async () => {
+    const { store, lookup, journal } = await client();
+    const reworded = { goal: 'Please look up user 4471.' };
+    await store({ goal, steps: READS });
+    const { outcome } = await lookup(reworded);
+    const [{ id }] = journal.log.select(({ status }) => status === 'HIT');
+    expect([outcome, await takeFeedback(journal, { id, verdict: 'wrong' })]).toEqual(['L1', 'blocked']);
+    expect([(await lookup(reworded)).outcome, (await lookup({ goal })).outcome]).toEqual(['miss', 'L1']);
+  });
+
   it.each([
     [{ goal, steps: [{ tool: 'a', args: {} }] }, /steps\[0\]\.side_effect/],
     [{ goal, steps: [step('a', 'write')] }, /read, replay_safe_write, external_write/],
+    [{ goal, steps: [step('a', 'read', { arguments: {} })] }, /arguments/],
     [{ steps: [] }, /goal/],
     [{ goal, steps: [], run: 'mine' }, /run/],
     [{ goal, steps: [step('a', 'read', { result: 2 ** 60 })] }, /too large/],

@@ -2,6 +2,7 @@ import type { Entry } from '../../core/entry.js';
 import type { Reading, Term } from '../../gate/term.js';
 import { type Argument, actionKey, toolsKey, valuesOf } from './action.js';
 import type { Situation } from './grounding.js';
+import { roleMarks } from './roles.js';
 import type { Neighbour } from './vote.js';
 import { residue, statementOf } from './wording.js';
 
@@ -9,7 +10,7 @@ import { residue, statementOf } from './wording.js';
 export interface Template {
   action: string;
   values: Argument[];
-  /** The keys of the words around the blanks. */
+  /** The keys of the words around the blanks, and the roles that they give them. */
   words: string[];
   /** The tools and their fields, with only those values that the words chose. */
   shape: string;
@@ -28,7 +29,7 @@ export function wordsAround(
 ): string[] {
   const terms = residue(reading, values).filter((term) => !(blanksNames && isName(term)));
   const tense = reading.pastVerbs > 0 ? [PAST_TENSE] : [];
-  return [...new Set(terms.map(({ key }) => key)), ...tense].sort();
+  return [...new Set([...terms.map(({ key }) => key), ...roleMarks(reading, values), ...tense])].sort();
 }
 
 function abstract({ entry, record: { calls } }: Neighbour, { judge, setting }: Situation): Template {

@@ -29,12 +29,13 @@ const MARKED_ROLES: Record<string, string> = {
   of: 'any',
   for: 'any',
 };
-const DIRECTED = wordSet('source target agent');
-const NEVER_IMPLIED = wordSet('source action');
 const SPECIFIC: ReadonlySet<Role> = new Set(['name', 'number', 'literal', 'time']);
 
 /** A name, number, identifier or time: something that an argument can be worked out from. */
 export const isSpecific = ({ role, key }: Term): boolean => SPECIFIC.has(role) && key !== 'now';
+
+export const roleAfter = (term: Term | undefined): string | undefined =>
+  term?.role === 'link' ? MARKED_ROLES[term.key] : undefined;
 
 interface Statement {
   start: number;
@@ -59,7 +60,7 @@ export function statementOf({ value }: Argument, { text, terms }: Reading): Stat
   const word = terms.find((term) => term.start === start && term.end === end);
   const next = terms[(word?.index ?? terms.length) + 1];
   if (word?.verb && (next?.filler === 'a' || next?.filler === 'the')) return { start, end, role: 'action' };
-  return { start, end, role: leader?.role === 'link' ? MARKED_ROLES[leader.key] : undefined };
+  return { start, end, role: roleAfter(leader) };
 }
 
 function isIdle({ role, key }: Term, before: Term | undefined, opening: boolean): boolean {
@@ -80,28 +81,4 @@ export function residue(reading: Reading, values: readonly Argument[]): Term[] {
     opening = term.role === 'join' || (opening && term.role === 'modal');
     return !stated.some(({ start, end }) => term.start >= start && term.end <= end);
   });
-}
-
-function rolesConflict(a: string | undefined, b: string | undefined): boolean {
-  if (a === b) return false;
-  if (!a || !b) return NEVER_IMPLIED.has(a ?? b ?? '');
-  return (a !== 'any' && b !== 'any') || DIRECTED.has(a) || DIRECTED.has(b);
-}
-
-const kindOf = ({ value }: Argument): string => (Number.isNaN(Number(value)) ? 'text' : 'number');
-
-/** Whether two texts give the values that both spell out in the same roles, as far as order and prepositions show. */
-export function sameRoles(values: readonly Argument[], a: Reading, b: Reading): boolean {
-  const pairs = values.flatMap((argument) => {
-    const [here, there] = [statementOf(argument, a), statementOf(argument, b)];
-    return here && there ? [{ argument, here, there }] : [];
-  });
-  if (pairs.some(({ here, there }) => rolesConflict(here.role, there.role))) return false;
-  const unmarked = pairs.filter(({ here, there }) => here.role !== there.role || !DIRECTED.has(here.role ?? ''));
-  return unmarked.every((x) =>
-    unmarked.every((y) => {
-      const alike = kindOf(x.argument) === kindOf(y.argument);
-      return !alike || x.here.start < y.here.start === x.there.start < y.there.start;
-    }),
-  );
 }

@@ -1,19 +1,23 @@
-import { LRUCache } from 'lru-cache';
+import type { Hit } from '../../cache/pipeline.js';
 import type { Query } from '../../cache/query.js';
 import { VetocacheError } from '../../core/errors.js';
 import { canonicalJson } from '../../core/json.js';
 import type { Reason } from '../../core/reasons.js';
+import { OpenRuns } from './open-runs.js';
 import { isWrite, sameCall, type TrajectoryStep } from './step.js';
 import { type Beginning, type Goal, ownerOf, type Recall, type Trajectories } from './trajectories.js';
-
-const REMEMBERED_RUNS = 10_000;
-const LONGEST_RUN_MS = 3_600_000;
 
 export interface Replay {
   outcome: 'L1' | 'L2' | 'miss';
   reason: Reason;
   steps: readonly TrajectoryStep[];
   output?: unknown;
+}
+
+interface Lookup extends Replay {
+  run: string;
+  query: Query;
+  hit: Hit | undefined;
 }
 
 const tokenOf = ({ since, expiresAt }: Beginning): string => `${since ?? ''}.${expiresAt ?? ''}`;
@@ -43,23 +47,25 @@ function replayFor({ whole, reads, reason }: Recall, soFar: readonly TrajectoryS
 /** Runs that happen in another program, which asks before and reports after. */
 export class RemoteRuns {
   readonly #trajectories: Trajectories;
-  /** For clients that do not send their `run` back: the beginning of the latest run on each goal. */
-  readonly #begun = new LRUCache<string, Beginning>({ max: REMEMBERED_RUNS, ttl: LONGEST_RUN_MS });
+  /** For clients that do not send their `run` back. */
+  readonly #open = new OpenRuns();
 
   constructor(trajectories: Trajectories) {
     this.#trajectories = trajectories;
   }
 
-  async lookup(goal: Goal, soFar: readonly TrajectoryStep[], token?: string): Promise<Replay & { run: string }> {
+  async lookup(goal: Goal, soFar: readonly TrajectoryStep[], token?: string): Promise<Lookup> {
     const query = this.#trajectories.query(goal);
-    const earlier = token !== undefined || soFar.length > 0 ? this.#beginning(query, token) : undefined;
+    const known = token === undefined ? undefined : beginningOf(token);
+    const earlier = known ?? (soFar.length > 0 ? this.#open.earliest(query.exactKey) : undefined);
     const announced = await this.#announce(query, soFar, earlier);
     const recall = await this.#trajectories.recall(goal, query);
     const replay = replayFor(recall, soFar);
     const beginning = { ...(announced ?? { since: recall.since }) };
     if (replay.outcome === 'L2') beginning.expiresAt = recall.reads?.expiresAt;
-    if (replay.outcome !== 'L1') this.#begun.set(query.exactKey, beginning);
-    return { ...replay, run: tokenOf(beginning) };
+    if (earlier) this.#open.close(query.exactKey, known);
+    if (replay.outcome !== 'L1') this.#open.open(query.exactKey, beginning);
+    return { ...replay, run: tokenOf(beginning), query, hit: recall.hit };
   }
 
   /** Returns why the run was not stored, if it was not. Its writes count even so. */
@@ -69,19 +75,16 @@ export class RemoteRuns {
   ): Promise<Reason | 'failed' | undefined> {
     const { steps, output } = report;
     const query = this.#trajectories.query(goal);
-    const earlier = this.#beginning(query, report.run) ?? {
-      since: await this.#trajectories.writes.latest(ownerOf(query)),
-    };
-    this.#begun.delete(query.exactKey);
+    const known = report.run === undefined ? undefined : beginningOf(report.run);
+    const begun = known ?? this.#open.earliest(query.exactKey);
+    const earlier = begun ?? { since: await this.#trajectories.writes.latest(ownerOf(query)) };
     const beginning = (await this.#announce(query, steps, earlier)) ?? earlier;
+    // Only now, since a run whose writes were not noted is sent again.
+    this.#open.close(query.exactKey, known);
     if (report.failed) return 'failed';
     // Refuses a number that was too large to be read exactly.
     canonicalJson([steps, output]);
     return this.#trajectories.record(goal, { steps, output }, beginning);
-  }
-
-  #beginning(query: Query, token: string | undefined): Beginning | undefined {
-    return token === undefined ? this.#begun.get(query.exactKey) : beginningOf(token);
   }
 
   async #announce(

@@ -1,4 +1,5 @@
 import type { Engine } from '../../cache/engine.js';
+import type { Hit } from '../../cache/pipeline.js';
 import { digest, type Query } from '../../cache/query.js';
 import type { Entry } from '../../core/entry.js';
 import { isObject, toJson } from '../../core/json.js';
@@ -39,6 +40,8 @@ export interface Beginning {
 export interface Recall {
   reason: Reason;
   since: number | undefined;
+  /** How the recording was found, where it is taken to be for this goal. */
+  hit?: Hit;
   /** L1: the whole run may be replayed. */
   whole?: Trajectory;
   /** L2: these results may be served, while the agent makes the same calls. */
@@ -82,7 +85,13 @@ export class Trajectories {
       return { reason: 'voided', since };
     const whole = found && mayReplayWhole(goal, trajectory);
     const reason = found && !whole ? 'side_effect' : decision.reason;
-    return { reason, since, reads: readsOf(entry, trajectory, found), ...(whole && { whole: trajectory }) };
+    return {
+      reason,
+      since,
+      reads: readsOf(entry, trajectory, found),
+      ...(found && { hit: decision }),
+      ...(whole && { whole: trajectory }),
+    };
   }
 
   /** Returns why the run was not stored, if it was not. Its own writes must have been announced. */

@@ -5,11 +5,12 @@ import type { Query } from '../../cache/query.js';
 import type { Entry } from '../../core/entry.js';
 import type { Reason } from '../../core/reasons.js';
 import type { Answer } from '../../core/request.js';
-import type { Reading } from '../../gate/term.js';
 import { type Argument, valuesIn } from '../decisions/action.js';
 import { comesFromClock } from '../decisions/clock.js';
-import { mismatch } from '../decisions/grounding.js';
+import { mismatch, type Situation } from '../decisions/grounding.js';
+import { markedRoles } from '../decisions/roles.js';
 import { Setting } from '../decisions/setting.js';
+import { mayBeAboutSpeaker } from './speaker.js';
 import { isWrite, type Trajectory } from './step.js';
 
 interface EndUser {
@@ -19,15 +20,11 @@ interface EndUser {
 
 const valuesOf = ({ steps }: Trajectory): Argument[] => steps.flatMap(({ args }) => valuesIn(args));
 
-/** "My invoices", "how many do I have", "assigned to me"; but not "can I see" or "show me". */
-function isAboutSpeaker({ terms }: Reading): boolean {
-  return terms.some(({ role, key, word, index }) => {
-    if (role !== 'person' || !['i', 'my', 'we', 'our'].includes(key)) return false;
-    const before = terms[index - 1];
-    return word === 'me' || word === 'us'
-      ? before?.role === 'link'
-      : key === 'my' || key === 'our' || before?.role !== 'modal';
-  });
+/** One recording cannot show, as votes can, that "Tolkien books" are "books about Tolkien". */
+function difference({ payload, text }: Entry, situation: Situation): Reason | undefined {
+  const [values, stored] = [valuesOf(JSON.parse(payload)), situation.judge.read(text)];
+  const recast = markedRoles(stored, values).join() !== markedRoles(situation.asked, values).join();
+  return mismatch(values, stored, situation) ?? (recast ? 'veto:order' : undefined);
 }
 
 /** The policy for one goal. It finds the recording; how much of that may be served is for `Trajectories` to say. */
@@ -46,7 +43,9 @@ export class TrajectoryPolicy implements Policy {
 
   bypass(query: Query): Reason | undefined {
     const { known, required } = this.#endUser;
-    return !known && (required || isAboutSpeaker(this.#engine.judge.read(query.question))) ? 'no_end_user' : undefined;
+    return !known && (required || mayBeAboutSpeaker(this.#engine.judge.read(query.question)))
+      ? 'no_end_user'
+      : undefined;
   }
 
   mayShare(): boolean {
@@ -65,9 +64,7 @@ export class TrajectoryPolicy implements Policy {
     const { judge } = this.#engine;
     const situation = { asked: judge.read(query.question), setting: new Setting(query), judge };
     const refusals = candidates.map(
-      ({ entry }) =>
-        judge.vetoes(query.question, entry.text)[0] ??
-        mismatch(valuesOf(JSON.parse(entry.payload)), judge.read(entry.text), situation),
+      ({ entry }) => judge.vetoes(query.question, entry.text)[0] ?? difference(entry, situation),
     );
     const peers = candidates.filter((_, at) => !refusals[at]);
     const [nearest] = peers;

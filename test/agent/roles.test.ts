@@ -1,0 +1,58 @@
+import { describe, expect, it } from 'vitest';
+import { agentOn, reading } from './clerk.js';
+import { call, testAgent, testCache } from './support.js';
+
+const asking = (request) => ['find', 'show', 'get'].map((verb) => `${verb} ${request}`);
+
+describe.each([
+  ['books by Tolkien', 'books about Tolkien', 'J.R.R. Tolkien'],
+  ['books by Tolkien', 'books on Tolkien', 'J.R.R. Tolkien'],
+  ['payments to Acme Corp', 'payments by Acme Corp', 'acme-corp'],
+  ['payments to Acme Corp', "Acme Corp's payments", 'acme-corp'],
+  ['Tolkien books', 'books about Tolkien', 'J.R.R. Tolkien'],
+  ['emails to the Acme account manager', 'emails about the Acme account manager', 'u7'],
+  ['Acme emails to the boss', 'Acme emails about the boss', 'u7'],
+  ['the packages that lodash requires', 'the packages that require lodash', 'lodash'],
+  ['the packages required by lodash', 'the packages that require lodash', 'lodash'],
+  ['the packages that lodash depends on', 'the packages that depend on lodash', 'lodash'],
+  ['the modules that import numpy', 'the modules that numpy imports', 'numpy'],
+  ['who Alice manages', 'who manages Alice', 'u7'],
+  ['who Alice manages', 'who Alice is managed by', 'Alice'],
+  ['who reports to Alice', 'who Alice reports to', 'Alice'],
+  ['short link aBcdEf', 'short link abcdef', 'aBcdEf'],
+  ['the file Makefile', 'the file makefile', './Makefile'],
+  ['log lines with error', 'log lines with Error', 'error'],
+])('%j and %j', (stored, other, value) => {
+  it('share no decision', async () => {
+    const agent = await testAgent();
+    await agent.teach(asking(stored), call('find', { value }));
+    expect(await agent.outcome(`find ${other}`)).toMatch(/^MISS/);
+    expect(await agent.outcome(`Please fetch ${stored}`)).toBe('HIT semantic');
+  });
+
+  it('share no trajectory', async () => {
+    const { ask } = agentOn(await testCache());
+    await ask(`find ${stored}`, reading(value));
+    expect((await ask(`Please find ${stored}`, reading(value))).outcome).toBe('L1');
+    expect((await ask(`find ${other}`, reading('other'))).outcome).toBe('miss');
+  });
+});
+
+it.each([
+  ['Who does Bob manage?', 'Who manages Alice?', 'Who does Alice manage?'],
+  ['Find the staff of Bob', 'Find the staff with Alice', 'Find the staff of Alice'],
+])('takes %j as no template for %j', async (template, other, same) => {
+  const agent = await testAgent();
+  await agent.teach("List Alice's team", call('find', { manager: 'Alice' }));
+  await agent.teach(template, call('find', { manager: 'Bob' }));
+  expect(await agent.outcome(other)).toMatch(/^MISS/);
+  expect(await agent.outcome(same)).toBe('HIT semantic');
+});
+
+it('lets case differ once the model has been seen to change it', async () => {
+  const agent = await testAgent();
+  await agent.teach('What is the weather in Paris?', call('find', { city: 'Paris' }));
+  expect(await agent.outcome("what's the weather in paris")).toBe('MISS consensus:unsupported_argument');
+  await agent.teach('what is the weather in paris', call('find', { city: 'Paris' }));
+  expect(await agent.outcome("what's the weather in paris")).toBe('HIT semantic');
+});
