@@ -118,6 +118,8 @@ export class Pipeline {
       // The verifier may have taken long enough for the entry to go.
       const gone = this.#entries.catalog.has(entry.id) ? staleness(query, entry) : 'cold';
       if (gone) return miss(gone, { vector });
+      // Another process may have stored this very request since the exact layer looked.
+      if (entry.exactKey === query.exactKey) return this.#hit('exact', { entry, similarity: 1 }, policy);
       const hit = this.#hit('semantic', selection.candidate, policy);
       if (!this.restraint?.overBudget(query)) return hit;
       return { status: 'MISS', reason: 'error_budget', refused: selection.candidate, withheld: hit, vector };

@@ -17,6 +17,9 @@ export const STRUCTURES = ['records', 'exact', 'expiry', 'owners', 'changes', 'f
 
 export type EntryRecord = Omit<Entry, 'text' | 'payload' | 'embedderId' | 'vector'>;
 
+/** A body expires by itself, after the purge has had its turn, in case the server evicts the index that leads to it. */
+const ORPHAN_GRACE_MS = 3_600_000;
+
 const digest = (text: string): string => hash('sha256', text, 'base64url').slice(0, 22);
 
 /** The start that the members of `owners` share, for all entries that could match. */
@@ -62,6 +65,8 @@ const BODIES = {
       local replaced = redis.call('HGET', exact, key)
       if replaced then remove(replaced) end
       redis.call('HSET', body(id), 'text', text, 'payload', payload, 'embedder', embedder, 'vector', vector)
+      local now = redis.call('TIME')[1] * 1000
+      redis.call('PEXPIREAT', body(id), string.format('%d', math.max(tonumber(expiresAt), now) + ${ORPHAN_GRACE_MS}))
       redis.call('HSET', records, id, record)
       redis.call('HSET', exact, key, id)
       redis.call('ZADD', expiry, expiresAt, id)

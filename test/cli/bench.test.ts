@@ -45,7 +45,7 @@ describe('vetocache bench', () => {
     expect(hnsw.recall.value).toBeGreaterThanOrEqual(0.99);
     expect(lookup).toBeNull();
     expect(answer[0]).toMatch(/^Yes: search over 100 entries at concurrency 4 .*\(measured\)/);
-    expect(serve).toBe('vetocache serve --threads 2 --max-entries 100');
+    expect(serve).toBe('vetocache serve --threads 2');
   });
 
   it('marks a size that it had no time to reach as extrapolated', async () => {
@@ -85,7 +85,7 @@ describe('vetocache bench', () => {
     expect(lookup.hits.k).toBeLessThan(lookup.hits.n);
     expect(lookup.bottleneck).toBe(lookup.stages.toSorted((a, b) => a.perSecond - b.perSecond)[0].stage);
     expect(answer[1]).toMatch(/^The bottleneck is /);
-    expect(serve).toBe(`vetocache serve --config 'my app'\\''s.json' --threads 2 --max-entries 100`);
+    expect(serve).toBe(`vetocache serve --config 'my app'\\''s.json' --threads 2`);
     expect(readdirSync(folder)).toEqual([config]);
   });
 

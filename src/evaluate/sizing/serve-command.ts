@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../core/json.js';
+import { cacheOptions } from '../../core/options.js';
 import { shellWord } from '../report/format.js';
 import type { Sizing } from './size.js';
 
@@ -21,11 +22,14 @@ export function entriesToKeep({ target, search, lookup }: Sizing): number {
 export function serveCommandLine(sizing: Sizing, given: JsonObject): string {
   const { threads } = sizing.target;
   const workers = sizing.lookup?.bottleneck === 'gate' ? Math.floor(threads / THREADS_PER_WORKER) : 1;
+  const kept = entriesToKeep(sizing);
+  // The cap is for all scopes together and the target for one, so a target that is met never lowers it.
+  const capped = kept < sizing.target.entries || kept > cacheOptions.parse({}).maxEntries;
   const flags = {
     ...Object.fromEntries(REPEATED.map((name) => [name, given[name]])),
     threads,
     workers: workers > 1 ? workers : undefined,
-    maxEntries: entriesToKeep(sizing),
+    maxEntries: capped ? kept : undefined,
   };
   const words = Object.entries(flags).flatMap(([name, value]) =>
     value === undefined ? [] : [flagOf(name), `${value}`],
