@@ -5,6 +5,7 @@ import { isChiefly, isContent, type Reading, type Term } from './term.js';
 
 const DIRECTIONS: Record<string, string> = { to: 'to', into: 'to', from: 'from', out: 'from' };
 const BINDING_LINKS = wordSet('to into from than by for over with per');
+const LONGEST_SUBJECT = 4;
 
 type Place = { a: Term; b: Term } | undefined;
 
@@ -89,20 +90,28 @@ function isTurned(pair: Pair, { a, b }: Matching): boolean {
   return isContent(pair.a) && !pair.a.verb && from !== undefined && to !== undefined && from !== to;
 }
 
-/** A verb's object in one text is its agent in the other: "what eats bats", "what do bats eat". */
-function isRevoiced(verb: Pair, matching: Matching): boolean {
-  const turns = (own: Term, twin: Term, here: Reading, there: Reading): boolean => {
-    const object = here.terms[own.index + 1];
-    if (!object || !isContent(object) || object.pause || isPassive(own, here)) return false;
-    const partner = matching.partners.get(object);
-    if (agentMarker(twin, there, matching)) return partner === there.terms[twin.index + 2];
-    const asksSubject = /^(?:what|who)$/.test(here.terms[own.index - 1]?.key ?? '') && !own.filler;
-    return (
-      asksSubject && partner?.filler === 'do' && partner.index < twin.index && own.entry?.parts.includes('v') === true
-    );
-  };
-  const { a, b } = matching;
-  return verb.a.role === 'word' && (turns(verb.a, verb.b, a, b) || turns(verb.b, verb.a, b, a));
+/** A verb's object in one text is its agent in the other: "who manages Alice", "who Alice manages". */
+function isRevoiced({ a, b }: Pair, matching: Matching): boolean {
+  if (a.role !== 'word' || !a.entry?.parts.includes('v')) return false;
+  return objectActs(a, b, matching.a, matching.b, matching) || objectActs(b, a, matching.b, matching.a, matching);
+}
+
+function objectActs(verb: Term, twin: Term, here: Reading, there: Reading, matching: Matching): boolean {
+  const [before, next] = [here.terms[verb.index - 1], here.terms[verb.index + 1]];
+  // "depend on" and "report to" keep their preposition wherever the object goes.
+  const linked = next?.role === 'link' && matching.partners.get(next) === there.terms[twin.index + 1];
+  const object = linked && next.key !== 'by' ? here.terms[verb.index + 2] : next;
+  const partner = object && matching.partners.get(object);
+  if (!object || !partner || object.pause || isPassive(verb, here)) return false;
+  if (!isContent(object) && object.role !== 'person') return false;
+  if (agentMarker(twin, there, matching)) return partner === there.terms[twin.index + 2];
+  const gap = twin.index - partner.index;
+  if (gap < 1 || gap > LONGEST_SUBJECT || twin.filler === 'be' || isPassive(twin, there)) return false;
+  if (verb.filler === 'that' || (!verb.filler && /^(?:what|who|that)$/.test(before?.key ?? ''))) return true;
+  // With no pronoun, as in "which packages need it", only the grammar around the other verb shows a clause.
+  const lead = there.text.slice(there.terms[partner.index - 1]?.end, partner.start);
+  const inClause = /\b(?:do|does|did|that)\b/i.test(lead) || /^(?:plural|past)$/.test(twin.entry?.form ?? '');
+  return inClause && isContent(before) && matching.partners.get(before as Term) === there.terms[partner.index - 1];
 }
 
 /** Two terms have crossed, and one has the preposition that the other had. */

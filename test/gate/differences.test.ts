@@ -40,6 +40,9 @@ const KINDS = {
     a comparison | Is Python faster than Java? | Is Java faster than Python? | is python faster than java
     two quantities | Take 2 pills every 4 hours? | Take 4 pills every 2 hours? | take two pills every four hours?
     two owners | Who is my father's sister? | Who is my sister's father? | who is my father's sister
+    a relative clause | List the packages that lodash requires | List the packages that require lodash | list the packages that lodash requires
+    a clause with no pronoun | Which jobs does the billing API call? | Which jobs call the billing API? | which jobs does the billing API call
+    an embedded question | Tell me who Alice manages | Tell me who manages Alice | Please tell me who Alice manages
     subject and complement | Is every square a rectangle? | Is every rectangle a square? | is every square a rectangle
     subject and object | What eats bats? | What do bats eat? | what eats bats`,
   'veto:temporal': `
