@@ -19,6 +19,8 @@ describe.each([
   ['who Alice manages', 'who manages Alice', 'u7'],
   ['who Alice manages', 'who Alice is managed by', 'Alice'],
   ['who reports to Alice', 'who Alice reports to', 'Alice'],
+  ['who user 17 follows', 'who follows user 17', 'u_17'],
+  ['who Dave works for', 'who Dave works with', 'Dave'],
   ['short link aBcdEf', 'short link abcdef', 'aBcdEf'],
   ['the file Makefile', 'the file makefile', './Makefile'],
   ['log lines with error', 'log lines with Error', 'error'],
@@ -55,4 +57,11 @@ it('lets case differ once the model has been seen to change it', async () => {
   expect(await agent.outcome("what's the weather in paris")).toBe('MISS consensus:unsupported_argument');
   await agent.teach('what is the weather in paris', call('find', { city: 'Paris' }));
   expect(await agent.outcome("what's the weather in paris")).toBe('HIT semantic');
+});
+
+it('keeps the speaker on one side of a verb', async () => {
+  const agent = await testAgent();
+  await agent.teach(asking('who I manage'), call('find', { manager: 'me' }), { system: 'Call the user me.' });
+  expect(await agent.outcome('find who manages me', { system: 'Call the user me.' })).toBe('MISS veto:order');
+  expect(await agent.outcome('fetch who I manage', { system: 'Call the user me.' })).toBe('HIT semantic');
 });

@@ -10,9 +10,16 @@ const TIE = 0.02;
 type Precedent = Neighbour & { template: Template };
 
 /** Why a neighbour is about something else, so that it neither votes nor dissents. */
-function exclusion({ entry, template }: Precedent, situation: Situation): Reason | undefined {
+function exclusion(
+  { entry, template }: Precedent,
+  all: readonly Precedent[],
+  situation: Situation,
+): Reason | undefined {
   const { judge, asked } = situation;
-  return judge.vetoes(asked.text, entry.text)[0] ?? mismatch(template.values, judge.read(entry.text), situation);
+  const witnesses = all.filter((other) => other.template.action === template.action).map((other) => other.entry.text);
+  return (
+    judge.vetoes(asked.text, entry.text)[0] ?? mismatch(template.values, judge.read(entry.text), situation, witnesses)
+  );
 }
 
 function isContested(chosen: Precedent, others: readonly Precedent[]): boolean {
@@ -97,7 +104,7 @@ export async function defaultRule(
 ): Promise<Ruling> {
   const all = neighbours.map((neighbour) => ({ ...neighbour, template: templateOf(neighbour, situation) }));
   const electorate = all.slice(0, ELECTORATE).filter(({ similarity }) => similarity >= rules.floor);
-  const exclusions = electorate.map((neighbour) => exclusion(neighbour, situation));
+  const exclusions = electorate.map((neighbour) => exclusion(neighbour, all, situation));
   const peers = electorate.filter((_, at) => !exclusions[at]);
   if (peers.length === 0) return { reason: exclusions[0] ?? 'cold' };
 

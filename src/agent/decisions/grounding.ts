@@ -2,6 +2,7 @@ import type { Judge } from '../../cache/judge.js';
 import type { Reason } from '../../core/reasons.js';
 import type { Reading, Term } from '../../gate/term.js';
 import type { Argument } from './action.js';
+import { sameCase } from './letter-case.js';
 import { sameRoles } from './roles.js';
 import type { Setting } from './setting.js';
 import { isSpecific, residue, statementOf } from './wording.js';
@@ -14,28 +15,16 @@ export interface Situation {
 }
 
 /** Why a decision made for `stored` is about something other than the present request, if it is. */
-export function mismatch(values: readonly Argument[], stored: Reading, { asked }: Situation): Reason | undefined {
+export function mismatch(
+  values: readonly Argument[],
+  stored: Reading,
+  { asked }: Situation,
+  witnesses: readonly string[] = [],
+): Reason | undefined {
   const lacksValue = values.some((value) => statementOf(value, stored) && !statementOf(value, asked));
-  if (lacksValue || !sameCase(values, asked, stored)) return 'consensus:unsupported_argument';
+  if (lacksValue || !sameCase(values, { asked: asked.text, stored: stored.text }, witnesses))
+    return 'consensus:unsupported_argument';
   return sameRoles(values, asked, stored) && sameSources(values, asked, stored) ? undefined : 'veto:order';
-}
-
-const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-
-/** What the model copied letter for letter may be case-sensitive. Where it made "aapl" into "AAPL", it is not. */
-function sameCase(values: readonly Argument[], asked: Reading, stored: Reading): boolean {
-  const used = new Set(values.flatMap(({ value }) => (typeof value === 'string' ? wordsOf(value) : [])));
-  const [here, there] = [[...new Set(wordsOf(asked.text))], [...new Set(wordsOf(stored.text))]];
-  const [spelledHere, spelledThere] = [byLowerCase(here), byLowerCase(there)];
-  const copied = there.filter((word) => used.has(word)).map((word) => word.toLowerCase());
-  return copied.every((word) => !spelledHere.has(word) || spelledHere.get(word) === spelledThere.get(word));
-}
-
-/** Every spelling of each word, in order. */
-function byLowerCase(words: readonly string[]): Map<string, string> {
-  const spellings = new Map<string, string>();
-  for (const word of words) spellings.set(word.toLowerCase(), `${spellings.get(word.toLowerCase()) ?? ''} ${word}`);
-  return spellings;
 }
 
 /** Values such as USD and EUR come from words whose places cannot be told, so words of one kind must keep their order. */

@@ -7,17 +7,21 @@ const DIRECTED = wordSet('source target agent');
 const NEVER_IMPLIED = wordSet('source action');
 /** Prepositions that choose a field, where "of", "in" or "on" seldom do. */
 const TELLING = wordSet('from to into by with about');
+const PARTIES = wordSet('i we he she they');
 
 /** What a request names is to a word: "manages Alice", "Alice manages", "Alice works for", "works for Alice". */
-type Stance = 'object' | 'subject' | 'stranded' | 'linked';
+type Stance = 'object' | 'subject' | `stranded ${string}` | 'linked';
 
 /** The terms that name something, whether the call spells them as the request does or not. */
 function mentionsIn(reading: Reading, values: readonly Argument[]): Set<Term> {
   const stated = values.flatMap((value) => statementOf(value, reading) ?? []);
   const names = ({ role, entry }: Term): boolean =>
-    role === 'name' || role === 'literal' || (role === 'word' && !entry?.common);
+    role === 'name' || role === 'literal' || role === 'number' || (role === 'word' && !entry?.common);
   const states = (term: Term): boolean => stated.some(({ start, end }) => term.start >= start && term.end <= end);
-  return new Set(reading.terms.filter((term) => names(term) || (isContent(term) && states(term))));
+  // The "I" of "I want" is only asking; that of "who I manage" takes part.
+  const asksUntil = residue(reading, values)[0]?.index ?? 0;
+  const takesPart = ({ role, key, index }: Term): boolean => role === 'person' && PARTIES.has(key) && index > asksUntil;
+  return new Set(reading.terms.filter((term) => names(term) || takesPart(term) || (isContent(term) && states(term))));
 }
 
 const isModifier = (term: Term): boolean => isContent(term) || term.role === 'person' || term.role === 'scope';
@@ -48,7 +52,9 @@ const hasArticle = ({ filler }: Term): boolean => filler === 'a' || filler === '
 function stanceOf(word: Term, reading: Reading, mentions: ReadonlySet<Term>): Stance | undefined {
   const [next, afterNext] = [reading.terms[word.index + 1], reading.terms[word.index + 2]];
   const link = next?.pause ? undefined : roleAfter(next);
-  if (link && (!afterNext || afterNext.pause || afterNext.role === 'link')) return 'stranded';
+  const hangs = !afterNext || afterNext.pause || afterNext.role === 'link';
+  // "It" is no term, yet "about it" is not left hanging.
+  if (next && link && hangs && !/^\s+it\b/i.test(reading.text.slice(next.end))) return `stranded ${next.key}`;
   const canAct = word.entry?.parts.includes('v') && !hasArticle(word);
   const passive = word.entry?.form === 'past' && (word.filler === 'be' || link === 'agent');
   if (link && namesFrom(word.index + 2, reading, mentions)) {
@@ -64,10 +70,12 @@ function stanceOf(word: Term, reading: Reading, mentions: ReadonlySet<Term>): St
   return passive ? 'object' : 'subject';
 }
 
+const isStranded = (stance: Stance): boolean => stance.startsWith('stranded');
+
 /** "The price of AAPL" is "AAPL's price", so a mere link is at odds only with one that is left hanging. */
 function stancesConflict(a: Stance, b: Stance | undefined): boolean {
   if (!b || a === b) return false;
-  return a === 'stranded' || b === 'stranded' || (a !== 'linked' && b !== 'linked');
+  return isStranded(a) || isStranded(b) || (a !== 'linked' && b !== 'linked');
 }
 
 /** By the words' keys. */
@@ -100,7 +108,7 @@ export function markedRoles(reading: Reading, values: readonly Argument[]): stri
 export function roleMarks(reading: Reading, values: readonly Argument[]): string[] {
   const mentions = mentionsIn(reading, values);
   const stances = [...stancesIn(reading, values, mentions)].filter(
-    ([, stance]) => stance === 'object' || stance === 'stranded',
+    ([, stance]) => stance === 'object' || isStranded(stance),
   );
   return [...markedRoles(reading, values), ...stances.map(([key, stance]) => `(${key} ${stance})`)];
 }
