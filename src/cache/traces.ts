@@ -1,110 +1,79 @@
-/** Scripts written without spaces, or with endings joined on, where a value cannot be looked for as a whole word. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/gu;
-const WORDS = /\p{L}+|\p{N}+/gu;
-const CAPITALISED = /^\p{Lu}/u;
+import { dependsOnDate, inCalendar, isDate } from './date-traces.js';
+import { isCapitalised, isNumber, readWords, splitCamelCase, UNSPACED, type Words } from './words.js';
+
 /** What a pattern without a group captures along with the value. */
 const GLUE = new Set('the of and is in on at to for with you your are user customer name current date time'.split(' '));
 /** Parts of names that are everyday words too. They give a name away only with their capital. */
 const EVERYDAY = new Set('de la van von will may mark bill grant page long price day hope'.split(' '));
 const SHORTEST_INFLECTED = 4;
 const LONGEST_ENDING = 3;
+/** A shorter word stands inside too many others: "ann" in "cannot". */
+const SHORTEST_EMBEDDED = 4;
+const SHORTEST_NICKNAME = 3;
 
-const CALENDAR_LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'ru'];
-const NUMERIC_DATE = /\d[-/.]\d\d?[-/.]\d|\d:\d\d|\d[年月]/;
-const ABOUT_THE_CLOCK = new RegExp(
-  `\\b(?:${[
-    'today|tonight|tomorrow|yesterday|now|ago|yet|overdue|expired|upcoming|how old',
-    'how (?:long|many \\w+) (?:\\w+ ){0,4}(?:until|till|since|left|away)',
-    '(?:this|next|last|coming) (?:week|weekend|month|quarter|year|\\w+day)',
-    'what (?:day|date|time|month|year|season) is it|is it (?:an? |the )?(?:\\w+day|weekend|leap year)',
-  ].join('|')})\\b`,
-);
-
-/** A text's words, without their accents. */
-export interface Words {
-  text: string;
-  written: string[];
-  lower: string[];
-  /** The words in lower case, a space between them. */
-  plain: string;
-}
-
-export function readWords(text: string): Words {
-  const spaced = text.replace(UNSPACED, ' ').normalize('NFKD').replace(/\p{M}/gu, '');
-  const written = (spaced.match(WORDS) ?? []).map((word) => word.replace(/^0+(?=\d)/, ''));
-  const lower = written.map((word) => word.toLowerCase());
-  return { text, written, lower, plain: lower.join(' ') };
-}
-
-let calendar: Set<string> | undefined;
-
-/** The names of months and weekdays. */
-function calendarWords(): Set<string> {
-  const namesIn = (locale: string, part: 'month' | 'weekday', length: 'long' | 'short'): string[] => {
-    const format = new Intl.DateTimeFormat(locale, { [part]: length, timeZone: 'UTC' });
-    // A step of 32 days passes through every month and every weekday.
-    return Array.from({ length: 12 }, (_, step) => readWords(format.format(step * 32 * 86_400_000)).lower).flat();
-  };
-  calendar ??= new Set([
-    ...CALENDAR_LOCALES.flatMap((locale) => [
-      ...namesIn(locale, 'month', 'long'),
-      ...namesIn(locale, 'weekday', 'long'),
-    ]),
-    ...namesIn('en', 'month', 'short'),
-  ]);
-  return calendar;
-}
-
-const isNumber = (word: string): boolean => /^\d/.test(word);
+const TOKENS = /["'`“‘*]?[\p{L}\p{M}\p{N}_.@#/+-]+["'`”’*]?/gu;
+/** An address, a path, a user name or a word in quotes, in which words run together. */
+const HANDLE = /[\d_@#/]|\p{L}\.\p{L}|^["'`“‘*].*["'`”’*]$/u;
 
 /** "Ann" for "Ann Lee", and "Annas" or "Анне" for "Anna" or "Анна". */
 function mentions({ written, lower }: Words, word: string): boolean {
   const stem = word.length >= SHORTEST_INFLECTED && !isNumber(word) ? word.slice(0, -1) : word;
   return lower.some((used, at) => {
     if (used === word && !EVERYDAY.has(word)) return true;
+    if (!isCapitalised(written[at] as string)) return false;
     const longest = word.length + (stem === word ? 1 : LONGEST_ENDING);
-    return used.startsWith(stem) && used.length <= longest && CAPITALISED.test(written[at] as string);
+    return (used.startsWith(stem) && used.length <= longest) || shortens(used, word);
   });
 }
 
-/** A lone day or month is any small number. Two of the value's numbers side by side, or "the 25th", quote it. */
-function quotesNumbers(value: Words, text: Words): boolean {
-  const own = value.lower.filter(isNumber);
-  const used = text.lower.filter(isNumber);
-  const paired = used.filter((number, at) => number !== used[at + 1] && own.includes(used[at + 1] ?? ''));
-  const ordinals: string[] = text.plain.match(/\b\d\d?(?= (?:st|nd|rd|th)\b)/g) ?? [];
-  return own.some((number) => (number.length > 2 ? used : [...paired, ...ordinals]).includes(number));
+/** "Chris" for "Christopher", and "Ann" for "annlee92". */
+function shortens(used: string, word: string): boolean {
+  return used.length >= SHORTEST_NICKNAME && !GLUE.has(used) && (word.startsWith(used) || word.endsWith(used));
 }
 
-function dependsOnDate(value: Words, asked: Words, said: Words): boolean {
-  // A month or weekday that the question did not name may have been worked out from the date.
-  const newToAnswer = (word: string): boolean => calendarWords().has(word) && !asked.lower.includes(word);
-  return (
-    ABOUT_THE_CLOCK.test(asked.plain) ||
-    quotesNumbers(value, said) ||
-    [...new Set(said.lower)].some((word) => newToAnswer(word) && mentions(said, word)) ||
-    /\b(?:today|tomorrow|yesterday)\b/.test(said.plain)
-  );
+/** "jsmith" for "John Smith"; "annlee", "alee", "DevAnn" or "anndev@example.com" for "Ann Lee". */
+function joins(words: Words, names: string[]): boolean {
+  const handles = readWords((words.text.match(TOKENS) ?? []).filter((token) => HANDLE.test(token)).join(' '));
+  const parts = readWords(splitCamelCase(words.text));
+  return names.some((name) => {
+    if (name.length < 2) return false;
+    const others = names.filter((other) => other !== name);
+    const initials = others.map((other) => other.charAt(0));
+    const withInitials = [...initials, initials.join('')].flatMap((letters) => [letters + name, name + letters]);
+    const standsOut = name.length >= SHORTEST_EMBEDDED && !EVERYDAY.has(name);
+    return (
+      (standsOut ? words : handles).plain.includes(name) ||
+      others.some((other) => other.length > 1 && words.plain.includes(name + other)) ||
+      withInitials.some((joined) => joined !== name && words.lower.includes(joined)) ||
+      mentions(parts, name)
+    );
+  });
+}
+
+/** A value as it is written, in its parts, and as an address would spell it: "mueller" for "Müller". */
+function spellingsOf(text: string): Words[] {
+  const spelledOut = text.normalize('NFD').replaceAll('\u0308', 'e').replaceAll('ß', 'ss');
+  return [...new Set([text, splitCamelCase(text), spelledOut])].map(readWords);
 }
 
 /** Whether a question or its answer shows a trace of a variable's value. */
 export function leavesTrace(text: string, asked: Words, said: Words): boolean {
   const value = readWords(text);
-  const inCalendar = (word: string): boolean => calendarWords().has(word);
-  const namesDay = value.lower.some(inCalendar) && (value.lower.some(isNumber) || value.lower.every(inCalendar));
-  const isDate = namesDay || NUMERIC_DATE.test(text);
-  if (isDate && dependsOnDate(value, asked, said)) return true;
-  // One pattern may capture a date together with something else, such as a name.
-  const ownWords = value.lower.filter((word) => !isDate || !(isNumber(word) || inCalendar(word) || word.length <= 2));
-  // An initial is a letter that any text has.
-  const telling = ownWords.filter(
-    (word) => (word.length > 1 && !GLUE.has(word)) || isNumber(word) || value.lower.length === 1,
-  );
-  const signs = isDate ? [] : (text.match(UNSPACED) ?? []);
+  const dated = isDate(value);
+  if (dated && dependsOnDate(value, asked, said)) return true;
+  const showsIn = (words: Words, { lower }: Words): boolean => {
+    // One pattern may capture a date together with something else, such as a name.
+    const own = lower.filter((word) => !dated || !(isNumber(word) || inCalendar(word) || word.length <= 2));
+    // An initial is a letter that any text has.
+    const telling = own.filter((word) => (word.length > 1 && !GLUE.has(word)) || isNumber(word) || lower.length === 1);
+    const names = own.filter((word) => !isNumber(word) && !GLUE.has(word));
+    return telling.some((word) => mentions(words, word)) || (names.length > 0 && joins(words, names));
+  };
+  const signs = dated ? [] : (text.match(UNSPACED) ?? []);
   return [asked, said].some(
     (words) =>
       words.text.includes(text) ||
       signs.some((sign) => words.text.includes(sign)) ||
-      telling.some((word) => mentions(words, word)),
+      spellingsOf(text).some((spelling) => showsIn(words, spelling)),
   );
 }

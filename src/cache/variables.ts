@@ -1,6 +1,7 @@
 import { isObject } from '../core/json.js';
 import type { Settings } from '../core/options.js';
-import { leavesTrace, readWords, type Words } from './traces.js';
+import { leavesTrace } from './traces.js';
+import { readWords, splitCamelCase, type Words } from './words.js';
 
 /** Anything longer is no name or date, and may hold instructions. It stays in the scope. */
 const LONGEST_VALUE = 100;
@@ -41,7 +42,7 @@ export function maskVariables(
 
 function asksFor({ name }: Variable, asked: Words): boolean {
   const owned = [...asked.plain.matchAll(/\b(?:my|our) (?=(\S+)(?: (\S+))?)/g)].flatMap((match) => match.slice(1));
-  return readWords(name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')).lower.some((word) => owned.includes(word));
+  return readWords(splitCamelCase(name)).lower.some((word) => owned.includes(word));
 }
 
 /** Whether an exchange may depend on a variable: it shows a trace of the value, or the question asks about it. */

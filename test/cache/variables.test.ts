@@ -38,6 +38,23 @@ describe('an answer', () => {
     ['Ann Lee', 'Write to ann.lee@example.com.'],
     ['Ann Lee', JSON.stringify('Dear\nAnn')],
     ['Ann Lee', '你好Ann，请按按钮。'],
+    ['John Smith', 'Try jsmith@example.com or johnsmith@example.com.'],
+    ['John Smith', 'How about thesmithy?'],
+    ['Ann Lee', 'Try annlee92.'],
+    ['Ann Lee', 'Try AnnLee_Dev.'],
+    ['Ann Lee', 'Try THEREALLEEANN.'],
+    ['Ann Lee', 'Try alee.'],
+    ['Ann Lee', 'Try DevAnn.'],
+    ['Ann Lee', 'Try @annwrites.'],
+    ['Ann Lee', 'Try "annwrites".'],
+    ['Will Page', 'Try willpage.'],
+    ['Jo Müller', 'Try jmueller.'],
+    ['annlee92', 'Hello Ann!'],
+    ['Christopher', 'Hello Chris!'],
+    ['2026-03-02', 'Only 298 days.'],
+    ['2026-03-02', 'Noch 298 Tage.'],
+    ['2026-03-02', 'We are in Q1.'],
+    ['2026-03-02', 'Not before 2028.'],
     ['José', 'HELLO JOSE'],
     ['Anna', 'Das ist Annas Konto.'],
     ['Анна', 'Передайте Анне.'],
@@ -61,7 +78,8 @@ describe('an answer', () => {
 
   it.each([
     ['Ann Lee', 'The annual plan lets you sleep.'],
-    ['Will Okafor', 'It will restart.'],
+    ['Ann Lee', 'You cannot; write to help@example.com.'],
+    ['Will Okafor', 'It will restart, if you are willing.'],
     ["The user's name is Ann", 'The button is red.'],
     ["J. O'Brien", 'Press J, then O.'],
     ['王 伟', 'Press the button.'],
@@ -69,6 +87,14 @@ describe('an answer', () => {
     ['2026-03-02T14:30Z', 'Press T and Z.'],
   ])('is free of %s when it says %s', (value, answer) => {
     expect(depends(value, answer)).toBe(false);
+  });
+
+  it.each([
+    ['How long do refunds take?', 'About 5 business days.'],
+    ['What does it cost per month?', 'Ten dollars a month.'],
+    ['What is the interest over 30 years?', 'Over 30 years it doubles.'],
+  ])('is free of the date when %s gets %s', (question, answer) => {
+    expect(depends('2026-03-02', answer, question)).toBe(false);
   });
 
   it('may repeat a month that the question named', () => {
@@ -84,6 +110,18 @@ describe('a question', () => {
     ['2026-03-02', 'How many days are there until Christmas?'],
     ['2026-03-02', 'How old is someone born in 1990?'],
     ['2026-03-02', 'Is it Friday?'],
+    ['2026-03-02', 'How many days to Christmas?'],
+    ['2026-03-02', 'How many days before the launch?'],
+    ['2026-03-02', 'What quarter are we in?'],
+    ['2026-03-02', 'Which week number is it?'],
+    ['2026-03-02', 'What is the age of someone born on 1 April 1990?'],
+    ['2026-03-02', 'Is a passport that ends in June 2027 valid?'],
+    ['2026-03-02', 'Is the 15th of August behind us?'],
+    ['2026-03-02', 'Is it a leap year?'],
+    ['2026-03-02', 'Is it summer?'],
+    ['2026-03-02', 'How long has the shop been open?'],
+    ['2026-03-02', 'Wie viele Tage bis Weihnachten?'],
+    ['2026-03-02', '离圣诞节还有多少天？'],
   ])('depends on %s when it asks %s', (value, question) => {
     expect(depends(value, 'Six.', question)).toBe(true);
   });
