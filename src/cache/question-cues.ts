@@ -53,7 +53,21 @@ export const INTRODUCTION = /^(?:user|human|customer|my question is|(?:please )?
 export const NOT_PROSE = /[`{}<>=|;[\]]|"""|^\P{L}*$|^#|^\/[/*]/u;
 
 export const TAGGED = /<((?:user[_-]?)?(?:question|query))>\s*(?<question>(?=\S)(?:(?!<\/?\1>).)+(?<=\S))\s*<\/\1>/dgis;
+export const JSON_STRING = /"((?:[^"\\]|\\.)*)"/dg;
 export const JSON_FIELD = /"(?:user_)?(?:question|query)"\s*:\s*"(?<question>(?:[^"\\]|\\.)+)"/dgi;
+
+/** What stands just before a text that is marked as a query, which may as well be SQL or a search to be examined. */
+export const QUERY_MARK = /query[^\p{L}\p{N}]*$/iu;
+
+const EXAMINE = anyOf(`check validate verify review debug fix correct optimi[sz]e lint format run execute analy[sz]e
+  evaluate rate grade score parse`);
+/** An instruction that makes material of whatever it comes with. */
+export const EXAMINES = new RegExp(
+  `${LEAD_IN}${EXAMINE} (?:this|these|my|whether|if|the (?:following|\\w+ below))\\b`,
+  'i',
+);
+/** Asks about the question, and not for its answer. */
+export const ABOUT_QUESTION = /^(?!.*\banswer).*\b(?:this|the|following) question\b/i;
 
 /** The group `strong` marks a label that opens its line, as a template's does. */
 export const LABEL = new RegExp(

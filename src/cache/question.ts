@@ -8,6 +8,8 @@ const LONGEST_WHOLE_LINE = 250;
 /** A question is looked for only this near the ends of a prompt, which bounds the work on a huge one. */
 const REACH = 4000;
 const MOST_BOILERPLATE_LINES = 6;
+const MARK_REACH = 40;
+const OUTER_SENTENCES = 8;
 
 const LINES = /\S(?:.*\S)?/g;
 const SENTENCES = /\S.*?(?:(?<!\b[A-Z](?=\.))[.!?؟]["')”]?(?=\s)|[。！？]|(?<=\S)(?=\s*$))/gm;
@@ -110,9 +112,11 @@ function likeliest(prompt: string, opening: Span | undefined, closing: Span | un
   return innerQuestion(prompt) ?? keywords ?? edges.sort((a, b) => a.text.length - b.text.length)[0];
 }
 
+const isJson = (prompt: string): boolean => /^\s*\{\s*"/.test(prompt) && prompt.trimEnd().endsWith('}');
+
 function findQuestion(prompt: string): Span | undefined {
   const marked = (pattern: RegExp): Span[] => endsOf(prompt, REACH).flatMap((end) => spansOf(pattern, end));
-  if (/^\s*\{\s*"/.test(prompt) && prompt.trimEnd().endsWith('}')) return sole(marked(cues.JSON_FIELD));
+  if (isJson(prompt)) return sole(marked(cues.JSON_FIELD));
 
   const [opening, closing] = [edgeOf(prompt, 'opening'), edgeOf(prompt, 'closing')];
   const [labelled, tagged] = [labelledIn(prompt), marked(cues.TAGGED)];
@@ -134,6 +138,36 @@ function isQuoted(prompt: string, { start }: Span): boolean {
   return ['```', '~~~\n', '"""'].some((fence) => before.split(fence).length % 2 === 0);
 }
 
+/** The sentences at either end of a text, where a task would stand. */
+function outerSentences(text: string): Span[] {
+  const sentences = endsOf(text, REACH).flatMap((end) => spansOf(SENTENCES, end));
+  return sentences.filter((_, at) => at < OUTER_SENTENCES || at >= sentences.length - OUTER_SENTENCES);
+}
+
+/** What else the prompt asks for, apart from `span`. */
+function tasksBeside(prompt: string, span: Span): string[] {
+  const fields = isJson(prompt) && spansOf(cues.JSON_STRING, spanOf(prompt, 0, prompt.length));
+  const texts = fields
+    ? fields.filter(({ start }) => start !== span.start).map(({ text }) => text.replaceAll('\\n', '\n'))
+    : [`${prompt.slice(0, span.start)}\n${prompt.slice(span.end)}`];
+  const isTask = ({ text }: Span): boolean =>
+    (cues.asks(text) || cues.EXAMINES.test(text)) && !cues.NOT_PROSE.test(text) && !cues.BOILERPLATE.test(text);
+  return texts.flatMap((text) =>
+    outerSentences(text)
+      .filter((sentence) => sentence.text.length <= LONGEST_QUESTION && isTask(sentence) && isOpen(text, sentence))
+      .map((sentence) => sentence.text),
+  );
+}
+
+/** Whether what looks like the question may be the subject of another: `select name from users`, under "Is it valid?" */
+function isMaterial(prompt: string, span: Span): boolean {
+  const asks = asksSomething(span);
+  const isQuery = cues.QUERY_MARK.test(prompt.slice(Math.max(0, span.start - MARK_REACH), span.start));
+  if (isQuery && (!asks || cues.NOT_PROSE.test(span.text))) return true;
+  const inDoubt = isQuery || !asks || isJson(prompt);
+  return tasksBeside(prompt, span).some((text) => inDoubt || cues.ABOUT_QUESTION.test(text));
+}
+
 /** The gate forgives a typo or a synonym, so it must not be handed code, a quotation or a text to be translated. */
 function safeQuestion(prompt: string): Span | undefined {
   const span = findQuestion(prompt);
@@ -141,7 +175,7 @@ function safeQuestion(prompt: string): Span | undefined {
     .flatMap((end) => spansOf(SENTENCES, end))
     .find(({ start, end, text }) => (!span || end <= span.start || start >= span.end) && cues.setsWordingTask(text));
   if (task) return task;
-  return span && !isQuoted(prompt, span) ? span : undefined;
+  return span && !isQuoted(prompt, span) && !isMaterial(prompt, span) ? span : undefined;
 }
 
 /** Where a prompt is a document and a question, tells them apart; otherwise all of it is the question. */

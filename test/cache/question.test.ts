@@ -22,9 +22,12 @@ const QUESTIONS = [
 ];
 
 describe.each(Object.entries(SHAPES))('a prompt shaped as "%s"', (_, shape) => {
+  // Keywords that are marked as a query could be SQL.
+  const questions = shape('').includes('<user_query>') ? QUESTIONS.slice(0, -1) : QUESTIONS;
+
   it('gives every question whole, in the same surroundings', () => {
-    const splits = QUESTIONS.map((question) => split(shape(question)));
-    expect(splits.map(({ question }) => question)).toEqual(QUESTIONS);
+    const splits = questions.map((question) => split(shape(question)));
+    expect(splits.map(({ question }) => question)).toEqual(questions);
     expect(new Set(splits.map(({ surroundings }) => surroundings.join('\0'))).size).toBe(1);
   });
 });
@@ -68,6 +71,33 @@ describe('question extraction', () => {
   ])('keeps text exact that is material, given %s', (_, prompt) => {
     const { question, surroundings } = split(prompt);
     expect(question === prompt || surroundings.join().includes('How are you?')).toBe(true);
+  });
+
+  const SCHEMA = 'create table users (id int, name text); '.repeat(10);
+  const SQL = 'select name from users';
+  const fields = (task, more) => JSON.stringify({ task, schema: SCHEMA, ...more });
+
+  it.each([
+    [SQL, fields('Is this valid SQL?', { query: SQL })],
+    [SQL, fields('lint', { query: SQL })],
+    [SQL, fields('lint', { query: `${SQL} where id = ?` })],
+    ['show tables', fields('Is this valid SQL?', { query: 'show tables' })],
+    ['Who are they?', fields('Is this polite?', { question: 'Who are they?' })],
+    [SQL, `Is this valid SQL?\n${SCHEMA}\n<query>${SQL}</query>`],
+    [SQL, `${SCHEMA}\n\nSQL query: ${SQL}`],
+    [SQL, `${SCHEMA}\n\n## Query\n${SQL}`],
+    [SQL, `Check this SQL.\n${SCHEMA}\n${SQL}`],
+    [SQL, `Act as a DBA.\nIs this valid SQL?\n${SCHEMA}\n${SQL}`],
+    ['Who are they?', `Is this question polite?\n${SCHEMA}\nQuestion: Who are they?`],
+  ])('does not take %s, which is to be examined, from prompt %#', (material, prompt) => {
+    const question = questionIn(prompt);
+    expect(question === prompt || !question.includes(material)).toBe(true);
+  });
+
+  it('takes a query that is all that asks', () => {
+    const query = 'Which table holds names?';
+    const prompts = [fields('support', { query }), `${SCHEMA}\n<query>${query}</query>`, `${SCHEMA}\nQuery: ${query}`];
+    expect(prompts.map((prompt) => questionIn(prompt))).toEqual([query, query, query]);
   });
 
   it("follows the user's pattern before its own rules, however short the prompt", () => {
