@@ -13,12 +13,15 @@ export type Recommendation = { maxFalseHitRate: number; message: string } & (
 
 const boundOf = (point: OperatingPoint): number => point.falseHitsPerSemanticHit.high;
 
+/** More hits narrow the bound, so by that alone a bolder profile that was lucky would pass for the safer one. */
+const boldnessOf = ({ profile }: Curve): number => (profile === 'strict' ? 0 : 1);
+
 /** Judged on the tuning half: the safest setting first, then each that buys more hits with more risk. */
 function bySafety(curves: readonly Curve[]): { curve: Curve; minSimilarity: number | null }[] {
   const all = curves.flatMap((curve) => curve.tuning.map((point) => ({ curve, point })));
   let mostHits = 0;
   return all
-    .sort((a, b) => boundOf(a.point) - boundOf(b.point))
+    .sort((a, b) => boldnessOf(a.curve) - boldnessOf(b.curve) || boundOf(a.point) - boundOf(b.point))
     .flatMap(({ curve, point: { hitsBeyondExact, minSimilarity } }) => {
       if (hitsBeyondExact <= mostHits) return [];
       mostHits = hitsBeyondExact;

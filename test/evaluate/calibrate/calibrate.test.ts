@@ -62,6 +62,22 @@ describe('a recommendation', () => {
     expect(recommendFor([...trials, ...served(30, false, 0.99, ['held-out'])], 0.05).verdict).toBe('leave-off');
   });
 
+  it('tests strict before a balanced that did better on the tuning half', () => {
+    const strict = [...served(100, true, 0.95), ...served(10, false, 0.5)];
+    const choose = (balanced) =>
+      recommend(
+        [new Curve('balanced', [...strict, ...balanced]), new Curve('strict', strict)],
+        strict.map(({ pair }) => pair),
+        0.05,
+      );
+    const more = served(20, true, 0.95);
+    expect(choose([...more, ...served(4, false, 0.95, ['held-out'])])).toMatchObject({
+      verdict: 'configure',
+      heldBack: { profile: 'strict' },
+    });
+    expect(choose(more)).toMatchObject({ verdict: 'configure', heldBack: { profile: 'balanced' } });
+  });
+
   it('is not made without distinct pairs', () => {
     expect(recommendFor(served(1000, true, 0.9), 0.05).verdict).toBe('too-few-pairs');
   });
