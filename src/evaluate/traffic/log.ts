@@ -1,10 +1,7 @@
 import { z } from 'zod';
 import { readRows } from '../rows.js';
+import { secondsOf, spanInWords } from './times.js';
 import { type ChatCall, sentOf, type Traffic } from './traffic.js';
-
-const NUMBER = /^\d+(?:\.\d+)?$/;
-/** No clock in seconds gets this far before the year 5000, and every one in milliseconds has since 1973. */
-const LEAST_MILLISECONDS = 1e11;
 
 const scalar = z.union([z.string(), z.number()]).transform(String);
 // 1.000 may be one or a thousand, but 15.0 and 1.2E+03 are plain.
@@ -12,12 +9,6 @@ const tokens = scalar
   .pipe(z.string().regex(/^\d+(?:\.00?|(?:\.\d+)?e\+?0?\d)?$/i, 'expected a whole number, without separators'))
   .transform(Number)
   .optional();
-
-function secondsOf(time: string): number {
-  if (NUMBER.test(time)) return Number(time) < LEAST_MILLISECONDS ? Number(time) : Number(time) / 1000;
-  // Date.parse would also guess at 01/02/2026.
-  return /^\d{4}-\d\d-\d\d/.test(time) ? Date.parse(time) / 1000 : Number.NaN;
-}
 
 const messages = z.array(z.looseObject({ role: z.string() })).min(1);
 
@@ -28,10 +19,7 @@ const row = z.object({
   messages: messages.optional(),
   tenant: scalar.default('default'),
   model: z.string().optional(),
-  time: scalar
-    .transform(secondsOf)
-    .pipe(z.number({ error: 'expected seconds, or a time such as 2026-03-01T09:30:00Z' }))
-    .optional(),
+  time: scalar.optional(),
   key: scalar.optional(),
   revision: scalar.optional(),
   inputTokens: tokens,
@@ -47,7 +35,7 @@ function callOf(fields: z.output<typeof row>): Omit<ChatCall, 'seconds'> & { tim
   const turns = request?.messages ?? messages ?? [{ role: 'user', content: prompt }];
   return {
     ...rest,
-    time: rest.time,
+    time: rest.time === undefined ? undefined : secondsOf(rest.time),
     model: rest.model ?? String(request?.model ?? ''),
     body: { ...request, messages: [...opening, ...turns] },
     label: key ? { key, revision } : undefined,
@@ -63,8 +51,10 @@ export async function loadLog(path: string, endUsersShare: boolean): Promise<Tra
     return { ...call, seconds };
   });
   const start = timed.sort((a, b) => a.seconds - b.seconds)[0]?.seconds ?? 0;
+  const hasTimes = calls.some(({ time }) => time !== undefined);
+  const span = hasTimes ? spanInWords(start, timed.at(-1)?.seconds ?? start) : 'no times, so one a second';
   return {
-    source: path,
+    source: `${path} (${span})`,
     requests: timed.map((call) => sentOf({ ...call, seconds: call.seconds - start }, endUsersShare)),
   };
 }

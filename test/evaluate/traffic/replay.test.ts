@@ -64,7 +64,7 @@ describe('a replay', () => {
   ])('grades a changing answer under volatility %s', async (volatility, grades) => {
     const rows = [0, 30, 600].map((time) => ({
       prompt: 'What is the weather right now?',
-      time,
+      time: 1772357400 + time,
       key: 'w',
       revision: time >> 8,
     }));
