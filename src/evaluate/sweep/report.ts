@@ -26,16 +26,21 @@ function sweepBlocks(title: string, axis: Axis, points: readonly SweepPoint[]): 
   ];
 }
 
-export function sweepReport({ source, requests, embedder, volatility, threshold, size, shards }: Sweep): Report {
+export function sweepReport(sweep: Sweep): Report {
+  const { source, requests, embedder, volatility, floors, threshold, size, shards } = sweep;
+  const each = floors.map(({ profile, minSimilarity }) => `${profile} at ${minSimilarity}`);
+  const floorsNote = note(`Each profile runs at its own similarity floor: ${each.join(', ')}.`);
   return {
     title: 'Sweep',
     blocks: [
       note(
-        `${requests} requests from ${source}; embedder ${embedder}, volatility ${volatility}. The profile threshold is the same cache without its gate. Rates carry k/n and a 95% Wilson interval.`,
+        `${requests} requests from ${source}; embedder ${embedder}, volatility ${volatility}. The profile threshold has no gate, and serves by similarity alone. Rates carry k/n and a 95% Wilson interval.`,
       ),
       ...sweepBlocks('Similarity threshold', { label: 'Threshold' }, threshold),
       ...sweepBlocks('Cache size', { label: 'Entries', log: true }, size),
+      floorsNote,
       ...sweepBlocks('Unshared shards', { label: 'Shards' }, shards),
+      floorsNote,
       note('Requests are dealt to the shards in turn. Instances that share a store behave as one shard.'),
     ],
   };

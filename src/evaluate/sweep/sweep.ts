@@ -22,6 +22,8 @@ export interface Sweep {
   requests: number;
   embedder: string;
   volatility: Settings['volatility'];
+  /** The threshold of each profile while size and shards vary. */
+  floors: { profile: Profile; minSimilarity: number }[];
   threshold: SweepPoint[];
   size: SweepPoint[];
   shards: SweepPoint[];
@@ -38,9 +40,10 @@ export async function sweep(settings: Settings, { source, requests }: Traffic, p
     requests.map(({ request }) => request),
     progress,
   );
+  const profiles = [lab.gatedProfile, 'threshold'] as const;
   const over = async (option: 'minSimilarity' | 'maxEntries' | 'shards', values: number[]): Promise<SweepPoint[]> => {
     const points: SweepPoint[] = [];
-    for (const profile of [lab.gatedProfile, 'threshold'] as const) {
+    for (const profile of profiles) {
       for (const value of values) {
         const options: ReplayOptions = { profile, [option]: value };
         const outcomes = await replay(lab, requests, `Replaying ${profile}, ${option} ${value}`, options);
@@ -54,6 +57,7 @@ export async function sweep(settings: Settings, { source, requests }: Traffic, p
     requests: requests.length,
     embedder: lab.embedderName,
     volatility: settings.volatility,
+    floors: profiles.map((profile) => ({ profile, minSimilarity: lab.floorOf(profile) })),
     threshold: await over('minSimilarity', THRESHOLDS),
     size: await over('maxEntries', sizesFor(requests.length)),
     shards: await over('shards', SHARDS),
