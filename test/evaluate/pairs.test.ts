@@ -29,6 +29,9 @@ describe('a file of pairs', () => {
     ['other letter case', csv(',').replace('a,b,label', 'A,B,Label').replace('reuse', 'Reuse')],
     ['TRUE and 0 as labels', csv(',').replace('reuse', 'TRUE').replace('distinct', '0')],
     ['a column of notes', csv(',').replace('label', 'label,note').replace('reuse', 'reuse,checked')],
+    ['a line break in its last heading', csv(',').replace('label', 'label,"Notes\n(optional)"')],
+    ['a line break in its first heading', csv(';').replace(/^(?=a;|"C|')/gm, '"Row\nno.";')],
+    ['a title with a stray quote', `"My pairs\n${csv(',')}`],
     ['its header twice', `${csv(',')}\na,b,label`],
   ])('is read from CSV with %s', async (_, content) => {
     expect(textsOf(await load('pairs.csv', content))).toEqual(EXPECTED);
@@ -37,6 +40,10 @@ describe('a file of pairs', () => {
   it('is read from JSON Lines', async () => {
     const rows = EXPECTED.map(([a, b, reuse]) => ({ a, b, label: reuse ? 'reuse' : 'distinct', group: null }));
     expect(textsOf(await load('pairs.jsonl', `${jsonLines(rows)}\n\n`))).toEqual(EXPECTED);
+  });
+
+  it('counts the lines of its header when it names a bad row', async () => {
+    await expect(load('pairs.csv', 'a,b,label,"Notes\n(optional)"\nx,y,maybe')).rejects.toThrow('line 3: label');
   });
 
   it('keeps an apostrophe that guards nothing', async () => {
