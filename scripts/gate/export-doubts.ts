@@ -11,6 +11,7 @@ import { Language } from '../../src/gate/language.js';
 import { read } from '../../src/gate/read.js';
 import { isCloseRewording, isLoneSwap } from '../../src/gate/verifier/closeness.js';
 import { doubtsOf } from '../../src/gate/verifier/features.js';
+import { areInstructions } from '../../src/gate/verifier/mood.js';
 import { Relations } from '../../src/gate/verifier/relations.js';
 import { isWithinRemit } from '../../src/gate/verifier/remit.js';
 import { loadLexicon, loadWordVectors } from '../../src/models/lexicon.js';
@@ -64,6 +65,7 @@ for (const [name, rows] of Object.entries(sets)) {
         set,
         serve,
         close,
+        instructions: areInstructions(comparison.matching),
         swap: isLoneSwap(comparison),
         doubts,
       }),

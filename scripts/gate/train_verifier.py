@@ -3,7 +3,7 @@
     pip install torch
     tsx scripts/gate/export-doubts.ts | python3 scripts/gate/train_verifier.py
 
-Each profile's threshold is set on cross-validated scores, so on questions that the scoring model never saw.
+It prints what each profile would serve, by cross-validation: on questions that the scoring model never saw.
 """
 
 import json
@@ -25,7 +25,8 @@ WORD_DECAY = 1.5e-4
 DERIVED_WEIGHT = 0.25
 LONE_SWAP_POWER = 3
 FEWEST_GROUPS = 3  # A word gets a cost of its own once it strays in this many questions.
-SERVED_SHARE = {"strict": 0.005, "balanced": 0.12}  # Of the training set's distinct pairs.
+# Not fitted to the training set: rules were written against its near misses, so it would set them too low.
+ENOUGH = {"strict": 0.85, "balanced": 0.35}
 
 
 class Batch:
@@ -109,17 +110,11 @@ def score(row: dict, profile: str) -> float:
     if "confidence" not in row:
         return float(row["serve"])
     confidence = row["confidence"] ** (LONE_SWAP_POWER if row["swap"] else 1)
-    return confidence if row["close"] or profile == "balanced" else 0
+    return confidence if row["close"] or (profile == "balanced" and not row["instructions"]) else 0
 
 
-def thresholds(rows: list[dict]) -> dict[str, float]:
-    distinct = [row for row in rows if row["set"] == "training" and row["label"] == "distinct"]
-    ranked = {profile: sorted((score(row, profile) for row in distinct), reverse=True) for profile in SERVED_SHARE}
-    return {profile: round(ranked[profile][int(share * len(distinct))], 3) for profile, share in SERVED_SHARE.items()}
-
-
-def report(rows: list[dict], enough: dict[str, float]) -> None:
-    for profile, least in enough.items():
+def report(rows: list[dict]) -> None:
+    for profile, least in ENOUGH.items():
         served = defaultdict(list)
         for row in rows:
             served[row["set"], row["label"]].append(score(row, profile) > least)
@@ -134,7 +129,7 @@ def rounded(values: Tensor) -> list:
     return values.double().round(decimals=4).tolist()
 
 
-def export(model: Model, enough: dict[str, float]) -> dict:
+def export(model: Model) -> dict:
     networks = {
         kind: {
             "hidden": rounded(torch.cat([layers[0].weight, layers[0].bias[:, None]], 1)),
@@ -144,7 +139,7 @@ def export(model: Model, enough: dict[str, float]) -> dict:
         for kind, layers in model.networks.items()
     }
     return {
-        "enough": enough,
+        "enough": ENOUGH,
         "words": dict(zip(model.words, rounded(model.costs.weight[1:, 0]), strict=True)),
         "networks": networks,
     }
@@ -156,6 +151,5 @@ if __name__ == "__main__":
     pairs = [json.loads(line) for line in sys.stdin]
     asked = [row for row in pairs if row["doubts"]]
     cross_validate(asked)
-    limits = thresholds(pairs)
-    report(pairs, limits)
-    OUTPUT.write_text(json.dumps(export(train(asked), limits), separators=(",", ":")) + "\n")
+    report(pairs)
+    OUTPUT.write_text(json.dumps(export(train(asked)), separators=(",", ":")) + "\n")

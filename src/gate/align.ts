@@ -18,6 +18,7 @@ export interface Alignment {
 }
 
 const KINDRED_LINKS = wordSet('in/on in/at on/at in/into to/into for/of with/using in/using about/on');
+const BE = wordSet('is are am was were');
 const DEFINITE = wordSet("the my your our this 's");
 
 /** Stage 2: every difference must have a reason to be harmless. */
@@ -107,6 +108,7 @@ function isDoubtful({ a, b, kin }: Pair, matching: Matching): boolean {
     return a.word !== b.word && isContent(a) && !!(a.entry ?? b.entry);
   if (a.role === 'ask' || !isContent(a) || kin === 'typo') return false;
   if (isDefinedOnlyOnce(a, b, matching)) return true;
+  if (isPassiveAlone(a, matching.b) || isPassiveAlone(b, matching.a)) return true;
   if (a.role === 'unit' || a.role === 'number' || a.word === b.word || !a.entry || !b.entry) return false;
   const exact = (term: Term): boolean => term.fixed || term.role === 'name';
   if (a.entry.form === b.entry.form) return !kin && (matching.a.code || matching.b.code);
@@ -136,10 +138,17 @@ function isPunctuated(a: Term, b: Term, matching: Matching): boolean {
   return syntax || (first.code && before?.role === 'literal' && a.role === 'literal');
 }
 
-/** "What is a matrix" is not "what is the matrix". */
+/** "I was sent it" is not "I sent it". A search box's "card declined" may be either. */
+function isPassiveAlone({ entry, filler }: Term, other: Reading): boolean {
+  if (entry?.form !== 'past' || filler !== 'be' || other.keywords) return false;
+  return ![...other.fillers, ...other.terms].some(({ key, word }) => key === 'be' || BE.has(word));
+}
+
+/** "What is a matrix" is not "what is the matrix", nor "what is time" "what is the time". */
 function isDefinedOnlyOnce(a: Term, b: Term, matching: Matching): boolean {
   const articles = [a.filler, b.filler];
-  return articles.includes('the') && articles.includes('a') && matching.pairs.length <= 3 && !asks(matching.a, 'how');
+  const general = articles.includes('a') || (articles.includes('be') && a.role === 'word' && asks(matching.a, 'what'));
+  return articles.includes('the') && general && matching.pairs.length <= 3 && !asks(matching.a, 'how');
 }
 
 /** Whether a term's inflection adds nothing that its twin lacks. */

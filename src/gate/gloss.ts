@@ -73,7 +73,7 @@ class Glosser {
     if (!this.#english) return { key: token.word.replaceAll('ё', 'е'), role: token.kind, length: 1, fixed: true };
     if (token.word === "'s") return { key: token.word, role: 'filler', length: 1 };
     if (/^ok(?:ay)?$/.test(token.word) && !token.pause) return { key: 'okay', role: 'word', length: 1 };
-    return this.#quantity(at, previous) ?? this.#phrase(at) ?? this.#single(at, previous);
+    return this.#quantity(at, previous) ?? this.#phrase(at, previous) ?? this.#single(at, previous);
   }
 
   /** A function word with a capital in mid-sentence is part of a name, as in "The Who" or "Please Please Me". */
@@ -124,13 +124,13 @@ class Glosser {
     return temperature ? { key: scale, role: 'unit', length: 2 } : { key: unit, role: 'unit', length: 1 };
   }
 
-  #phrase(at: number): Found | undefined {
-    const { grammar, idioms, lemmaOf, lexicon } = this.#language;
+  #phrase(at: number, previous: Term | undefined): Found | undefined {
+    const { idioms, lemmaOf, lexicon } = this.#language;
     const token = this.#tokens[at] as Token;
     // "US", "IT" and SQL's "OR" are not the words that they spell.
     if (!this.#shouting && /^[A-Z][A-Z.]+$/.test(token.text)) return undefined;
     const idiom = idioms.at(this.#tokens, at, lemmaOf);
-    const closed = grammar.at(this.#tokens, at);
+    const closed = this.#closed(at, previous);
     if (closed && closed.length >= (idiom?.length ?? 0)) {
       const droppable = token.joined && (closed.value.role === 'filler' || closed.value.role === 'person');
       return droppable ? undefined : { ...closed.value, length: closed.length };
@@ -140,6 +140,19 @@ class Glosser {
     const entry = lexicon.entry(found.value.key);
     const form = lexicon.entry(token.word)?.form ?? 'base';
     return { ...found.value, length: found.length, entry: entry && { ...entry, form } };
+  }
+
+  /** "I need" and "give" make a request only where a clause opens: not in "do I need", nor in "can I get paid". */
+  #closed(at: number, previous: Term | undefined): { value: Gloss; length: number } | undefined {
+    const { grammar, lexicon } = this.#language;
+    const token = this.#tokens[at] as Token;
+    const found = grammar.at(this.#tokens, at);
+    if (found?.value.key !== 'give') return found;
+    const opens = !previous || token.pause !== '' || previous.role === 'courtesy' || previous.role === 'join';
+    const next = this.#tokens[at + found.length]?.word ?? '';
+    const passive = this.#tokens[at + found.length - 1]?.word === 'get' && lexicon.entry(next)?.form === 'past';
+    if (opens && !passive) return found;
+    return token.word === 'give' ? undefined : grammar.at([token], 0);
   }
 
   /** "turn dark mode off" reads as "turn off dark mode". */

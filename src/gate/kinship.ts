@@ -29,6 +29,7 @@ export function sameMeaning(a: Term, b: Term, language: Language): 'typo' | 'syn
   if (mistypes(a, b, language.lexicon) || mistypes(b, a, language.lexicon)) return 'typo';
   if (!plain) return undefined;
   if (listed) return listed === 'always' || (a.verb && b.verb) ? 'synonym' : undefined;
+  if (language.listsNeighbours(keyA, keyB)) return undefined;
   const comparable = a.key.slice(keyA.length) === b.key.slice(keyB.length);
   // WordNet files neighbouring terms of art, like "misdemeanor" and "infraction", under one sense.
   const everyday = [a, b].every(({ entry }) => entry !== undefined && entry.rarity <= EVERYDAY);

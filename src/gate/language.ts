@@ -23,6 +23,7 @@ export class Language {
   };
   readonly #synonyms = new Map<string, 'verbs' | 'always'>();
   readonly #opposites = new Set<string>();
+  readonly #neighbours = new Set<string>();
   readonly #loose = new Map<string, Set<string>>();
 
   constructor(lexicon: Lexicon, thesaurus: string, vocabulary: Vocabulary) {
@@ -30,7 +31,8 @@ export class Language {
     for (const [role, table] of Object.entries(CLOSED_CLASSES)) this.#addClass(role as Role, table);
     for (const line of thesaurus.match(/^[^#\s].*/gm) ?? []) {
       if (line.startsWith('~ ')) this.#addLoose(line.slice(2));
-      else if (line.includes(' / ')) this.#addOpposites(line);
+      else if (line.startsWith('? ')) this.#addPairs(line.slice(2), this.#neighbours);
+      else if (line.includes(' / ')) this.#addPairs(line, this.#opposites);
       else this.#addSynonyms(line);
     }
     this.#addVocabulary(vocabulary);
@@ -55,6 +57,11 @@ export class Language {
     return this.#opposites.has(`${a}\t${b}`) || this.#opposites.has(`${b}\t${a}`);
   }
 
+  /** Whether two words are alike in most questions, and make the difference in some. */
+  listsNeighbours(a: string, b: string): boolean {
+    return this.#neighbours.has(`${a}\t${b}`) || this.#neighbours.has(`${b}\t${a}`);
+  }
+
   #addClass(role: Role, table: string): void {
     for (const line of table.trim().split('\n')) {
       const [key = '', others = ''] = line.trim().split(':');
@@ -76,9 +83,9 @@ export class Language {
     for (const key of keys) this.#loose.set(key, new Set([...(this.#loose.get(key) ?? []), ...others]));
   }
 
-  #addOpposites(line: string): void {
+  #addPairs(line: string, pairs: Set<string>): void {
     const [left = [], right = []] = line.split(' / ').map((side) => this.#keysOf(side));
-    for (const a of left) for (const b of right) this.#opposites.add(`${a}\t${b}`);
+    for (const a of left) for (const b of right) pairs.add(`${a}\t${b}`);
   }
 
   #addSynonyms(line: string): void {

@@ -14,6 +14,7 @@ export function settle(terms: Term[]): number {
     const opens = !previous || previous.role === 'courtesy' || startsSentence(term) || term.pause.includes(',');
     if (isPast(term, previous)) pastVerbs++;
     if (isAuxiliary(terms, at, opens)) term.role = 'filler';
+    if (isPassiveGet(terms, at)) Object.assign(term, { key: 'be', role: 'filler' });
     if (term.key === 'a' && isLetter(term, opens, previous, next)) term.role = 'name';
     if (term.role === 'modal' && /^(?:a|the)$/.test(previous?.word ?? '') && previous?.role === 'filler') {
       Object.assign(term, { key: term.word, role: 'word' });
@@ -96,6 +97,13 @@ function isAuxiliary(terms: Term[], at: number, opens: boolean): boolean {
     if (term.role === 'ask') return true;
   }
   return false;
+}
+
+/** "get paid" is "be paid", but "get used tyres" is not. */
+function isPassiveGet(terms: Term[], at: number): boolean {
+  const [term, next, after] = [terms[at], terms[at + 1], terms[at + 2]];
+  if (term?.key !== 'get' || term.role !== 'word' || next?.entry?.form !== 'past' || next.pause) return false;
+  return !isContent(after) || after?.pause !== '';
 }
 
 function isLetter(term: Term, opens: boolean, previous: Term | undefined, next: Term | undefined): boolean {

@@ -69,6 +69,22 @@ const KINDS = {
     a repeating prefix | How do I install it on Debian? | How do I reinstall it on Debian? | How can I install it on Debian?
     an order or a question | Add milk to the list | Did I add milk to the list? | Please add milk to the list
     the voice | Was Caesar killed? | Did Caesar kill? | was Caesar killed
+    a verb that only looks like a request | Do I need a visa? | Do I have a visa? | do i need a visa
+    a passive with get | How do I pay by card? | How do I get paid by card? | How can I pay by card?
+    a passive in the same words | I sent the wrong amount | I was sent the wrong amount | i sent the wrong amount
+    an order or a permission | Cancel my order | Can I cancel my order? | Please cancel my order
+    a recipient turned modifier | Forward the message to legal | Forward the legal message | Please forward the message to legal
+    a result turned modifier | Leave the window open | Leave the open window | please leave the window open
+    an owner turned subject | Can I read my employer's email? | Can my employer read my email? | can i read my employer's email
+    an object turned subject | How do I help my dog? | How does my dog help me? | How can I help my dog?
+    a method or a mechanism | How do I run a virtual machine? | How does a virtual machine work? | how to run a virtual machine
+    a verb and its object | How do I book a test? | How do I test a book? | how to book a test
+    a condition or a question | What happens when my trial ends? | When does my trial end? | what happens when my trial ends
+    an amount or a price | How much flour is in a loaf? | What's the price of flour in a loaf? | how much flour is in a loaf
+    a person or a relation | Who is Emma? | Who is the author of Emma? | who's Emma
+    a concept or an instance | What is water pressure? | What is the water pressure? | what's water pressure
+    the measure asked for | What day is the market? | What time is the market? | what day is the market
+    a detail of an instruction | Change the lamp colour | Switch the lamp colour to green | Please change the lamp colour
     a word that is being defined | Define begin | Define start | Please define begin
     a sample of text | Fix this sentence: he go to the store | Fix this sentence: he goes to the store | Please fix this sentence: he go to the store
     a subcommand | docker start web | docker begin web | please docker start web
@@ -93,6 +109,23 @@ describe.each(['strict', 'balanced'])('under %s', async (profile) => {
         ]);
       },
     );
+  });
+});
+
+describe('words that a likely question tells apart', async () => {
+  const judge = await judgeWith();
+
+  it.each(
+    table(`
+      How do I update my phone? | How do I change my phone?
+      How do I check my email? | What's the way to verify my email?
+      How do I stop a nosebleed? | How do I prevent a nosebleed?
+      Do you offer refunds? | Do you accept refunds?
+      What is the application fee? | What is the app fee?
+      Who invented the telephone? | Who invented the smartphone?
+      When is the delivery date? | When is the shipping date?`),
+  )('strict does not answer "%s" for "%s"', async (a, b) => {
+    expect([await outcome(judge, a, b), await outcome(judge, b, a)]).not.toContain('served');
   });
 });
 

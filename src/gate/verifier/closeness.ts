@@ -3,7 +3,7 @@ import { wordSet } from '../grammar.js';
 import { inOneSlot, type Matching, mirrored } from '../match.js';
 import { isChiefly, isContent, type Reading, type Term } from '../term.js';
 import { moodOf } from './mood.js';
-import type { Relations } from './relations.js';
+import { lemmaOf, type Relations } from './relations.js';
 import { asksWhichOfShared } from './strays.js';
 
 const MOST_WORDS = 4;
@@ -18,11 +18,13 @@ const YES_OR_NO = wordSet('whether can modal request keywords');
 export const isSubstantial = (term: Term): boolean => isContent(term) && !FRAMING.has(term.key);
 
 /** `strict` asks for more: few words changed, and each of them either restated in the other text or mere framing. */
-export function isCloseRewording({ matching, order, alignment }: Comparison, relations: Relations): boolean {
+export function isCloseRewording(comparison: Comparison, relations: Relations): boolean {
+  const { matching, order, alignment } = comparison;
   const { a, b } = matching;
   const { strayA, strayB } = alignment;
   // A statement has no question word to anchor it, so its order carries more of its sense.
   if (isStatement(a) && isStatement(b) && order.tangled.length > 0) return false;
+  if (strayA.some((x) => strayB.some((y) => relations.language.listsNeighbours(lemmaOf(x), lemmaOf(y))))) return false;
   return isCloseFrom(strayA, strayB, matching, relations) && isCloseFrom(strayB, strayA, mirrored(matching), relations);
 }
 
@@ -35,8 +37,15 @@ function isCloseFrom(own: Term[], others: Term[], side: Matching, relations: Rel
   if (asksOtherwise(side)) return false;
   if (own.some((term) => (term.role === 'link' && !PLAIN_LINKS.has(term.key)) || pointsAt(term))) return false;
   if (additions(own, others, side).length > 0) return false;
-  const words = own.filter(isSubstantial);
-  return words.length <= MOST_WORDS && words.every((term) => relations.isRestated(term, a, b));
+  // "accepting the offer" says more than "about the offer", however akin the two words are.
+  const standsForLink = (term: Term): boolean =>
+    !others.some(isContent) &&
+    term.entry?.form === 'ing' &&
+    others.some((other) => other.role === 'link' && inOneSlot(term, other, side));
+  const words = own.filter((term) => isSubstantial(term) || term.key === 'must' || term.key === 'if');
+  return (
+    words.length <= MOST_WORDS && words.every((term) => relations.isRestated(term, a, b)) && !words.some(standsForLink)
+  );
 }
 
 /** The kind of question differs, or what it asks for, or whom it asks about. */

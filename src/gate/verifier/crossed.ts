@@ -1,10 +1,11 @@
 import { markerOf } from '../exchange.js';
 import { wordSet } from '../grammar.js';
-import type { Matching, Pair } from '../match.js';
+import { type Matching, mirrored, type Pair } from '../match.js';
 import { type Block, isPassive } from '../order.js';
 import { isChiefly, isContent, type Reading, type Term } from '../term.js';
 
 const SETTINGS = wordSet('in on with using');
+const DIRECTED = wordSet('to from into by');
 
 /** Every two blocks that stand in one order in the first text, and in the other in the second. */
 export function crossings(blocks: Block[]): [Block, Block][] {
@@ -18,8 +19,11 @@ export function mayHaveTraded(p: Pair, q: Pair, matching: Matching): boolean {
   if (isRescoped(p, q, matching) || isRescoped(q, p, matching)) return true;
   if (!isContent(p.a) || !isContent(q.a)) return p.a.role === 'link' && isStranded(p, q, matching);
   if (isTurnedCompound(p, q) || isReattached(p, q, matching) || isReattached(q, p, matching)) return true;
+  if (hasBecomeModifier(p, q, matching) || hasBecomeModifier(flipped(q), flipped(p), mirrored(matching))) return true;
   // "my father's sister" against "my sister's father".
   if (q.a.filler === "'s" && p.b.filler === "'s") return true;
+  // "book a test" against "test a book".
+  if (p.a.verb && q.b.verb && hasArticle(q.a) && hasArticle(p.b)) return true;
   if (isAnchored(p, matching) || isAnchored(q, matching)) return false;
   if (p.a.role === 'word' || p.a.role !== q.a.role) return areAroundVerb(p, q, matching);
   // A name may move freely where it only sets the scene, as in "in Python".
@@ -29,6 +33,7 @@ export function mayHaveTraded(p: Pair, q: Pair, matching: Matching): boolean {
 
 const markersOf = (pair: Pair, { a, b }: Matching): string[] => [markerOf(pair.a, a) ?? '', markerOf(pair.b, b) ?? ''];
 const touches = (left: Term, right: Term): boolean => left.index + 1 === right.index && !right.pause && !right.filler;
+const hasArticle = ({ filler }: Term): boolean => filler === 'a' || filler === 'the';
 const isThing = ({ a, b }: Pair): boolean => !a.verb && !b.verb && (a.role === 'name' || isChiefly(a, 'n'));
 const mayBeThing = ({ a, b }: Pair): boolean =>
   a.role === 'name' || (a.word === b.word && /n/.test(a.entry?.parts ?? ''));
@@ -59,6 +64,17 @@ function isStranded(link: Pair, object: Pair, { b }: Matching): boolean {
 function isTurnedCompound(p: Pair, q: Pair): boolean {
   const turned = touches(p.a, q.a) && touches(q.b, p.b) && p.a.role === q.a.role;
   return turned && [p, q].every((pair) => pair.a.word === pair.b.word && isThing(pair));
+}
+
+const flipped = (pair: Pair): Pair => ({ ...pair, a: pair.b, b: pair.a });
+
+/** Where or how an order is to be done, turned into which thing it is done to: "send the file to sales", "the sales file". */
+function hasBecomeModifier(object: Pair, other: Pair, { a, b, partners }: Matching): boolean {
+  const verb = a.terms.find((term) => term.verb && term.index < object.a.index);
+  if (!verb || !partners.has(verb) || !mayBeThing(object) || !touches(other.b, object.b)) return false;
+  const resultative =
+    touches(object.a, other.a) && /[ar]/.test(other.a.entry?.parts ?? '') && object.a.filler === other.b.filler;
+  return resultative || (DIRECTED.has(markerOf(other.a, a) ?? '') && markerOf(other.b, b) === undefined);
 }
 
 /** An adjective that describes one shared noun here and another there. */

@@ -24,5 +24,13 @@ export function ordersWhatOtherMentions({ a: own, b: other, partners }: Matching
   if (!verb?.verb || own.text.trimEnd().endsWith('?')) return false;
   const mood = moodOf(other);
   if (mood === 'whether') return twin !== undefined || moodOf(own) === 'command';
+  if (mood === 'can' || mood === 'modal') return moodOf(own) === 'command';
   return twin !== undefined && twin.word !== verb.word && (mood === 'what' || mood === 'statement');
+}
+
+const INSTRUCTING = /^(?:command|request|give|keywords|statement)$/;
+
+/** Neither text asks a question. What an instruction adds is seldom chatter: "dim the lights", "… in the hall". */
+export function areInstructions({ a, b }: Matching): boolean {
+  return [a, b].every((reading) => INSTRUCTING.test(moodOf(reading)));
 }

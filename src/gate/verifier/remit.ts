@@ -2,10 +2,11 @@ import type { Comparison } from '../gate.js';
 import { DEFINING, wordSet } from '../grammar.js';
 import { isDefining, type Matching, mirrored, type Pair } from '../match.js';
 import { isPassive, type Order } from '../order.js';
-import { isChiefly, isContent, isHyphenated, type Reading, type Term } from '../term.js';
+import { isChiefly, isContent, type Reading, type Term } from '../term.js';
 import { additions, deniesOtherwise, isSubstantial } from './closeness.js';
 import { crossings, mayHaveTraded } from './crossed.js';
 import { ordersWhatOtherMentions } from './mood.js';
+import { isRecast } from './parts.js';
 import type { Relations } from './relations.js';
 import { areRivals, isIndispensable } from './strays.js';
 
@@ -40,7 +41,7 @@ export function isWithinRemit(comparison: Comparison, relations: Relations): boo
     additions(strayB, strayA, reversed).some((term) => !relations.isRestated(term, b, a)) ||
     deniesOtherwise(matching) ||
     doubtful.some((pair) => isTellingForm(pair, matching)) ||
-    pairs.some((pair) => hasChangedPart(pair, matching)) ||
+    isRecast(matching) ||
     isTooTangled(order, matching)
   );
 }
@@ -71,31 +72,13 @@ function isTellingForm({ a, b }: Pair, matching: Matching): boolean {
   const definite = (a.filler === 'the' || ownerA?.key === 'my') && (b.filler === 'the' || ownerB?.key === 'my');
   const counted = !a.verb && !b.verb && (definite || matching.a.code || matching.b.code);
   // "my checking account" is not "check my account".
-  const modifies = (term: Term, twin: Term, owner?: Term): boolean =>
-    term.entry?.form === 'ing' && twin.verb && (owner?.key === 'my' || term.filler === 'the');
-  if (modifies(a, b, ownerA) || modifies(b, a, ownerB)) return true;
+  const modifies = (term: Term, twin: Term, { terms }: Reading): boolean =>
+    term.entry?.form === 'ing' &&
+    twin.verb &&
+    (terms[term.index - 1]?.key === 'my' || term.filler === 'the') &&
+    matching.partners.has(terms[term.index + 1] as Term);
+  if (modifies(a, b, matching.a) || modifies(b, a, matching.b)) return true;
   return counted || [a, b].some((term) => term.role === 'name' || term.fixed);
-}
-
-/** A shared term that plays another part: "I" for "me", "charged" for "was charged", "3 rooms" for "3 nights". */
-function hasChangedPart(pair: Pair, { a, b, partners }: Matching): boolean {
-  const [beforeA, beforeB] = [a.terms[pair.a.index - 1], b.terms[pair.b.index - 1]];
-  if (pair.a.role === 'number') {
-    const [x, y] = [a.terms[pair.a.index + 1], b.terms[pair.b.index + 1]];
-    // The "one" of "one-way" counts nothing.
-    if (isHyphenated(pair.a, a) !== isHyphenated(pair.b, b) && x?.key !== y?.key) return true;
-    const counts = (term: Term | undefined): term is Term => isContent(term) && !term?.pause && !term?.filler;
-    return counts(x) && counts(y) && partners.get(x) !== y && (partners.has(x) || partners.has(y)) && x.role !== 'unit';
-  }
-  if (pair.a.role === 'person' && pair.a.word !== pair.b.word) {
-    if (pair.a.key !== 'i') return true;
-    const verb = pair.a.word === 'me' ? beforeA : beforeB;
-    return verb !== undefined && partners.has(verb);
-  }
-  const sameSubject =
-    beforeA !== undefined && beforeA.role !== 'ask' && partners.has(beforeA) && partners.get(beforeA) === beforeB;
-  const animate = beforeA?.role === 'name' || beforeA?.role === 'person';
-  return sameSubject && animate && isPassive(pair.a, a) !== isPassive(pair.b, b);
 }
 
 function isTooTangled({ tangled }: Order, matching: Matching): boolean {

@@ -7,9 +7,12 @@ import { isContent, isHyphenated, type Reading, type Term } from '../term.js';
 import { lemmaOf } from './relations.js';
 
 const SLACK_LINKS = wordSet('of for in on at with using about');
+const GOAL_LINKS = wordSet('to into in on as');
+const PEOPLE = 18; // WordNet's file for them.
 const SLACK_SCOPES = wordSet('some any this that also much many each');
 const OTHER_PEOPLE = wordSet('we he she they his her their');
 const POINTED_QUESTIONS = new Set(['why', 'when', 'where', 'who', 'how much', 'how many', 'how long', 'how often']);
+const OPEN_ENDED = wordSet('happen kind type sort');
 const PARTICLES = wordSet('up down off out');
 /** In software each of these is an operation of its own, with other consequences than its synonyms'. */
 const DESTRUCTIVE = wordSet('drop kill truncate purge wipe destroy');
@@ -24,7 +27,7 @@ export function isIndispensable(term: Term, others: Term[], side: Matching, lang
   const restatedIn = (terms: Term[]): boolean => terms.some((other) => language.listsLoosely(term.key, lemmaOf(other)));
   switch (term.role) {
     case 'word':
-      return DESTRUCTIVE.has(term.key) && term.verb;
+      return (DESTRUCTIVE.has(term.key) && term.verb) || isRelationOfPerson(term, others, side);
     case 'scope':
       return !SLACK_SCOPES.has(term.key) && !restatedIn(others);
     case 'number':
@@ -38,7 +41,7 @@ export function isIndispensable(term: Term, others: Term[], side: Matching, lang
     case 'link':
       return isInserted(term, side) || changesVerb(term, others, side, language);
     case 'ask':
-      return isOtherQuestion(term, others, side, restatedIn);
+      return isOtherQuestion(term, others, side, language);
     default:
       return false;
   }
@@ -48,16 +51,32 @@ function isPronounOne({ word, filler, index }: Term, { terms }: Reading): boolea
   return word === 'one' && (filler === 'the' || terms[index - 1]?.key === 'what');
 }
 
-function isOtherQuestion(ask: Term, others: Term[], side: Matching, restatedIn: (terms: Term[]) => boolean): boolean {
+/** "Who is the author of Emma?" is not "Who is Emma?" */
+function isRelationOfPerson({ index }: Term, others: Term[], { a, b }: Matching): boolean {
+  return a.terms[index + 1]?.key === 'of' && b.terms[0]?.key === 'who' && !others.some(isContent);
+}
+
+function isOtherQuestion(ask: Term, others: Term[], side: Matching, language: Language): boolean {
   const { a, b, onlyA } = side;
+  const next = a.terms[ask.index + 1];
+  const measured = ask.key === 'how much' && isContent(next) && !next?.filler ? next : undefined;
+  // "How much paint" asks for an amount, and never for a price.
+  const sense = measured && side.partners.has(measured) ? 'how many' : ask.key;
+  const restatedIn = (terms: Term[]): boolean => terms.some((other) => language.listsLoosely(sense, lemmaOf(other)));
+  const isSecond = onlyA.some(({ key, index }) => key === 'and' && a.terms[index + 1]?.role === 'ask');
+  if (isSecond && a.terms.some((term) => term.role === 'ask' && side.partners.has(term))) return true;
   const pointed = POINTED_QUESTIONS.has(ask.key);
   if ((pointed || ask.key === 'how') && asksYesOrNo(b) && !asksYesOrNo(a) && !restatedIn(others)) return true;
   // "How much interest did I earn?" is "What was the interest that I earned?"
-  const measured = ask.key === 'how much' && !a.terms[ask.index + 1]?.filler ? a.terms[ask.index + 1] : undefined;
   if (measured && side.partners.get(measured)?.filler === 'the' && others.some(({ key }) => key === 'what'))
     return false;
+  const isPerson = (term: Term): boolean => language.lexicon.meaning(term.key)?.category === PEOPLE;
+  // "Who painted it?" is "Which painter made it?"
+  if (ask.key === 'who' && others.some((term) => isPerson(term) && b.terms[term.index - 1]?.word === 'which'))
+    return false;
   if (pointed) return !restatedIn(b.terms);
-  if (asksWhichOfShared(ask, side) && asksYesOrNo(b)) return true;
+  const open = asksWhichOfShared(ask, side) || (ask.key === 'what' && OPEN_ENDED.has(next?.key ?? ''));
+  if (open && (asksYesOrNo(b) || b.terms[0]?.key === 'when')) return true;
   const rest = b.terms.filter(({ key }) => key !== 'give');
   if (ask.key === 'explain') return !restatedIn(rest) && !rest.some(({ role }) => role === 'ask');
   const defines =
@@ -99,6 +118,10 @@ function changesVerb(particle: Term, others: Term[], { a, partners }: Matching, 
 /** Two strays that put different things in one place: "for her" and "from her", "cold" and "colder". */
 export function areRivals(x: Term, y: Term, matching: Matching): boolean {
   const { a, b, partners } = matching;
+  // "What day" is not "what time".
+  const asksMeasure = (term: Term, { terms }: Reading): boolean =>
+    terms[term.index - 1]?.key === 'what' && !term.filler;
+  if ((x.role === 'unit' || y.role === 'unit') && asksMeasure(x, a) && asksMeasure(y, b)) return true;
   if (x.role !== y.role) return false;
   switch (x.role) {
     case 'word':
@@ -110,6 +133,7 @@ export function areRivals(x: Term, y: Term, matching: Matching): boolean {
       return (OTHER_PEOPLE.has(x.key) || OTHER_PEOPLE.has(y.key)) && inOneSlot(x, y, matching);
     case 'link':
       if (SLACK_LINKS.has(x.key) && SLACK_LINKS.has(y.key)) return false;
+      if (isChosenByVerb(x, matching.onlyA) && isChosenByVerb(y, matching.onlyB)) return false;
       return [-1, 1].every((step) => {
         const [here, there] = [a.terms[x.index + step], b.terms[y.index + step]];
         return here ? there !== undefined && partners.get(here) === there : !there;
@@ -117,6 +141,11 @@ export function areRivals(x: Term, y: Term, matching: Matching): boolean {
     default:
       return false;
   }
+}
+
+/** Where the verb has changed, its preposition changes with it: "add it to the list", "put it on the list". */
+function isChosenByVerb(link: Term, leftovers: Term[]): boolean {
+  return GOAL_LINKS.has(link.key) && leftovers.some(({ verb, index }) => verb && index < link.index);
 }
 
 const isPrefixed = (word: string, stem: string): boolean =>

@@ -1,10 +1,11 @@
 import type { Comparison } from '../gate.js';
 import { isCloseRewording, isLoneSwap } from './closeness.js';
 import { type Doubt, doubtsOf } from './features.js';
+import { areInstructions } from './mood.js';
 import type { Relations } from './relations.js';
 import { isWithinRemit } from './remit.js';
 
-/** A lone swap of words is doubted three times over. train_verifier.py sets the thresholds with the same power. */
+/** A lone swap of words is doubted three times over. train_verifier.py reports with the same power. */
 const LONE_SWAP_POWER = 3;
 
 /** One hidden layer. Each of its rows ends with a bias. */
@@ -43,7 +44,8 @@ export class Verifier {
 
   confidence(comparison: Comparison): number | undefined {
     if (!isWithinRemit(comparison, this.#relations)) return undefined;
-    if (this.#strict && !isCloseRewording(comparison, this.#relations)) return undefined;
+    const mustBeClose = this.#strict || areInstructions(comparison.matching);
+    if (mustBeClose && !isCloseRewording(comparison, this.#relations)) return undefined;
     const doubts = doubtsOf(comparison, this.#relations);
     const confidence = doubts.reduce((chance, doubt) => chance * this.#harmlessness(doubt), 1);
     return isLoneSwap(comparison) ? confidence ** LONE_SWAP_POWER : confidence;
