@@ -1,3 +1,4 @@
+import { differsInGrammar } from './auxiliaries.js';
 import { wordSet } from './grammar.js';
 import { type Matching, MOST_LEFTOVERS, mirrored, type Pair } from './match.js';
 import type { Order } from './order.js';
@@ -18,7 +19,8 @@ export interface Alignment {
 }
 
 const KINDRED_LINKS = wordSet('in/on in/at on/at in/into to/into for/of with/using in/using about/on');
-const BE = wordSet('is are am was were');
+/** With these, "do I" asks for a fact and "should I" for advice. */
+const STATIVE = wordSet('have own owe earn pay get weigh know live work');
 const DEFINITE = wordSet("the my your our this 's");
 
 /** Stage 2: every difference must have a reason to be harmless. */
@@ -90,6 +92,7 @@ function isSlackLink(term: Term, { a, b, onlyB, partners }: Matching): boolean {
 /** "where can I" is "where do I", but "what can dogs eat" is not "what do dogs eat". */
 function isSlackModal({ key, index }: Term, { a, onlyB }: Matching): boolean {
   if (a.terms[index + 1]?.key !== 'i' || onlyB.some(({ role }) => role === 'modal')) return false;
+  if (STATIVE.has(a.terms[index + 2]?.key ?? '')) return false;
   if (key === 'can') return a.terms[index - 1]?.key === 'where';
   return key === 'should' && /^(?:where|what|how \w+)$/.test(a.terms.find(({ role }) => role === 'ask')?.key ?? '');
 }
@@ -106,11 +109,14 @@ function isDoubtful({ a, b, kin }: Pair, matching: Matching): boolean {
   if (isPunctuated(a, b, matching) || isRecased(a, b, matching)) return true;
   if (matching.a.surfaceOnly || matching.b.surfaceOnly)
     return a.word !== b.word && isContent(a) && !!(a.entry ?? b.entry);
+  if (differsInGrammar({ a, b }, matching)) return true;
   if (a.role === 'ask' || !isContent(a) || kin === 'typo') return false;
   if (isDefinedOnlyOnce(a, b, matching)) return true;
-  if (isPassiveAlone(a, matching.b) || isPassiveAlone(b, matching.a)) return true;
   if (a.role === 'unit' || a.role === 'number' || a.word === b.word || !a.entry || !b.entry) return false;
   const exact = (term: Term): boolean => term.fixed || term.role === 'name';
+  // What follows a subcommand is an argument: "npm install colors".
+  const argument = matching.a.terms[a.index - 1]?.fixed && matching.a.terms[a.index - 2]?.role === 'name';
+  if (argument) return true;
   if (a.entry.form === b.entry.form) return !kin && (matching.a.code || matching.b.code);
   if (exact(a) || exact(b) || matching.a.code || matching.b.code) return true;
   return !isHarmlessForm(a, b, matching.a, matching.b) || !isHarmlessForm(b, a, matching.b, matching.a);
@@ -136,12 +142,6 @@ function isPunctuated(a: Term, b: Term, matching: Matching): boolean {
   // "Int? mean" against "Int! mean", or "dogs, who bite" in code.
   const syntax = [a, b].every((term) => /[?!]/.test(term.pause) && term.text === term.word);
   return syntax || (first.code && before?.role === 'literal' && a.role === 'literal');
-}
-
-/** "I was sent it" is not "I sent it". A search box's "card declined" may be either. */
-function isPassiveAlone({ entry, filler }: Term, other: Reading): boolean {
-  if (entry?.form !== 'past' || filler !== 'be' || other.keywords) return false;
-  return ![...other.fillers, ...other.terms].some(({ key, word }) => key === 'be' || BE.has(word));
 }
 
 /** "What is a matrix" is not "what is the matrix", nor "what is time" "what is the time". */

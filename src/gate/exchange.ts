@@ -107,7 +107,12 @@ function objectActs(verb: Term, twin: Term, here: Reading, there: Reading, match
   if (agentMarker(twin, there, matching)) return partner === there.terms[twin.index + 2];
   const gap = twin.index - partner.index;
   if (gap < 1 || gap > LONGEST_SUBJECT || twin.filler === 'be' || isPassive(twin, there)) return false;
-  if (verb.filler === 'that' || (!verb.filler && /^(?:what|who|that)$/.test(before?.key ?? ''))) return true;
+  const active = !verb.filler || verb.filler === 'have' || verb.entry?.form === 'ing';
+  if (
+    verb.filler === 'that' ||
+    (active && /^(?:what|who|that)$/.test((before?.key === 'have' ? here.terms[verb.index - 2] : before)?.key ?? ''))
+  )
+    return true;
   // With no pronoun, as in "which packages need it", only the grammar around the other verb shows a clause.
   const lead = there.text.slice(there.terms[partner.index - 1]?.end, partner.start);
   const inClause = /\b(?:do|does|did|that)\b/i.test(lead) || /^(?:plural|past)$/.test(twin.entry?.form ?? '');

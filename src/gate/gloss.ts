@@ -90,7 +90,10 @@ class Glosser {
     if (token.joined || /[:："'“‘]/.test(token.pause)) return 0;
     const opens = !previous || previous.role === 'courtesy' || /[.?!,]/.test(token.pause);
     const lead = opens ? (beforeQuestion.at(tokens, at)?.length ?? 0) : 0;
-    if (lead > 0 && QUESTION_WORDS.has(tokens[at + lead]?.word ?? '')) return lead;
+    const question = tokens[at + lead]?.word ?? '';
+    // "Let me know when it ships" asks to be told later.
+    const defers = /^(?:let|remind)$/.test(token.word) && /^(?:when|if)$/.test(question);
+    if (lead > 0 && QUESTION_WORDS.has(question) && !defers) return lead;
     const greeting = opens ? (opening.at(tokens, at)?.length ?? 0) : 0;
     const farewell = previous ? (closing.at(tokens, at)?.length ?? 0) : 0;
     const next = tokens[at + farewell];

@@ -189,7 +189,8 @@ export const COURTESIES = {
   opening: `
     hi|hello|hey|hiya|greetings there?, good morning|afternoon|evening, ok, okay, um, please|pls|plz, kindly, excuse me,
     sorry to bother you, i? hope you are doing? well, quick question, i have a quick? question, just wondering|curious,
-    thanks, thank you, can|could|would|will you please|kindly|possibly?, would you mind, would you be able to, help me,
+    thanks, thank you, can|could|would you please|kindly|possibly?, will you please|kindly, would you mind, help me,
+    would you be able to,
     i would be grateful if you could, i would appreciate it if you could, i was|am? just? wondering if you could,
     i would like you to, i want|need you to, bitte, hallo, hola, bonjour, ciao, olá, por favor, пожалуйста,
     подскажите, привет, здравствуйте, 你好, 您好, 请问, こんにちは, すみません, 안녕하세요`,

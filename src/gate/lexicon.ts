@@ -43,6 +43,19 @@ export interface Entry {
 const MEMO_SIZE = 20_000;
 const LONGEST_WORD = 32;
 
+/** Some of WordNet's files, which `Meaning.category` numbers. */
+export const CATEGORY = {
+  animal: 5,
+  artifact: 6,
+  body: 8,
+  communication: 10,
+  food: 13,
+  person: 18,
+  plant: 20,
+  quantity: 23,
+  substance: 27,
+};
+
 /**
  * English words, as sorted rows of: word, parts and flags, rarity, lemma, form, and then the fields of `Meaning`.
  * Phrasal verbs and set phrases are spelled `pick_up` and `hard_drive`.

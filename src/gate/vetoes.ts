@@ -1,7 +1,10 @@
+import { reattached } from './attachment.js';
 import { exchange, remeasured } from './exchange.js';
 import { NEGATING, type Role, wordSet } from './grammar.js';
 import { areAkin, areOne, areOpposite, areSiblings, overlap } from './kinship.js';
 import type { Language } from './language.js';
+import { CATEGORY } from './lexicon.js';
+import { tellingLink } from './links.js';
 import { inOneSlot, type Matching, MOST_LEFTOVERS } from './match.js';
 import type { Order } from './order.js';
 import { isChiefly, isContent, type Reading, type Term } from './term.js';
@@ -34,8 +37,8 @@ const PERSONS: Record<string, string> = {
   she: 'she',
   her: 'she',
 };
-/** WordNet's files for animals, body parts, food, plants and substances, whose siblings are never one thing. */
-const CONCRETE = new Set([5, 8, 13, 20, 27]);
+/** Among these, siblings are never one thing. */
+const CONCRETE = new Set([CATEGORY.animal, CATEGORY.body, CATEGORY.food, CATEGORY.plant, CATEGORY.substance]);
 const RAREST = 70;
 const SURE_SIBLINGS = 0.3;
 const MOST_QUOTES_SOUGHT = 16;
@@ -47,7 +50,7 @@ const RULES: [Veto, Rule][] = [
   ['veto:identifier', identifier],
   ['veto:temporal', temporal],
   ['veto:entity', entity],
-  ['veto:order', exchange],
+  ['veto:order', (matching, order) => exchange(matching, order) ?? reattached(matching)],
   ['veto:qualifier', qualifier],
 ];
 
@@ -182,9 +185,17 @@ function entity(matching: Matching, _order: Order, { lexicon }: Language): Place
   );
   const concrete = (term: Term): boolean =>
     isChiefly(term, 'n') && CONCRETE.has(lexicon.meaning(term.key)?.category ?? -1);
+  // "glass" is not "a glass".
+  const isStuffOnlyIn = (stuff: Term, thing: Term, { terms }: Reading): boolean =>
+    thing.filler === 'a' &&
+    stuff.filler === '' &&
+    stuff.word === thing.word &&
+    !(a.keywords || b.keywords || isContent(terms[thing.index + 1])) &&
+    lexicon.meaning(stuff.key)?.category === CATEGORY.substance;
   return (
     novel(matching, has('name')) ??
     homographs ??
+    matching.pairs.find((pair) => isStuffOnlyIn(pair.a, pair.b, b) || isStuffOnlyIn(pair.b, pair.a, a)) ??
     clash(matching, (x, y) => isRare(x) && isRare(y) && overlap(x, y, lexicon, areOne) === 0) ??
     clash(matching, (x, y) => concrete(x) && concrete(y) && overlap(x, y, lexicon, areSiblings) >= SURE_SIBLINGS) ??
     clash(matching, (x, y) => {
@@ -212,7 +223,7 @@ function isNameOnlyIn(name: Term, word: Term, own: Reading, other: Reading): boo
   return !inLongerName && name.entry.rarity > 10 && (/\p{Lu}/u.test(other.text) || /^\p{Ll}/u.test(own.text));
 }
 
-function qualifier(matching: Matching, { absorbed }: Order): Place {
+function qualifier(matching: Matching, order: Order, { lexicon }: Language): Place {
   const obliges = (term: Term): boolean => term.key === 'can' || term.key === 'must';
   const joins = (term: Term): boolean => term.key === 'and' || term.key === 'or';
   return (
@@ -226,7 +237,8 @@ function qualifier(matching: Matching, { absorbed }: Order): Place {
     matching.pairs.find(
       (pair) => pair.a.key === 'what' && asksForShare(pair.a, matching.a) !== asksForShare(pair.b, matching.b),
     ) ??
-    addedConstraint(matching, absorbed)
+    tellingLink(matching, order, lexicon) ??
+    addedConstraint(matching, order.absorbed)
   );
 }
 

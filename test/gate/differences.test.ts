@@ -34,6 +34,7 @@ const KINDS = {
     a name that is also a word | Is Turkey safe? | Is turkey safe? | Hi, is Turkey safe?
     a name and a thing | What is the price of Apple? | What is the price of an apple? | What's the price of Apple, please?
     a synonym in a title | Who is in the Big Show? | Who is in the Large Show? | Who's in the Big Show?
+    a material and a thing | How do I clean iron? | How do I clean an iron? | how to clean iron
     whose it is | What is my name? | What is your name? | whats my name`,
   'veto:order': `
     a direction | Convert 100 USD to EUR | Convert 100 EUR to USD | convert 100 USD to EUR please
@@ -44,6 +45,10 @@ const KINDS = {
     a clause with no pronoun | Which jobs does the billing API call? | Which jobs call the billing API? | which jobs does the billing API call
     an embedded question | Tell me who Alice manages | Tell me who manages Alice | Please tell me who Alice manages
     subject and complement | Is every square a rectangle? | Is every rectangle a square? | is every square a rectangle
+    a progressive | Who is interviewing Sam? | Who is Sam interviewing? | who's interviewing Sam
+    the verb that a time belongs to | Remind me on Friday to cancel the order | Remind me to cancel the order on Friday | Please remind me on Friday to cancel the order
+    the verb that an adverb belongs to | Briefly describe how to speak | Describe how to speak briefly | briefly describe how to speak
+    the noun that a place belongs to | Move the chair in the hall to the kitchen | Move the chair to the kitchen in the hall | move the chair in the hall to the kitchen
     subject and object | What eats bats? | What do bats eat? | what eats bats`,
   'veto:temporal': `
     a day | Are you open on Monday? | Are you open on Sunday? | are you open on monday
@@ -53,6 +58,9 @@ const KINDS = {
     the question word | Why was the bridge closed? | When was the bridge closed? | why was the bridge closed
     an added adjective | What is the fee for a transfer? | What is the fee for an international transfer? | What is the charge for a transfer?
     a bound | Show laptops under $500 | Show laptops over $500 | Show laptops below 500 dollars
+    inside or upon | Put the label on the box | Put the label in the box | put the label upon the box
+    subject or recipient | Draw a picture of a child | Draw a picture for a child | Please draw a picture of a child
+    contents or container | How much is a bottle of water? | How much is a water bottle? | how much is a bottle of water
     can and must | Can I wear a helmet? | Must I wear a helmet? | can i wear a helmet`,
   'veto:unexplained': `
     an unrelated question | How do I make soup? | How do I predict tides? | How can I make soup?
@@ -85,6 +93,17 @@ const KINDS = {
     a concept or an instance | What is water pressure? | What is the water pressure? | what's water pressure
     the measure asked for | What day is the market? | What time is the market? | what day is the market
     a detail of an instruction | Change the lamp colour | Switch the lamp colour to green | Please change the lamp colour
+    the listener or anyone | How do you use my data? | How do I use my data? | how do you use my data
+    a questioner turned agent | Who called? | Who was called? | who called
+    a passive by inversion | When was the client billed? | When has the client billed? | when was the client billed
+    a fact or advice | How much do I weigh? | How much should I weigh? | how much do i weigh
+    now or always | What are you doing? | What do you do? | what're you doing
+    under way or done | What is being built? | What is built? | what's being built
+    it or there | Is there a holiday on Monday? | Is it a holiday on Monday? | is there a holiday on monday
+    this or these | Delete this | Delete these | Please delete this
+    an intention or an order | Will you sell my data? | Sell my data | will you sell my data
+    a doubt or a report | The order was cancelled? | The order was cancelled. | the order was cancelled?
+    an argument's spelling | npm install colors | npm install colours | please npm install colors
     a word that is being defined | Define begin | Define start | Please define begin
     a sample of text | Fix this sentence: he go to the store | Fix this sentence: he goes to the store | Please fix this sentence: he go to the store
     a subcommand | docker start web | docker begin web | please docker start web
@@ -123,6 +142,7 @@ describe('words that a likely question tells apart', async () => {
       Do you offer refunds? | Do you accept refunds?
       What is the application fee? | What is the app fee?
       Who invented the telephone? | Who invented the smartphone?
+      Let me know if the price drops | Does the price drop?
       When is the delivery date? | When is the shipping date?`),
   )('strict does not answer "%s" for "%s"', async (a, b) => {
     expect([await outcome(judge, a, b), await outcome(judge, b, a)]).not.toContain('served');

@@ -34,7 +34,7 @@ function isCloseFrom(own: Term[], others: Term[], side: Matching, relations: Rel
   const { a, b } = side;
   const reports = isStatement(a) && a.terms[0]?.role === 'person' && a.terms.length > 2;
   if (reports && !(isStatement(b) && b.terms[0]?.role === 'person')) return false;
-  if (asksOtherwise(side)) return false;
+  if (asksOtherwise(side) || own.some(({ key }) => key === 'remind' || key === 'let')) return false;
   if (own.some((term) => (term.role === 'link' && !PLAIN_LINKS.has(term.key)) || pointsAt(term))) return false;
   if (additions(own, others, side).length > 0) return false;
   // "accepting the offer" says more than "about the offer", however akin the two words are.

@@ -1,3 +1,4 @@
+import { differsInGrammar } from '../auxiliaries.js';
 import type { Comparison } from '../gate.js';
 import { DEFINING, wordSet } from '../grammar.js';
 import { isDefining, type Matching, mirrored, type Pair } from '../match.js';
@@ -40,7 +41,7 @@ export function isWithinRemit(comparison: Comparison, relations: Relations): boo
     additions(strayA, strayB, matching).some((term) => !relations.isRestated(term, a, b)) ||
     additions(strayB, strayA, reversed).some((term) => !relations.isRestated(term, b, a)) ||
     deniesOtherwise(matching) ||
-    doubtful.some((pair) => isTellingForm(pair, matching)) ||
+    doubtful.some((pair) => differsInGrammar(pair, matching) || isTellingForm(pair, matching)) ||
     isRecast(matching) ||
     isTooTangled(order, matching)
   );

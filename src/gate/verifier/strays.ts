@@ -1,14 +1,13 @@
 import { wordSet } from '../grammar.js';
 import { areOne, senseOverlap } from '../kinship.js';
 import type { Language } from '../language.js';
-import type { Sense } from '../lexicon.js';
+import { CATEGORY, type Sense } from '../lexicon.js';
 import { inOneSlot, type Matching } from '../match.js';
 import { isContent, isHyphenated, type Reading, type Term } from '../term.js';
 import { lemmaOf } from './relations.js';
 
 const SLACK_LINKS = wordSet('of for in on at with using about');
 const GOAL_LINKS = wordSet('to into in on as');
-const PEOPLE = 18; // WordNet's file for them.
 const SLACK_SCOPES = wordSet('some any this that also much many each');
 const OTHER_PEOPLE = wordSet('we he she they his her their');
 const POINTED_QUESTIONS = new Set(['why', 'when', 'where', 'who', 'how much', 'how many', 'how long', 'how often']);
@@ -70,7 +69,7 @@ function isOtherQuestion(ask: Term, others: Term[], side: Matching, language: La
   // "How much interest did I earn?" is "What was the interest that I earned?"
   if (measured && side.partners.get(measured)?.filler === 'the' && others.some(({ key }) => key === 'what'))
     return false;
-  const isPerson = (term: Term): boolean => language.lexicon.meaning(term.key)?.category === PEOPLE;
+  const isPerson = (term: Term): boolean => language.lexicon.meaning(term.key)?.category === CATEGORY.person;
   // "Who painted it?" is "Which painter made it?"
   if (ask.key === 'who' && others.some((term) => isPerson(term) && b.terms[term.index - 1]?.word === 'which'))
     return false;
