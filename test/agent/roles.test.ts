@@ -20,6 +20,7 @@ describe.each([
   ['who Alice manages', 'who Alice is managed by', 'Alice'],
   ['who reports to Alice', 'who Alice reports to', 'Alice'],
   ['who user 17 follows', 'who follows user 17', 'u_17'],
+  ['who Dave shouts at', 'who shouts at Dave', 'Dave'],
   ['who Dave works for', 'who Dave works with', 'Dave'],
   ['short link aBcdEf', 'short link abcdef', 'aBcdEf'],
   ['the file Makefile', 'the file makefile', './Makefile'],
@@ -53,9 +54,15 @@ it.each([
 
 it('lets case differ once the model has been seen to change it', async () => {
   const agent = await testAgent();
+  await agent.teach('What is the price of NVDA?', call('find', { ticker: 'NVDA' }));
+  expect(await agent.outcome("what's the price of nvda")).toBe('MISS consensus:unsupported_argument');
+  await agent.teach('what is the price of nvda', call('find', { ticker: 'NVDA' }));
+  expect(await agent.outcome("what's the price of nvda")).toBe('HIT semantic');
+});
+
+it('lets the case of a known name differ', async () => {
+  const agent = await testAgent();
   await agent.teach('What is the weather in Paris?', call('find', { city: 'Paris' }));
-  expect(await agent.outcome("what's the weather in paris")).toBe('MISS consensus:unsupported_argument');
-  await agent.teach('what is the weather in paris', call('find', { city: 'Paris' }));
   expect(await agent.outcome("what's the weather in paris")).toBe('HIT semantic');
 });
 

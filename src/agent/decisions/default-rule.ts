@@ -16,7 +16,7 @@ function exclusion(
   situation: Situation,
 ): Reason | undefined {
   const { judge, asked } = situation;
-  const witnesses = all.filter((other) => other.template.action === template.action).map((other) => other.entry.text);
+  const witnesses = all.map((other) => ({ text: other.entry.text, values: other.template.values }));
   return (
     judge.vetoes(asked.text, entry.text)[0] ?? mismatch(template.values, judge.read(entry.text), situation, witnesses)
   );

@@ -2,7 +2,7 @@ import type { Judge } from '../../cache/judge.js';
 import type { Reason } from '../../core/reasons.js';
 import type { Reading, Term } from '../../gate/term.js';
 import type { Argument } from './action.js';
-import { sameCase } from './letter-case.js';
+import { sameCase, type Witness } from './letter-case.js';
 import { sameRoles } from './roles.js';
 import type { Setting } from './setting.js';
 import { isSpecific, residue, statementOf } from './wording.js';
@@ -19,11 +19,10 @@ export function mismatch(
   values: readonly Argument[],
   stored: Reading,
   { asked }: Situation,
-  witnesses: readonly string[] = [],
+  witnesses: readonly Witness[] = [],
 ): Reason | undefined {
   const lacksValue = values.some((value) => statementOf(value, stored) && !statementOf(value, asked));
-  if (lacksValue || !sameCase(values, { asked: asked.text, stored: stored.text }, witnesses))
-    return 'consensus:unsupported_argument';
+  if (lacksValue || !sameCase(values, { asked, stored }, witnesses)) return 'consensus:unsupported_argument';
   return sameRoles(values, asked, stored) && sameSources(values, asked, stored) ? undefined : 'veto:order';
 }
 

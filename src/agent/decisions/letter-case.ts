@@ -1,3 +1,4 @@
+import type { Reading } from '../../gate/term.js';
 import type { Argument } from './action.js';
 
 const wordsOf = (text: string): Set<string> => new Set(text.match(/[\p{L}\p{M}\p{N}]+/gu));
@@ -11,19 +12,38 @@ function spellingsIn(text: string): Map<string, string> {
   return spellings;
 }
 
+/** A request, and the values of the calls that it led to. */
+export interface Witness {
+  text: string;
+  values: readonly Argument[];
+}
+
+const wordsUsed = (values: readonly Argument[]): Set<string> =>
+  wordsOf(values.map(({ value }) => (typeof value === 'string' ? value : '')).join(' '));
+
+/** "Oslo" or "oslo": the dictionary knows it as a name and as nothing else. */
+function isKnownName(word: string, { terms }: Reading): boolean {
+  return terms.some(
+    (term) => term.word === word && term.entry?.proper && !term.entry.common && /^\p{L}\p{Ll}+$/u.test(term.text),
+  );
+}
+
 /**
- * What the model copied letter for letter may be case-sensitive, as "Makefile" is. Another spelling will do only if
- * one of the `witnesses`, which are requests that led to the same call, has it too.
+ * What the model copied letter for letter may be case-sensitive, as "Makefile" is. Another spelling will do only for a
+ * known name, or if a witness shows the model turning that spelling into this one.
  */
 export function sameCase(
   values: readonly Argument[],
-  { asked, stored }: { asked: string; stored: string },
-  witnesses: readonly string[],
+  { asked, stored }: { asked: Reading; stored: Reading },
+  witnesses: readonly Witness[],
 ): boolean {
-  const used = wordsOf(values.map(({ value }) => (typeof value === 'string' ? value : '')).join(' '));
-  const copied = [...wordsOf(stored)].filter((word) => used.has(word)).map((word) => word.toLowerCase());
-  const [here, there] = [spellingsIn(asked), spellingsIn(stored)];
-  return copied
-    .filter((word) => here.has(word) && here.get(word) !== there.get(word))
-    .every((word) => witnesses.some((text) => spellingsIn(text).get(word) === here.get(word)));
+  const used = wordsUsed(values);
+  const [here, there] = [spellingsIn(asked.text), spellingsIn(stored.text)];
+  return [...wordsOf(stored.text)].every((copied) => {
+    const word = copied.toLowerCase();
+    if (!used.has(copied) || !here.has(word) || here.get(word) === there.get(word)) return true;
+    const turns = (witness: Witness): boolean =>
+      spellingsIn(witness.text).get(word) === here.get(word) && wordsUsed(witness.values).has(copied);
+    return (isKnownName(word, asked) && isKnownName(word, stored)) || witnesses.some(turns);
+  });
 }

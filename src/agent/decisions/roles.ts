@@ -75,6 +75,8 @@ const isStranded = (stance: Stance): boolean => stance.startsWith('stranded');
 /** "The price of AAPL" is "AAPL's price", so a mere link is at odds only with one that is left hanging. */
 function stancesConflict(a: Stance, b: Stance | undefined): boolean {
   if (!b || a === b) return false;
+  // What "it is priced at" asks for is a measure, and no second party.
+  if (a === 'stranded at' || b === 'stranded at') return a === 'object' || b === 'object';
   return isStranded(a) || isStranded(b) || (a !== 'linked' && b !== 'linked');
 }
 
