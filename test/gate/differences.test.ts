@@ -143,6 +143,10 @@ describe('words that a likely question tells apart', async () => {
       What is the application fee? | What is the app fee?
       Who invented the telephone? | Who invented the smartphone?
       Let me know if the price drops | Does the price drop?
+      What is the identity check for? | What are the steps for the identity check?
+      What currencies can I exchange? | How can I exchange currencies?
+      Why would you cancel my transfer? | I want to cancel a transfer I just made
+      How much can I top up on my card? | What are the top-up fees for my card?
       When is the delivery date? | When is the shipping date?`),
   )('strict does not answer "%s" for "%s"', async (a, b) => {
     expect([await outcome(judge, a, b), await outcome(judge, b, a)]).not.toContain('served');

@@ -12,6 +12,8 @@ const FRAMING = wordSet(`
   way step process method help need want like wish know tell wonder curious question get have do go use make take
   happen mean find look see show thing people kind type sort exactly really just actually okay possible`);
 const PLAIN_LINKS = wordSet('of for in into on at with using about to from by as like up');
+const DECISIVE = wordSet('must if someone');
+const DOING = wordSet('make take do use');
 const ASKS_HOW = wordSet('how what explain keywords');
 const YES_OR_NO = wordSet('whether can modal request keywords');
 
@@ -42,7 +44,7 @@ function isCloseFrom(own: Term[], others: Term[], side: Matching, relations: Rel
     !others.some(isContent) &&
     term.entry?.form === 'ing' &&
     others.some((other) => other.role === 'link' && inOneSlot(term, other, side));
-  const words = own.filter((term) => isSubstantial(term) || term.key === 'must' || term.key === 'if');
+  const words = own.filter((term) => isSubstantial(term) || DECISIVE.has(term.key) || isStranded(term, a));
   return (
     words.length <= MOST_WORDS && words.every((term) => relations.isRestated(term, a, b)) && !words.some(standsForLink)
   );
@@ -55,10 +57,11 @@ function asksOtherwise(side: Matching): boolean {
   if (own === 'whether') return !YES_OR_NO.has(other);
   if (own === 'how') return !ASKS_HOW.has(other);
   if (own === 'can') return other === 'request';
+  if (own === 'what' && other === 'command' && DOING.has(b.terms[0]?.key ?? '')) return true;
   const which = a.terms.find((term) => asksWhichOfShared(term, side));
   const twin = which && partners.get(a.terms[which.index + 1] as Term);
   // "What currencies can I change?" is not "I want to change currencies".
-  return twin !== undefined && b.terms.slice(0, twin.index).some(({ key }) => key === 'to') && other !== 'how';
+  return twin !== undefined && (other === 'how' || b.terms.slice(0, twin.index).some(({ key }) => key === 'to'));
 }
 
 /** A shared negation with nothing shared after it: "I can't withdraw cash", "a withdrawal that I didn't make". */
@@ -81,6 +84,10 @@ export function isLoneSwap({ matching, alignment: { strayA, strayB } }: Comparis
     inOneSlot(x as Term, y as Term, matching)
   );
 }
+
+/** A preposition with no object is what the question asks about: "what is it for?" */
+const isStranded = ({ role, key, index }: Term, { terms }: Reading): boolean =>
+  role === 'link' && key !== 'up' && key !== 'like' && terms[index + 1]?.pause !== '';
 
 const pointsAt = ({ role, key }: Term): boolean => (role === 'scope' && /^th(?:is|at)$/.test(key)) || key === 'will';
 

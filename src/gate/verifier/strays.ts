@@ -12,6 +12,7 @@ const SLACK_SCOPES = wordSet('some any this that also much many each');
 const OTHER_PEOPLE = wordSet('we he she they his her their');
 const POINTED_QUESTIONS = new Set(['why', 'when', 'where', 'who', 'how much', 'how many', 'how long', 'how often']);
 const OPEN_ENDED = wordSet('happen kind type sort');
+const ASKS_WHY = wordSet('what why how explain reason cause explanation');
 const PARTICLES = wordSet('up down off out');
 /** In software each of these is an operation of its own, with other consequences than its synonyms'. */
 const DESTRUCTIVE = wordSet('drop kill truncate purge wipe destroy');
@@ -60,7 +61,8 @@ function isOtherQuestion(ask: Term, others: Term[], side: Matching, language: La
   const next = a.terms[ask.index + 1];
   const measured = ask.key === 'how much' && isContent(next) && !next?.filler ? next : undefined;
   // "How much paint" asks for an amount, and never for a price.
-  const sense = measured && side.partners.has(measured) ? 'how many' : ask.key;
+  const amount = (measured && side.partners.has(measured)) || (ask.key === 'how much' && next?.key === 'can');
+  const sense = amount ? 'how many' : ask.key;
   const restatedIn = (terms: Term[]): boolean => terms.some((other) => language.listsLoosely(sense, lemmaOf(other)));
   const isSecond = onlyA.some(({ key, index }) => key === 'and' && a.terms[index + 1]?.role === 'ask');
   if (isSecond && a.terms.some((term) => term.role === 'ask' && side.partners.has(term))) return true;
@@ -73,6 +75,8 @@ function isOtherQuestion(ask: Term, others: Term[], side: Matching, language: La
   // "Who painted it?" is "Which painter made it?"
   if (ask.key === 'who' && others.some((term) => isPerson(term) && b.terms[term.index - 1]?.word === 'which'))
     return false;
+  // "What makes it …" asks why, but not every "make" does.
+  if (ask.key === 'why' && !b.terms.some(({ key }) => ASKS_WHY.has(key))) return true;
   if (pointed) return !restatedIn(b.terms);
   const open = asksWhichOfShared(ask, side) || (ask.key === 'what' && OPEN_ENDED.has(next?.key ?? ''));
   if (open && (asksYesOrNo(b) || b.terms[0]?.key === 'when')) return true;
