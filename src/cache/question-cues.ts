@@ -56,8 +56,8 @@ export const TAGGED = /<((?:user[_-]?)?(?:question|query))>\s*(?<question>(?=\S)
 export const JSON_STRING = /"((?:[^"\\]|\\.)*)"/dg;
 export const JSON_FIELD = /"(?:user_)?(?:question|query)"\s*:\s*"(?<question>(?:[^"\\]|\\.)+)"/dgi;
 
-/** What stands just before a text that is marked as a query, which may as well be SQL or a search to be examined. */
-export const QUERY_MARK = /query[^\p{L}\p{N}]*$/iu;
+/** What stands just before a text that is marked as a query, which, unless it is the user's, may be SQL to be examined. */
+export const QUERY_MARK = /(?<!user[ _-]?)query[^\p{L}\p{N}]*$/iu;
 
 const EXAMINE = anyOf(`check validate verify review debug fix correct optimi[sz]e lint format run execute analy[sz]e
   evaluate rate grade score parse`);
