@@ -4,6 +4,7 @@
       "target_name": "vetocache",
       "sources": [
         "native/binding.c",
+        "native/cores.c",
         "native/dispatch.c",
         "native/quantise.c",
         "native/scan.c",

@@ -5,14 +5,26 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "cores.h"
+
 /* With every core scanning, the event loop would otherwise wait for the scheduler's next tick: often 4 ms. */
 #define YIELD_EVERY_MS 0.5
+/* Sooner at first, in case another worker has been woken on the same core. */
+#define FIRST_YIELD_MS 0.1
 
 static _Thread_local double yield_at_ms;
 
 bool scan(const pass *work) {
-  yield_at_ms = clock_ms() + YIELD_EVERY_MS;
-  return scan_rows(work) && scan_blocks(work);
+  yield_at_ms = clock_ms() + FIRST_YIELD_MS;
+  /* Only the pool's own threads are moved. */
+  if (work->stop_at_ms > 0) {
+    hold_core();
+  } else {
+    hold_vacant_core();
+  }
+  bool scanned = scan_rows(work) && scan_blocks(work);
+  release_core();
+  return scanned;
 }
 
 double clock_ms(void) {
@@ -26,6 +38,7 @@ bool claim(const pass *work, _Atomic int32_t *counter, size_t size, size_t total
     if (clock_ms() >= work->stop_at_ms) return false;
   } else if (clock_ms() >= yield_at_ms) {
     sched_yield();
+    hold_vacant_core();
     yield_at_ms = clock_ms() + YIELD_EVERY_MS;
   }
   *from = (size_t)(uint32_t)atomic_fetch_add(counter, 1) * size;

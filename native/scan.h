@@ -28,7 +28,7 @@ typedef struct {
   const listed_block *listed_blocks;
   size_t listed_count;
   claim_counters *claimed; /* Threads take their work a piece at a time, so a late one holds nobody up. */
-  double stop_at_ms;       /* When this thread takes no more; 0 for never. */
+  double stop_at_ms;       /* When the calling thread takes no more; 0 in a worker. */
 
   const float *queries;
   size_t query_count;

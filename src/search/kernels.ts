@@ -24,7 +24,7 @@ export function chooseKernel(wanted: KernelName | undefined): KernelName {
 
 /**
  * Works on the pass, as any number of threads may at once, until nothing is left to claim or the time is up. Returns
- * whether every row has been claimed.
+ * whether every row has been claimed. Only a worker gives no budget; it yields its core, and may move to another.
  */
 export function scan(pass: Pass, budgetMs?: number): boolean {
   if (pass.memory.kernel === 'javascript') return scanInJavaScript(pass, budgetMs);

@@ -30,7 +30,7 @@ export class Runner {
   inline(partition: Partition, queries: readonly Query[]): SearchHit[][] {
     const buffer = this.#spareBuffers.pop() ?? new PassBuffer();
     const pass = buffer.write(this.#store.memory, partition, queries);
-    scan(pass);
+    scan(pass, Infinity);
     this.#spareBuffers.push(buffer);
     return readHits(pass);
   }
