@@ -12,6 +12,8 @@
 #define TARGET __attribute__((target("avx512f,avx512vnni,bmi,bmi2")))
 #define CPU_SUPPORTED \
   (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("bmi2"))
+/* Zen 5, where this makes a lone scan up to a third faster. An earlier Zen was a quarter slower for it. */
+#define DEEP_L1_QUEUE (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512vp2intersect"))
 #endif
 
 /* `dpbusd` takes four cycles and two can start in each, so eight sums keep the units busy. */

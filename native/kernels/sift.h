@@ -4,16 +4,26 @@
  *   GROUP          how many queries share one read of a segment: 1, 2, 4 or 8
  *   add_segment()  adds one segment to the totals of `count` queries
  *   any_reaches()  whether any row of the block can still reach a query's limit
+ * and may define:
+ *   DEEP_L1_QUEUE  whether this CPU's L1 can wait for over a hundred lines at once
  */
 
-enum { PREFETCH_AHEAD = 2, INTO_L2 = 2 };
+#ifndef DEEP_L1_QUEUE
+#define DEEP_L1_QUEUE false
+#endif
+
+enum { PREFETCH_AHEAD = 2, DEEP_PREFETCH_AHEAD = 5, INTO_L1 = 3, INTO_L2 = 2 };
 
 /*
- * Into L2, which can wait for more lines at once than L1. With one query there is no arithmetic to hide the requests
- * behind, so every other line is left to the hardware, which fetches them in pairs.
+ * On most CPUs into L2, which can wait for more lines at once than L1. With one query there is no arithmetic to
+ * hide the requests behind, so every other line is left to the hardware, which fetches them in pairs.
  */
-INLINE void prefetch_segment(const visit *upcoming, size_t index) {
+INLINE void prefetch_segment(const visit *upcoming, size_t index, bool deep) {
   const char *bytes = (const char *)segment_of(upcoming->block, index);
+  if (deep) {
+    for (size_t at = 0; at < sizeof(block_segment); at += CACHE_LINE) __builtin_prefetch(bytes + at, 0, INTO_L1);
+    return;
+  }
   size_t spacing = upcoming->query_count == 1 ? 2 * CACHE_LINE : CACHE_LINE;
   for (size_t at = 0; at < sizeof(block_segment); at += spacing) __builtin_prefetch(bytes + at, 0, INTO_L2);
 }
@@ -73,9 +83,11 @@ TARGET INLINE void drop_finished(sift_step step, visit *visited) {
 }
 
 TARGET static void sift(sift_step step, visit *const *visits, size_t count) {
-  for (size_t i = 1; i < PREFETCH_AHEAD && i < count; i++) prefetch_segment(visits[i], step.segment);
+  bool deep = DEEP_L1_QUEUE;
+  size_t ahead = deep ? DEEP_PREFETCH_AHEAD : PREFETCH_AHEAD;
+  for (size_t i = 1; i < ahead && i < count; i++) prefetch_segment(visits[i], step.segment, deep);
   for (size_t i = 0; i < count; i++) {
-    if (i + PREFETCH_AHEAD < count) prefetch_segment(visits[i + PREFETCH_AHEAD], step.segment);
+    if (i + ahead < count) prefetch_segment(visits[i + ahead], step.segment, deep);
     add_all(step, visits[i]);
     if (step.tested) drop_finished(step, visits[i]);
   }
