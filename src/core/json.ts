@@ -55,9 +55,15 @@ function refuse(fault: string): never {
   throw new VetocacheError('INVALID_REQUEST', `the request cannot be keyed: ${fault}`);
 }
 
+const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
+
+/** `JSON.stringify` of a string. Its call alone costs more than a short, plain one does. */
+const quoted = (text: string): string =>
+  text.length <= 64 && NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
+
 /** One text for all spellings of a JSON value. It throws rather than let two different values share a text. */
 export function canonicalJson(input: unknown, depth = 0, keepOrder = false): string {
-  if (typeof input === 'string') return JSON.stringify(input);
+  if (typeof input === 'string') return quoted(input);
   if (input === null || input === undefined) return 'null';
   if (depth > DEEPEST_NESTING) refuse(`it is circular, or nested more than ${DEEPEST_NESTING} deep`);
   const value = isObject(input) && typeof input.toJSON === 'function' ? input.toJSON() : input;
@@ -72,7 +78,7 @@ export function canonicalJson(input: unknown, depth = 0, keepOrder = false): str
   for (const key of keepOrder ? Object.keys(value) : Object.keys(value).sort()) {
     if (value[key] === undefined) continue;
     // A model writes a schema's properties in the order given, so that order is part of the request.
-    members += `${JSON.stringify(key)}:${canonicalJson(value[key], depth + 1, key === 'properties')},`;
+    members += `${quoted(key)}:${canonicalJson(value[key], depth + 1, key === 'properties')},`;
   }
   return `{${members}}`;
 }

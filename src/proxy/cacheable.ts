@@ -26,7 +26,7 @@ export function queriesFor(
   try {
     return body.asked.map((asked) => {
       const context = { body: asked.context, endUser, headers, path: target, upstream: upstream.url };
-      return service.engine.query({ ...asked, ...controls, principal, model, context });
+      return service.engine.query(Object.assign({}, asked, controls, { principal, model, context }));
     });
   } catch (error) {
     if (error instanceof VetocacheError && error.code === 'INVALID_REQUEST') return { bypass: 'unsupported' };

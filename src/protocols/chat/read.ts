@@ -63,12 +63,12 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
   const withUsage = (): string =>
     JSON.stringify({ ...body, stream_options: { ...(isObject(streamOptions) && streamOptions), include_usage: true } });
   return {
-    request: {
-      ...conversation,
+    // Not a spread, which with further fields is several times slower.
+    request: Object.assign(conversation, {
       context: { ...without(body, UNKEYED), messages: turns },
       tokenLimit: limits.length > 0 ? Math.min(...limits) : undefined,
       tools: toolNames(body),
-    },
+    }),
     endUser: presentFields(body, OPENAI_END_USER_FIELDS),
     view: { stream: stream === true, includeUsage },
     upstreamBody: addUsage ? withUsage() : undefined,
