@@ -4,6 +4,7 @@ import { messageOf } from '../core/errors.js';
 import type { JsonObject } from '../core/json.js';
 import { parse } from '../core/parse.js';
 import { type ProxySettings, proxyOptions } from '../proxy/options.js';
+import { tuneCollector } from './collector.js';
 import { ALL_FLAGS, givenOptions, withSettings } from './settings.js';
 import { stopRequested } from './shutdown.js';
 import type { Serving } from './workers/supervisor.js';
@@ -17,6 +18,7 @@ const settingsOf = (given: JsonObject): ProxySettings => parse(proxyOptions, giv
 
 async function start(settings: ProxySettings, given: JsonObject): Promise<Serving> {
   if (settings.workers > 1) return (await import('./workers/supervisor.js')).startWorkers(settings, given);
+  tuneCollector();
   const { url, close, context } = await (await import('../proxy/server.js')).startProxy(settings);
   return { url, close, reload: (changed) => context.service.agents.configure(settingsOf({ ...given, ...changed })) };
 }

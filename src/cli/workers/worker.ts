@@ -4,6 +4,7 @@ import { VetocacheError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { proxyOptions } from '../../proxy/options.js';
 import { type RunningProxy, startProxy } from '../../proxy/server.js';
+import { tuneCollector } from '../collector.js';
 import { stopRequested } from '../shutdown.js';
 import { Questions, type ToPrimary, type ToWorker } from './messages.js';
 
@@ -58,4 +59,5 @@ process.on('message', async (message: ToWorker) => {
 });
 // Sent to the whole process group, it is the primary's to act on.
 process.on('SIGHUP', () => {});
+tuneCollector();
 send({ type: 'loaded' });
