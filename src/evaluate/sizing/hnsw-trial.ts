@@ -46,7 +46,8 @@ async function build(
     pace.announce('Building an HNSW index to compare with');
     const first = index.size();
     const keys = BigUint64Array.from({ length: Math.min(BUILD_STEP, most - first) }, (_, at) => BigInt(first + at));
-    index.add(keys, Array.from(keys, nextRow), threads);
+    // Threads that race to link the first rows leave some unreachable, at any expansion.
+    index.add(keys, Array.from(keys, nextRow), first === 0 ? 1 : threads);
     await setImmediate();
   } while (index.size() < most && !timeIsUp());
   return index;
