@@ -47,7 +47,9 @@ async function build(
     const first = index.size();
     const keys = BigUint64Array.from({ length: Math.min(BUILD_STEP, most - first) }, (_, at) => BigInt(first + at));
     // Threads that race to link the first rows leave some unreachable, at any expansion.
-    index.add(keys, Array.from(keys, nextRow), first === 0 ? 1 : threads);
+    // So those go in singly, but with the same `threads`, since USearch reserves room for searches by that number.
+    if (first === 0) for (const key of keys) index.add(key, nextRow(), threads);
+    else index.add(keys, Array.from(keys, nextRow), threads);
     await setImmediate();
   } while (index.size() < most && !timeIsUp());
   return index;
