@@ -5,7 +5,7 @@
  *   add_segment()  adds one segment to the totals of `count` queries
  *   any_reaches()  whether any row of the block can still reach a query's limit
  * and may define:
- *   DEEP_L1_QUEUE  whether this CPU's L1 can wait for over a hundred lines at once
+ *   DEEP_L1_QUEUE  whether prefetching far ahead into L1 pays on this CPU
  */
 
 #ifndef DEEP_L1_QUEUE

@@ -1,7 +1,7 @@
 import { markerOf } from './exchange.js';
 import { wordSet } from './grammar.js';
 import { type Matching, MOST_LEFTOVERS, type Pair } from './match.js';
-import { isChiefly, type Reading, type Term } from './term.js';
+import { isManner, type Reading, type Term } from './term.js';
 
 const LOCATING = wordSet('in on at');
 const PLACING = wordSet('in on at to into from');
@@ -10,7 +10,8 @@ const PLACING = wordSet('in on at to into from');
 export function reattached(matching: Matching): Pair | undefined {
   const first = (test: (pair: Pair) => boolean): Pair[] => matching.pairs.filter(test).slice(0, MOST_LEFTOVERS);
   // "Remind me tomorrow to pay" is not "remind me to pay tomorrow".
-  const clauses = first(({ a, b }) => opensInnerClause(a, matching.a) && opensInnerClause(b, matching.b));
+  const [opensInA, opensInB] = [innerClauses(matching.a), innerClauses(matching.b)];
+  const clauses = first(({ a, b }) => opensInA(a) && opensInB(b));
   const adverbials = clauses.length === 0 ? [] : first(({ a }) => a.role === 'time' || isManner(a));
   const escaped = adverbials.find((pair) => clauses.some((clause) => haveCrossed(pair, clause)));
   if (escaped) return escaped;
@@ -23,7 +24,6 @@ export function reattached(matching: Matching): Pair | undefined {
   );
 }
 
-const isManner = (term: Term): boolean => isChiefly(term, 'r') && term.word.endsWith('ly');
 const haveCrossed = (p: Pair, q: Pair): boolean => p.a.index < q.a.index !== p.b.index < q.b.index;
 const areAdjacent = (p: Pair, q: Pair): boolean =>
   Math.abs(p.a.index - q.a.index) <= 3 && Math.abs(p.b.index - q.b.index) <= 3;
@@ -33,10 +33,12 @@ function sharedMarker({ a, b }: Pair, matching: Matching): string {
   return marker === markerOf(b, matching.b) ? marker : '';
 }
 
-/** The "to" of an infinitive that another verb governs, or the "how" of "explain how". */
-function opensInnerClause({ key, index, start }: Term, { terms, fillers }: Reading): boolean {
-  if (key === 'how')
-    return fillers.some((filler) => /^(?:explain|describe)/.test(filler.word) && filler.end + 1 === start);
-  const infinitive = key === 'to' && terms[index + 1]?.verb === true;
-  return infinitive && terms.slice(Math.max(0, index - MOST_LEFTOVERS), index).some(({ verb }) => verb);
+/** Tests for the "to" of an infinitive that another verb governs, or the "how" of "explain how". */
+function innerClauses({ terms, fillers }: Reading): (term: Term) => boolean {
+  const explained = new Set(fillers.filter(({ word }) => /^(?:explain|describe)/.test(word)).map(({ end }) => end + 1));
+  return ({ key, index, start }) => {
+    if (key === 'how') return explained.has(start);
+    const infinitive = key === 'to' && terms[index + 1]?.verb === true;
+    return infinitive && terms.slice(Math.max(0, index - MOST_LEFTOVERS), index).some(({ verb }) => verb);
+  };
 }

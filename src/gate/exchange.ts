@@ -108,11 +108,8 @@ function objectActs(verb: Term, twin: Term, here: Reading, there: Reading, match
   const gap = twin.index - partner.index;
   if (gap < 1 || gap > LONGEST_SUBJECT || twin.filler === 'be' || isPassive(twin, there)) return false;
   const active = !verb.filler || verb.filler === 'have' || verb.entry?.form === 'ing';
-  if (
-    verb.filler === 'that' ||
-    (active && /^(?:what|who|that)$/.test((before?.key === 'have' ? here.terms[verb.index - 2] : before)?.key ?? ''))
-  )
-    return true;
+  const subject = before?.key === 'have' ? here.terms[verb.index - 2] : before;
+  if (verb.filler === 'that' || (active && /^(?:what|who|that)$/.test(subject?.key ?? ''))) return true;
   // With no pronoun, as in "which packages need it", only the grammar around the other verb shows a clause.
   const lead = there.text.slice(there.terms[partner.index - 1]?.end, partner.start);
   const inClause = /\b(?:do|does|did|that)\b/i.test(lead) || /^(?:plural|past)$/.test(twin.entry?.form ?? '');

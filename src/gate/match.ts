@@ -92,12 +92,14 @@ function pairKin(
   return kin;
 }
 
+export const flipped = (pair: Pair): Pair => ({ ...pair, a: pair.b, b: pair.a });
+
 /** The same matching, seen from the second text. Its `pairs` keep their order. */
 export function mirrored({ a, b, pairs, onlyA, onlyB, partners }: Matching): Matching {
   return {
     a: b,
     b: a,
-    pairs: pairs.map((pair) => ({ ...pair, a: pair.b, b: pair.a })),
+    pairs: pairs.map(flipped),
     onlyA: onlyB,
     onlyB: onlyA,
     partners,

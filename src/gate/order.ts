@@ -1,6 +1,6 @@
 import { MONTHS, SEQUENCING, wordSet } from './grammar.js';
 import type { Matching, Pair } from './match.js';
-import { isChiefly, isContent, type Reading, type Term } from './term.js';
+import { isChiefly, isContent, isManner, type Reading, type Term } from './term.js';
 
 /** Paired terms that follow each other in both texts. */
 export interface Block {
@@ -187,7 +187,7 @@ function opensClause(term: Term, { terms }: Reading): boolean {
 /** A phrase that brings its own marker along, and is whole in both texts. */
 function isAdjunct(block: Block, { a, b }: Matching): boolean {
   const { a: head } = first(block);
-  if (block.pairs.length === 1) return isChiefly(head, 'r') && head.word.endsWith('ly');
+  if (block.pairs.length === 1) return isManner(head);
   const marked =
     (head.role === 'link' && head.key !== 'of' && head.key !== 'than') ||
     head.role === 'ask' ||

@@ -51,6 +51,11 @@ export function isChiefly(term: Term | undefined, part: 'n' | 'v' | 'a' | 'r'): 
   return term?.role === 'word' && term.entry?.parts[0] === part;
 }
 
+/** An adverb such as "quickly". */
+export const isManner = (term: Term): boolean => isChiefly(term, 'r') && term.word.endsWith('ly');
+
+export const hasArticle = (term: Term | undefined): boolean => term?.filler === 'a' || term?.filler === 'the';
+
 export function startsSentence(term: { start: number; pause: string }): boolean {
   return term.start === 0 || /[.?!:\n]/.test(term.pause);
 }

@@ -1,6 +1,7 @@
 import { ELECTORATE } from '../../core/agent-options.js';
 import type { Reason } from '../../core/reasons.js';
 import { isSupported, mismatch, type Situation } from './grounding.js';
+import type { Witness } from './letter-case.js';
 import { type Template, templateOf, wordsAround } from './template.js';
 import { type Neighbour, type Ruling, type VotingRules, vote } from './vote.js';
 
@@ -12,11 +13,10 @@ type Precedent = Neighbour & { template: Template };
 /** Why a neighbour is about something else, so that it neither votes nor dissents. */
 function exclusion(
   { entry, template }: Precedent,
-  all: readonly Precedent[],
+  witnesses: readonly Witness[],
   situation: Situation,
 ): Reason | undefined {
   const { judge, asked } = situation;
-  const witnesses = all.map((other) => ({ text: other.entry.text, values: other.template.values }));
   return (
     judge.vetoes(asked.text, entry.text)[0] ?? mismatch(template.values, judge.read(entry.text), situation, witnesses)
   );
@@ -104,7 +104,8 @@ export async function defaultRule(
 ): Promise<Ruling> {
   const all = neighbours.map((neighbour) => ({ ...neighbour, template: templateOf(neighbour, situation) }));
   const electorate = all.slice(0, ELECTORATE).filter(({ similarity }) => similarity >= rules.floor);
-  const exclusions = electorate.map((neighbour) => exclusion(neighbour, all, situation));
+  const witnesses = all.map(({ entry, template }) => ({ text: entry.text, values: template.values }));
+  const exclusions = electorate.map((neighbour) => exclusion(neighbour, witnesses, situation));
   const peers = electorate.filter((_, at) => !exclusions[at]);
   if (peers.length === 0) return { reason: exclusions[0] ?? 'cold' };
 

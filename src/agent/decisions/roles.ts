@@ -1,5 +1,5 @@
 import { wordSet } from '../../gate/grammar.js';
-import { isChiefly, isContent, type Reading, type Term } from '../../gate/term.js';
+import { hasArticle, isChiefly, isContent, type Reading, type Term } from '../../gate/term.js';
 import type { Argument } from './action.js';
 import { isSpecific, residue, roleAfter, statementOf } from './wording.js';
 
@@ -46,8 +46,6 @@ function namesFrom(start: number, { terms }: Reading, mentions: ReadonlySet<Term
   }
   return false;
 }
-
-const hasArticle = ({ filler }: Term): boolean => filler === 'a' || filler === 'the';
 
 function stanceOf(word: Term, reading: Reading, mentions: ReadonlySet<Term>): Stance | undefined {
   const [next, afterNext] = [reading.terms[word.index + 1], reading.terms[word.index + 2]];

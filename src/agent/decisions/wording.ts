@@ -1,5 +1,5 @@
 import { type Role, wordSet } from '../../gate/grammar.js';
-import type { Reading, Term } from '../../gate/term.js';
+import { hasArticle, type Reading, type Term } from '../../gate/term.js';
 import type { Argument } from './action.js';
 import { findWhole } from './setting.js';
 
@@ -59,7 +59,7 @@ export function statementOf({ value }: Argument, { text, terms }: Reading): Stat
   // "Open an issue" does not ask for open issues.
   const word = terms.find((term) => term.start === start && term.end === end);
   const next = terms[(word?.index ?? terms.length) + 1];
-  if (word?.verb && (next?.filler === 'a' || next?.filler === 'the')) return { start, end, role: 'action' };
+  if (word?.verb && hasArticle(next)) return { start, end, role: 'action' };
   return { start, end, role: roleAfter(leader) };
 }
 

@@ -1,7 +1,7 @@
 import type { Comparison } from '../gate.js';
 import { wordSet } from '../grammar.js';
 import { inOneSlot, type Matching, mirrored } from '../match.js';
-import { isChiefly, isContent, type Reading, type Term } from '../term.js';
+import { isChiefly, isContent, isManner, type Reading, type Term } from '../term.js';
 import { moodOf } from './mood.js';
 import { lemmaOf, type Relations } from './relations.js';
 import { asksWhichOfShared } from './strays.js';
@@ -19,9 +19,8 @@ const YES_OR_NO = wordSet('whether can modal request keywords');
 
 export const isSubstantial = (term: Term): boolean => isContent(term) && !FRAMING.has(term.key);
 
-/** `strict` asks for more: few words changed, and each of them either restated in the other text or mere framing. */
-export function isCloseRewording(comparison: Comparison, relations: Relations): boolean {
-  const { matching, order, alignment } = comparison;
+/** What `strict` asks of any pair, and `balanced` of instructions: few words changed, and each of them either restated in the other text or mere framing. */
+export function isCloseRewording({ matching, order, alignment }: Comparison, relations: Relations): boolean {
   const { a, b } = matching;
   const { strayA, strayB } = alignment;
   // A statement has no question word to anchor it, so its order carries more of its sense.
@@ -96,7 +95,7 @@ export function additions(own: Term[], others: Term[], { a, partners }: Matching
   if (others.some((term) => isSubstantial(term) || term.key.startsWith('how '))) return [];
   const isShared = (term: Term | undefined): boolean => term !== undefined && partners.has(term) && isContent(term);
   return own.filter((term) => {
-    if (isSubstantial(term) && isChiefly(term, 'r') && term.word.endsWith('ly')) return true;
+    if (isSubstantial(term) && isManner(term)) return true;
     if (!isSubstantial(term) || !isChiefly(term, 'n') || term.verb) return false;
     const [previous, next] = [a.terms[term.index - 1], a.terms[term.index + 1]];
     const precedes = isShared(next) && !next?.verb && !next?.pause && /^(?:'s)?$/.test(next?.filler ?? '');

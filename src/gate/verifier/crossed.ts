@@ -1,8 +1,8 @@
 import { markerOf } from '../exchange.js';
 import { wordSet } from '../grammar.js';
-import { type Matching, mirrored, type Pair } from '../match.js';
+import { flipped, type Matching, mirrored, type Pair } from '../match.js';
 import { type Block, isPassive } from '../order.js';
-import { isChiefly, isContent, type Reading, type Term } from '../term.js';
+import { hasArticle, isChiefly, isContent, type Reading, type Term } from '../term.js';
 
 const SETTINGS = wordSet('in on with using');
 const DIRECTED = wordSet('to from into by');
@@ -33,7 +33,6 @@ export function mayHaveTraded(p: Pair, q: Pair, matching: Matching): boolean {
 
 const markersOf = (pair: Pair, { a, b }: Matching): string[] => [markerOf(pair.a, a) ?? '', markerOf(pair.b, b) ?? ''];
 const touches = (left: Term, right: Term): boolean => left.index + 1 === right.index && !right.pause && !right.filler;
-const hasArticle = ({ filler }: Term): boolean => filler === 'a' || filler === 'the';
 const isThing = ({ a, b }: Pair): boolean => !a.verb && !b.verb && (a.role === 'name' || isChiefly(a, 'n'));
 const mayBeThing = ({ a, b }: Pair): boolean =>
   a.role === 'name' || (a.word === b.word && /n/.test(a.entry?.parts ?? ''));
@@ -65,8 +64,6 @@ function isTurnedCompound(p: Pair, q: Pair): boolean {
   const turned = touches(p.a, q.a) && touches(q.b, p.b) && p.a.role === q.a.role;
   return turned && [p, q].every((pair) => pair.a.word === pair.b.word && isThing(pair));
 }
-
-const flipped = (pair: Pair): Pair => ({ ...pair, a: pair.b, b: pair.a });
 
 /** Where or how an order is to be done, turned into which thing it is done to: "send the file to sales", "the sales file". */
 function hasBecomeModifier(object: Pair, other: Pair, { a, b, partners }: Matching): boolean {

@@ -3,7 +3,7 @@ import type { Comparison } from '../gate.js';
 import { NEGATING } from '../grammar.js';
 import { inOneSlot, isDefining, type Matching, mirrored, type Pair } from '../match.js';
 import { type Block, first } from '../order.js';
-import { isChiefly, isContent, isHyphenated, type Reading, type Term } from '../term.js';
+import { hasArticle, isChiefly, isContent, isHyphenated, type Reading, type Term } from '../term.js';
 import { crossings } from './crossed.js';
 import { MOODS, moodOf } from './mood.js';
 import type { Lexeme, Relations } from './relations.js';
@@ -109,7 +109,7 @@ function surroundings(term: Term, { a, partners }: Matching): number[] {
     shared(previous) && shared(next),
     previous?.role === 'person' || previous?.role === 'modal',
     previous?.role === 'ask',
-    term.filler === 'a' || term.filler === 'the',
+    hasArticle(term),
     term.filler === 'be',
   );
 }

@@ -24,7 +24,7 @@ const SURE_SAME_VERB = 0.2;
 export function isIndispensable(term: Term, others: Term[], side: Matching, language: Language): boolean {
   const { a, b } = side;
   if (term.fixed) return !isHyphenated(term, a);
-  const restatedIn = (terms: Term[]): boolean => terms.some((other) => language.listsLoosely(term.key, lemmaOf(other)));
+  const restatedIn = restating(term.key, language);
   switch (term.role) {
     case 'word':
       return (DESTRUCTIVE.has(term.key) && term.verb) || isRelationOfPerson(term, others, side);
@@ -47,6 +47,10 @@ export function isIndispensable(term: Term, others: Term[], side: Matching, lang
   }
 }
 
+function restating(key: string, language: Language): (terms: Term[]) => boolean {
+  return (terms) => terms.some((other) => language.listsLoosely(key, lemmaOf(other)));
+}
+
 function isPronounOne({ word, filler, index }: Term, { terms }: Reading): boolean {
   return word === 'one' && (filler === 'the' || terms[index - 1]?.key === 'what');
 }
@@ -62,8 +66,7 @@ function isOtherQuestion(ask: Term, others: Term[], side: Matching, language: La
   const measured = ask.key === 'how much' && isContent(next) && !next?.filler ? next : undefined;
   // "How much paint" asks for an amount, and never for a price.
   const amount = (measured && side.partners.has(measured)) || (ask.key === 'how much' && next?.key === 'can');
-  const sense = amount ? 'how many' : ask.key;
-  const restatedIn = (terms: Term[]): boolean => terms.some((other) => language.listsLoosely(sense, lemmaOf(other)));
+  const restatedIn = restating(amount ? 'how many' : ask.key, language);
   const isSecond = onlyA.some(({ key, index }) => key === 'and' && a.terms[index + 1]?.role === 'ask');
   if (isSecond && a.terms.some((term) => term.role === 'ask' && side.partners.has(term))) return true;
   const pointed = POINTED_QUESTIONS.has(ask.key);
