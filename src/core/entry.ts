@@ -1,5 +1,10 @@
 export type EntryKind = 'answer' | 'decision' | 'trajectory' | 'embedding' | 'feedback';
 
+/** What a request asks for, which decides how its answer may be reused. */
+export const REQUEST_KINDS = ['stable', 'volatile', 'variety', 'verbatim'] as const;
+
+export type RequestKind = (typeof REQUEST_KINDS)[number];
+
 export interface Usage {
   inputTokens: number;
   outputTokens: number;

@@ -42,6 +42,10 @@ export const REASONS = [
   'guided',
   // Not looked up
   'volatile',
+  'variety',
+  'temperature',
+  'regenerate',
+  'credential_rejected',
   'no_cache',
   'no_credential',
   'no_end_user',
@@ -50,6 +54,7 @@ export const REASONS = [
   'unsupported',
   'too_large',
   'store_unavailable',
+  'internal_error',
   'passthrough',
 ] as const;
 

@@ -30,6 +30,16 @@ export interface Request extends Controls {
   /** The calls that the agent has made since the user last spoke, in order. */
   steps?: readonly Step[] | undefined;
   tokenLimit?: number | undefined;
+  /** As the caller set it. A provider's default does not count. */
+  temperature?: number | undefined;
+  /** Whether the caller fixed the seed, and so expects the same answer each time. */
+  seeded?: boolean | undefined;
+  /** Names the end user, even where end users share their answers. It is no part of the keys. */
+  endUser?: string | undefined;
+  /** Present where the answer must be JSON. */
+  format?: { schema?: unknown } | undefined;
+  /** Reads a stored payload as the answer that it once was, so that an older entry can be checked like a new one. */
+  readStored?: ((payload: string) => Omit<Answer, 'payload'>) | undefined;
   exactOnly?: boolean | undefined;
   followsToolResult?: boolean | undefined;
   /** The names of the tools that the model may call. */
@@ -58,6 +68,8 @@ export interface Answer {
   storable: boolean;
   /** What the model said, without ids and counters. The payload stands in where it is missing. */
   content?: string | undefined;
+  /** The text shown to the user, one for each choice. It is checked against the request's `format`. */
+  texts?: readonly string[] | undefined;
   toolCalls?: readonly ToolCall[] | undefined;
   usage?: Usage | undefined;
   /** Holds something that is valid only after this very prompt, such as signed reasoning. */
