@@ -21,12 +21,14 @@ export function queriesFor(
   const controls = readControls(keyedHeaders, settings.ttl);
   const caller = identifyCaller(keyedHeaders, body.endUser, upstream.principal, settings);
   if ('bypass' in caller) return caller;
-  const { principal, headers, endUser } = caller;
+  const { principal, headers, endUser, endUserName } = caller;
   const model = body.model || (deployment ?? '');
   try {
     return body.asked.map((asked) => {
       const context = { body: asked.context, endUser, headers, path: target, upstream: upstream.url };
-      return service.engine.query(Object.assign({}, asked, controls, { principal, model, context }));
+      return service.engine.query(
+        Object.assign({}, asked, controls, { principal, model, context, endUser: endUserName }),
+      );
     });
   } catch (error) {
     if (error instanceof VetocacheError && error.code === 'INVALID_REQUEST') return { bypass: 'unsupported' };

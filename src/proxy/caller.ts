@@ -30,6 +30,8 @@ export interface Caller {
   headers: JsonObject;
   /** Whatever names the end user; empty where the operator shares answers between them. */
   endUser: JsonObject;
+  /** The end user's names as one text, whether or not answers are shared. */
+  endUserName: string | undefined;
 }
 
 /** A hash of the credential, which is all that the proxy keeps of it. */
@@ -40,6 +42,12 @@ function principalOf(headers: IncomingHttpHeaders): string | undefined {
     if (secret && !secrets.includes(secret)) secrets.push(secret);
   }
   return secrets.length > 0 ? `key-${hash('sha256', secrets.join('\n')).slice(0, 32)}` : undefined;
+}
+
+function nameOf({ user, safety_identifier, user_id, header }: JsonObject): string | undefined {
+  const names = [user, safety_identifier, user_id, header].filter(Boolean);
+  if (names.length === 0) return undefined;
+  return [...new Set(names.map((name) => (typeof name === 'string' ? name : JSON.stringify(name))))].join('\n');
 }
 
 /**
@@ -63,5 +71,5 @@ export function identifyCaller(
   for (const names of [SCOPE_HEADERS, settings.scopeHeaders]) {
     for (const name of names) if (headers[name] !== undefined) scoped[name] = headers[name];
   }
-  return { principal, headers: scoped, endUser: shared ? {} : endUser };
+  return { principal, headers: scoped, endUser: shared ? {} : endUser, endUserName: nameOf(endUser) };
 }

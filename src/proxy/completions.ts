@@ -54,6 +54,8 @@ async function keyRequest(
   const { model, reading } = parsed;
   const upstream = context.upstreams.choose(PROTOCOLS[api].vendor, exchange.deployment ?? model);
   if ('bypass' in reading) return { upstream, bypass: reading.bypass };
+  // A function cannot come from a worker.
+  reading.request.readStored = (payload) => PROTOCOLS[api].inspect(JSON.parse(payload));
   const queries = queriesFor(context, exchange, upstream, {
     model,
     endUser: reading.endUser,

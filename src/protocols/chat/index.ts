@@ -14,6 +14,14 @@ const SIGNED_REASONING = ['reasoning_details', 'thinking_blocks', 'extra_content
 
 const messageOf = (choice: JsonObject): JsonObject => (isObject(choice.message) ? choice.message : {});
 
+/** Some compatible servers answer with a list of parts. */
+function textOf({ content }: JsonObject): string {
+  if (typeof content === 'string') return content;
+  return objectsIn(content)
+    .map(({ text }) => text ?? '')
+    .join('');
+}
+
 function isComplete(choice: JsonObject): boolean {
   const message = messageOf(choice);
   const called = callsIn([message], tools).length > 0;
@@ -30,6 +38,7 @@ function inspect(response: JsonObject): Omit<Answer, 'payload'> {
   return {
     storable: isAbsent(response.error) && choices.length > 0 && choices.every(isComplete),
     content: JSON.stringify(messages.map((message) => Object.values(without(message, ['role'])))),
+    texts: messages.map(textOf),
     toolCalls,
     usage: readUsage(response.usage, ['prompt_tokens'], 'completion_tokens'),
     exactOnly: undecided || messages.some((message) => SIGNED_REASONING.some((field) => !isAbsent(message[field]))),

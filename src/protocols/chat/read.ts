@@ -9,6 +9,7 @@ import {
   presentFields,
   readConversation,
 } from '../conversation.js';
+import { readGeneration } from '../generation.js';
 import { OPENAI_END_USER_FIELDS, OPENAI_UNKEYED_FIELDS } from '../openai-fields.js';
 import type { Reading, ReadOptions } from '../protocol.js';
 import { tools as dialect } from './tools.js';
@@ -64,7 +65,7 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
     JSON.stringify({ ...body, stream_options: { ...(isObject(streamOptions) && streamOptions), include_usage: true } });
   return {
     // Not a spread, which with further fields is several times slower.
-    request: Object.assign(conversation, {
+    request: Object.assign(conversation, readGeneration(body), {
       context: { ...without(body, UNKEYED), messages: turns },
       tokenLimit: limits.length > 0 ? Math.min(...limits) : undefined,
       tools: toolNames(body),

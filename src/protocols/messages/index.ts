@@ -20,6 +20,7 @@ function inspect(message: JsonObject): Omit<Answer, 'payload'> {
   return {
     storable: COMPLETE.includes(message.stop_reason) && said && blocks.every(({ type }) => REPLAYABLE.includes(type)),
     content: [...blocks.map(({ text }) => text), ...toolCalls.map((call) => call.arguments)].join('\n'),
+    texts: [blocks.map(({ text }) => text ?? '').join('')],
     toolCalls,
     usage: readUsage(message.usage, INPUT_COUNTERS, 'output_tokens'),
     // The provider rejects a thinking block that comes back in a conversation other than its own.

@@ -9,6 +9,7 @@ import {
   readConversation,
   withoutCacheHints,
 } from '../conversation.js';
+import { readGeneration } from '../generation.js';
 import type { Reading } from '../protocol.js';
 import { tools as dialect } from './tools.js';
 
@@ -48,6 +49,7 @@ export function read(body: JsonObject): Reading | { bypass: Reason } {
   return {
     request: {
       ...conversation,
+      ...readGeneration(body),
       system: [withoutCacheHints(body.system), system],
       context: { ...without(body, UNKEYED), messages: turns, tools: withoutCacheHints(body.tools) },
       tokenLimit: limit,

@@ -13,7 +13,10 @@ const REPLAYABLE: readonly unknown[] = ['message', 'reasoning', ...CALLS];
 
 function inspect(response: JsonObject): Omit<Answer, 'payload'> {
   const items = objectsIn(response.output);
-  const parts = items.filter(({ type }) => type === 'message').flatMap(({ content }) => objectsIn(content));
+  const messages = items.filter(({ type }) => type === 'message');
+  const parts = messages.flatMap(({ content }) => objectsIn(content));
+  // Commentary tells of the model's progress, and is not bound by the request's format.
+  const answered = messages.flatMap(({ phase, content }) => (phase === 'commentary' ? [] : objectsIn(content)));
   const toolCalls = callsIn(items, tools);
   const understood =
     items.every(({ type }) => REPLAYABLE.includes(type)) && parts.every(({ type }) => type === 'output_text');
@@ -21,6 +24,7 @@ function inspect(response: JsonObject): Omit<Answer, 'payload'> {
   return {
     storable: response.status === 'completed' && isAbsent(response.error) && understood && said,
     content: [...parts.map(({ text }) => text), ...toolCalls.map((call) => call.arguments)].join('\n'),
+    texts: [answered.map(({ text }) => text ?? '').join('')],
     toolCalls,
     usage: readUsage(response.usage, ['input_tokens'], 'output_tokens'),
     exactOnly: items.some(({ type }) => type === 'reasoning'),

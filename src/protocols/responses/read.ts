@@ -9,6 +9,7 @@ import {
   presentFields,
   readConversation,
 } from '../conversation.js';
+import { readGeneration } from '../generation.js';
 import { OPENAI_END_USER_FIELDS, OPENAI_LABEL_FIELDS, OPENAI_UNKEYED_FIELDS } from '../openai-fields.js';
 import type { Reading, ReadOptions } from '../protocol.js';
 import { tools as dialect } from './tools.js';
@@ -47,6 +48,7 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
   return {
     request: {
       ...conversation,
+      ...readGeneration(body),
       system: [body.instructions, system],
       context: { ...without(body, UNKEYED), input: turns, store },
       tokenLimit: limit ?? undefined,
