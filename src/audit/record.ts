@@ -29,6 +29,7 @@ export function recordEntry(key: string, content: unknown, lifetimeMs: number, p
     payload: JSON.stringify(content),
     usage: null,
     tokensNeeded: null,
+    requestKind: null,
     createdAt,
     expiresAt: createdAt + lifetimeMs,
   };

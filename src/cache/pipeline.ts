@@ -159,6 +159,7 @@ export class Pipeline {
       payload: terms.payload ?? payload,
       usage: usage ?? null,
       tokensNeeded: usage ? Math.min(usage.outputTokens, request.tokenLimit ?? Infinity) : (request.tokenLimit ?? null),
+      requestKind: null,
       createdAt,
       expiresAt: createdAt + Math.ceil(terms.ttl * 1000),
     };

@@ -14,6 +14,7 @@ export interface Usage {
 export interface EntryHead {
   id: string;
   kind: EntryKind;
+  principal: string;
   /** The hash of everything that must match exactly; also the entry's partition in the index. */
   scope: string;
   /** The hash of the whole request. A store holds one entry for each. */
@@ -28,7 +29,6 @@ export interface EntryHead {
 export interface Entry extends EntryHead {
   /** The recipe that made `scope` and `exactKey`. */
   keyVersion: number;
-  principal: string;
   namespace: string;
   model: string;
   tags: string[];
@@ -39,6 +39,8 @@ export interface Entry extends EntryHead {
   usage: Usage | null;
   /** The smallest token limit that the answer is known to fit. */
   tokensNeeded: number | null;
+  /** Null until the request has been classified, as for all that release 0.1.0 stored. */
+  requestKind: RequestKind | null;
 }
 
 /** Selects the entries that meet every condition given. */

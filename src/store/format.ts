@@ -1,3 +1,4 @@
+import { REQUEST_KINDS, type RequestKind } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
 
 /** Of the SQLite file, the Redis keys and the Postgres tables alike. */
@@ -7,6 +8,11 @@ export function checkFormat(version: number | string): void {
   if (String(version) === String(FORMAT_VERSION)) return;
   const message = `it has format ${version}, and this release reads format ${FORMAT_VERSION}; upgrade vetocache`;
   throw new VetocacheError('STORE_FORMAT', message);
+}
+
+/** A kind that this release does not know reads as none, and so is decided again. */
+export function toRequestKind(stored: string | null | undefined): RequestKind | null {
+  return REQUEST_KINDS.find((kind) => kind === stored) ?? null;
 }
 
 export function vectorToBytes(vector: Float32Array): Buffer {

@@ -1,4 +1,4 @@
-import { type Entry, type EntryFilter, matchesFilter } from '../core/entry.js';
+import { type Entry, type EntryFilter, matchesFilter, type RequestKind } from '../core/entry.js';
 import { CHANGE_LOG_LENGTH, type Change, inPages, PAGE_LENGTH, type Store } from './store.js';
 
 export class MemoryStore implements Store {
@@ -20,6 +20,11 @@ export class MemoryStore implements Store {
   async setVector(id: string, embedderId: string, vector: Float32Array): Promise<void> {
     const entry = this.#entries.get(id);
     if (entry) this.#write({ ...entry, embedderId, vector });
+  }
+
+  async setRequestKind(id: string, requestKind: RequestKind): Promise<void> {
+    const entry = this.#entries.get(id);
+    if (entry) this.#write({ ...entry, requestKind });
   }
 
   async get(ids: readonly string[]): Promise<Entry[]> {

@@ -1,5 +1,6 @@
 import type { Pool } from 'pg';
 import { checkFormat, FORMAT_VERSION } from './format.js';
+import { ADDED_COLUMNS } from './rows.js';
 import { CHANGE_LOG_LENGTH } from './store.js';
 
 const LOCK_CLASS = 0x7665746f; // "veto"
@@ -77,7 +78,16 @@ const SCHEMA = `
 // A query of the catalog, since to_regclass may answer from a cache that is older than the lock.
 const EXISTS = "SELECT FROM pg_tables WHERE tablename = 'vetocache_format' AND schemaname = current_schema()";
 
-/** Creates the tables unless they exist, and refuses those of another format. */
+// ALTER TABLE locks out every reader, even while it waits behind a backup, so it runs only if needed and gives up soon.
+const ADD_COLUMNS = `DO $upgrade$ BEGIN
+  IF (SELECT count(*) FROM pg_attribute WHERE attrelid = 'vetocache_entries'::regclass
+      AND attname = ANY ('{${ADDED_COLUMNS}}')) < ${ADDED_COLUMNS.length} THEN
+    SET LOCAL lock_timeout = '200ms';
+    ALTER TABLE vetocache_entries ${ADDED_COLUMNS.map((column) => `ADD COLUMN IF NOT EXISTS ${column} text`)};
+  END IF;
+END $upgrade$`;
+
+/** Creates the tables and columns unless they exist, and refuses those of another format. */
 export async function prepareTables(pool: Pool): Promise<void> {
   await pool.query(`DO $setup$ BEGIN
     PERFORM pg_advisory_xact_lock(${LOCK_CLASS}, 0);
@@ -85,4 +95,5 @@ export async function prepareTables(pool: Pool): Promise<void> {
   END $setup$`);
   const { rows } = await pool.query<{ version: number }>('SELECT version FROM vetocache_format');
   checkFormat(rows[0]?.version ?? 'none');
+  await pool.query(ADD_COLUMNS);
 }

@@ -1,6 +1,6 @@
 import { Socket } from 'node:net';
 import pg from 'pg';
-import type { Entry, EntryFilter, EntryHead } from '../core/entry.js';
+import type { Entry, EntryFilter, EntryHead, RequestKind } from '../core/entry.js';
 import { vectorToBytes } from './format.js';
 import { prepareTables } from './postgres-format.js';
 import { CONNECT_LIMIT_MS, type RemoteStore, SILENCE_LIMIT_MS } from './remote.js';
@@ -23,7 +23,8 @@ import {
 import { type Change, inPages, PAGE_LENGTH } from './store.js';
 
 const CONNECTIONS = 4;
-const UNDEFINED_TABLE = '42P01';
+/** A table or a column has gone, as when the database was emptied, or restored from an older copy. */
+const NEEDS_PREPARING = /^(?:42P01|42703)$/;
 /** Classes of SQLSTATE that waiting will not mend: credentials, a missing database or schema, privileges. */
 const REFUSALS = /^(?:28|3D|3F|42)/;
 
@@ -93,6 +94,13 @@ export class PostgresStore implements RemoteStore {
     await this.#query(sql, [escaped(embedderId), vectorToBytes(vector), id]);
   }
 
+  async setRequestKind(id: string, kind: RequestKind): Promise<void> {
+    await this.#query('UPDATE vetocache_entries SET request_kind = $1, request_kind_for = id WHERE id = $2', [
+      kind,
+      id,
+    ]);
+  }
+
   async get(ids: readonly string[]): Promise<Entry[]> {
     return (await this.#query<Row>(`SELECT * FROM vetocache_entries WHERE ${BY_IDS}`, [idList(ids)])).map(toEntry);
   }
@@ -146,7 +154,7 @@ export class PostgresStore implements RemoteStore {
     try {
       return (await this.#pool.query(sql, values)).rows;
     } catch (error) {
-      if ((error as pg.DatabaseError).code === UNDEFINED_TABLE) this.#prepared = undefined;
+      if (NEEDS_PREPARING.test((error as pg.DatabaseError).code ?? '')) this.#prepared = undefined;
       throw error;
     }
   }

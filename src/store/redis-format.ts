@@ -11,11 +11,11 @@ import { CHANGE_LOG_LENGTH, PAGE_LENGTH } from './store.js';
  * - `expiry`: sorted set of ids, by expiry time
  * - `owners`: sorted set of `owner` + id, in lexical order
  * - `changes`: stream, the change log
- * - `entry:ID`: hash, the body: `text`, `payload`, `embedder` and `vector`
+ * - `entry:ID`: hash, the body: `text`, `payload`, `embedder`, `vector` and, once it is known, `requestKind`
  */
 export const STRUCTURES = ['records', 'exact', 'expiry', 'owners', 'changes', 'format'] as const;
 
-export type EntryRecord = Omit<Entry, 'text' | 'payload' | 'embedderId' | 'vector'>;
+export type EntryRecord = Omit<Entry, 'text' | 'payload' | 'embedderId' | 'vector' | 'requestKind'>;
 
 /** A body expires by itself, after the purge has had its turn, in case the server evicts the index that leads to it. */
 const ORPHAN_GRACE_MS = 3_600_000;
@@ -31,7 +31,7 @@ export function ownerPrefix({ principal, kind, namespace }: EntryFilter): string
 
 export const idOfMember = (member: string): string => member.split(':').slice(3).join(':');
 
-export function encodeRecord({ text, payload, embedderId, vector, ...record }: Entry): string {
+export function encodeRecord({ text, payload, embedderId, vector, requestKind, ...record }: Entry): string {
   return `${ownerPrefix(record)} ${digest(record.exactKey)} ${JSON.stringify(record)}`;
 }
 
@@ -58,13 +58,13 @@ const PRELUDE = `
 // A server that is out of memory judges a script by its first write: one that frees memory lets the whole script run.
 const BODIES = {
   put: `
-    for at = 1, #ARGV, 7 do
-      local id, record, expiresAt, text, payload, embedder, vector = unpack(ARGV, at, at + 6)
+    for at = 1, #ARGV, 8 do
+      local id, record, expiresAt, text, payload, embedder, vector, requestKind = unpack(ARGV, at, at + 7)
       local owner, key = keysOf(record)
       redis.call('SET', format, ${FORMAT_VERSION}, 'NX')
       local replaced = redis.call('HGET', exact, key)
       if replaced then remove(replaced) end
-      redis.call('HSET', body(id), 'text', text, 'payload', payload, 'embedder', embedder, 'vector', vector)
+      redis.call('HSET', body(id), 'text', text, 'payload', payload, 'embedder', embedder, 'vector', vector, 'requestKind', requestKind)
       local now = redis.call('TIME')[1] * 1000
       redis.call('PEXPIREAT', body(id), string.format('%d', math.max(tonumber(expiresAt), now) + ${ORPHAN_GRACE_MS}))
       redis.call('HSET', records, id, record)
@@ -76,6 +76,10 @@ const BODIES = {
   setVector: `
     if redis.call('EXISTS', body(ARGV[1])) == 0 then return end
     redis.call('HSET', body(ARGV[1]), 'embedder', ARGV[2], 'vector', ARGV[3])
+    log('written', ARGV[1])`,
+  setRequestKind: `
+    if redis.call('EXISTS', body(ARGV[1])) == 0 then return end
+    redis.call('HSET', body(ARGV[1]), 'requestKind', ARGV[2])
     log('written', ARGV[1])`,
   remove: `
     local count = 0

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
-import { type Entry, type EntryFilter, type EntryHead, matchesFilter } from '../core/entry.js';
-import { checkFormat, vectorFromBytes, vectorToBytes } from './format.js';
+import { type Entry, type EntryFilter, type EntryHead, matchesFilter, type RequestKind } from '../core/entry.js';
+import { checkFormat, toRequestKind, vectorFromBytes, vectorToBytes } from './format.js';
 import { RedisConnector } from './redis-connection.js';
 import {
   decodeRecord,
@@ -54,6 +54,7 @@ export class RedisStore implements RemoteStore {
       entry.payload,
       JSON.stringify(entry.embedderId),
       entry.vector ? vectorToBytes(entry.vector) : '',
+      entry.requestKind ?? '',
     ]);
     await this.#run('put', values);
   }
@@ -62,11 +63,18 @@ export class RedisStore implements RemoteStore {
     await this.#run('setVector', [id, JSON.stringify(embedderId), vectorToBytes(vector)]);
   }
 
+  async setRequestKind(id: string, kind: RequestKind): Promise<void> {
+    await this.#run('setRequestKind', [id, kind]);
+  }
+
   async get(ids: readonly string[]): Promise<Entry[]> {
-    return (await this.#read(ids, ['text', 'payload'])).flatMap(({ head, fields: [text, payload] }) =>
+    const found = await this.#read(ids, ['text', 'payload', 'requestKind']);
+    return found.flatMap(({ head, fields: [text, payload, kind] }) => {
       // A server that evicts keys may have taken the body.
-      text && payload ? { ...head, text: JSON.parse(text.toString()), payload: payload.toString() } : [],
-    );
+      if (!text || !payload) return [];
+      const requestKind = toRequestKind(kind?.toString());
+      return { ...head, text: JSON.parse(text.toString()), payload: payload.toString(), requestKind };
+    });
   }
 
   async heads(ids: readonly string[]): Promise<EntryHead[]> {

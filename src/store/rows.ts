@@ -1,11 +1,12 @@
 import type { Entry, EntryFilter, EntryHead, EntryKind } from '../core/entry.js';
-import { vectorFromBytes, vectorToBytes } from './format.js';
+import { toRequestKind, vectorFromBytes, vectorToBytes } from './format.js';
 
 export type SqlValue = string | number | Uint8Array | null;
 
 export interface HeadRow {
   id: string;
   kind: EntryKind;
+  principal: string;
   scope: string;
   exact_key: string;
   exact_only: number;
@@ -18,7 +19,6 @@ export interface HeadRow {
 /** An entry as SQLite and Postgres both hold it. */
 export interface Row extends HeadRow {
   key_version: number;
-  principal: string;
   namespace: string;
   model: string;
   tags: string;
@@ -27,7 +27,13 @@ export interface Row extends HeadRow {
   input_tokens: number | null;
   output_tokens: number | null;
   tokens_needed: number | null;
+  request_kind: string | null;
+  /** The entry that `request_kind` was set for. Release 0.1.0 replaces a row's entry and leaves these two as they were. */
+  request_kind_for: string | null;
 }
+
+/** Text columns that a store made by release 0.1.0 gains when it is opened. That release can still use it. */
+export const ADDED_COLUMNS = ['request_kind', 'request_kind_for'] as const;
 
 /** Callers' text is kept as the inside of a JSON string, since SQL text holds neither NUL nor half a surrogate pair. */
 export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
@@ -53,10 +59,13 @@ const WRITERS: Record<keyof Row, (entry: Entry) => SqlValue> = {
   vector: ({ vector }) => vector && vectorToBytes(vector),
   text: ({ text }) => escaped(text),
   payload: ({ payload }) => payload,
+  request_kind: ({ requestKind }) => requestKind,
+  request_kind_for: ({ id, requestKind }) => requestKind && id,
 };
 
 export const COLUMNS = Object.keys(WRITERS);
-export const HEAD_COLUMNS = 'id, kind, scope, exact_key, exact_only, embedder_id, vector, created_at, expires_at';
+export const HEAD_COLUMNS =
+  'id, kind, principal, scope, exact_key, exact_only, embedder_id, vector, created_at, expires_at';
 export const REPLACE_ON_CONFLICT = `ON CONFLICT (exact_key) DO UPDATE SET ${COLUMNS.map((name) => `${name} = excluded.${name}`)}`;
 
 /** In the order of `COLUMNS`. */
@@ -68,6 +77,7 @@ export function toHead(row: HeadRow): EntryHead {
   return {
     id: row.id,
     kind: row.kind,
+    principal: unescaped(row.principal),
     scope: row.scope,
     exactKey: row.exact_key,
     exactOnly: row.exact_only === 1,
@@ -82,7 +92,6 @@ export function toEntry(row: Row): Entry {
   return {
     ...toHead(row),
     keyVersion: row.key_version,
-    principal: unescaped(row.principal),
     namespace: unescaped(row.namespace),
     model: unescaped(row.model),
     tags: JSON.parse(row.tags).map(unescaped),
@@ -90,6 +99,7 @@ export function toEntry(row: Row): Entry {
     payload: row.payload,
     usage: row.input_tokens === null ? null : { inputTokens: row.input_tokens, outputTokens: row.output_tokens ?? 0 },
     tokensNeeded: row.tokens_needed,
+    requestKind: row.request_kind_for === row.id ? toRequestKind(row.request_kind) : null,
   };
 }
 

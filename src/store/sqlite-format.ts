@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import { checkFormat, FORMAT_VERSION } from './format.js';
+import { ADDED_COLUMNS } from './rows.js';
 import { CHANGE_LOG_LENGTH } from './store.js';
 
 const APPLICATION_ID = 0x7665746f; // "veto"
@@ -96,6 +97,15 @@ function inspect(database: Database.Database): 'empty' | 'ours' {
   return 'ours';
 }
 
+function missingColumns(database: Database.Database): string[] {
+  const present = database.prepare("SELECT name FROM pragma_table_info('entries')").all() as { name: string }[];
+  return ADDED_COLUMNS.filter((column) => !present.some(({ name }) => name === column));
+}
+
+function addColumns(database: Database.Database): void {
+  for (const column of missingColumns(database)) database.exec(`ALTER TABLE entries ADD COLUMN ${column} TEXT`);
+}
+
 function createIfAbsent(path: string): void {
   mkdirSync(dirname(path), { recursive: true });
   try {
@@ -122,10 +132,11 @@ export async function openDatabase(path: string): Promise<Database.Database> {
     const database = new Database(resolve(path), { timeout: 0 });
     opened = database;
     await whenUnlocked(() => {
-      // Asked twice, since another process may be first.
+      // Each is asked twice, since another process may be first.
       if (inspect(database) === 'empty') {
         transact(database, () => inspect(database) === 'empty' && database.exec(SCHEMA));
       }
+      if (missingColumns(database).length > 0) transact(database, () => addColumns(database));
       // Without `secure_delete`, a deleted prompt would stay readable in the file's free pages.
       database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
     });

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type Database from 'libsql';
-import type { Entry, EntryFilter, EntryHead } from '../core/entry.js';
+import type { Entry, EntryFilter, EntryHead, RequestKind } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
 import { vectorToBytes } from './format.js';
 import {
@@ -54,6 +54,11 @@ export class SqliteStore implements Store {
   async setVector(id: string, embedderId: string, vector: Float32Array): Promise<void> {
     const sql = 'UPDATE entries SET embedder_id = ?, vector = ? WHERE id = ?';
     await this.#write(() => this.#run(sql, [escaped(embedderId), vectorToBytes(vector), id]));
+  }
+
+  async setRequestKind(id: string, kind: RequestKind): Promise<void> {
+    const sql = 'UPDATE entries SET request_kind = ?, request_kind_for = id WHERE id = ?';
+    await this.#write(() => this.#run(sql, [kind, id]));
   }
 
   async get(ids: readonly string[]): Promise<Entry[]> {

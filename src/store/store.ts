@@ -1,4 +1,4 @@
-import type { Entry, EntryFilter, EntryHead } from '../core/entry.js';
+import type { Entry, EntryFilter, EntryHead, RequestKind } from '../core/entry.js';
 
 /** One line of a store's change log. */
 export interface Change {
@@ -16,6 +16,8 @@ export interface Store {
   put(entries: readonly Entry[]): Promise<void>;
   /** Does nothing if the entry has gone. */
   setVector(id: string, embedderId: string, vector: Float32Array): Promise<void>;
+  /** Does nothing if the entry has gone. */
+  setRequestKind(id: string, kind: RequestKind): Promise<void>;
   /** Those of the entries that exist, in any order, expired or not. */
   get(ids: readonly string[]): Promise<Entry[]>;
   /** The same, without reading their texts. */

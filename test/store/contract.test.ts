@@ -17,7 +17,7 @@ onEach<Backend>([memory, sqlite, redis, redisCluster, postgres], (backend) => {
   const open = async () => storeAt(await backend().fresh());
 
   it.each<[string, Partial<Entry>]>([
-    ['every field', { tags: ['a', 'b'], kind: 'decision', exactOnly: true }],
+    ['every field', { tags: ['a', 'b'], kind: 'decision', exactOnly: true, requestKind: 'verbatim' }],
     ['absent fields', { embedderId: null, vector: null, usage: null, tokensNeeded: null, text: '', model: '' }],
     ['zeros', { usage: { inputTokens: 0, outputTokens: 0 }, tokensNeeded: 0 }],
     ['odd numbers', { usage: { inputTokens: 1e21, outputTokens: 1.5 }, tokensNeeded: -1 }],
@@ -27,8 +27,8 @@ onEach<Backend>([memory, sqlite, redis, redisCluster, postgres], (backend) => {
     const [store, stored] = [await open(), entry(fields)];
     await store.put([stored]);
     expect(await store.get([stored.id, stored.id, 'absent'])).toEqual([stored]);
-    const { id, kind, scope, exactKey, exactOnly, embedderId, vector, createdAt, expiresAt } = stored;
-    const head = { id, kind, scope, exactKey, exactOnly, embedderId, vector, createdAt, expiresAt };
+    const { id, kind, principal, scope, exactKey, exactOnly, embedderId, vector, createdAt, expiresAt } = stored;
+    const head = { id, kind, principal, scope, exactKey, exactOnly, embedderId, vector, createdAt, expiresAt };
     expect(await store.heads([id, 'absent'])).toMatchObject([head]);
   });
 
@@ -120,6 +120,17 @@ onEach<Backend>([memory, sqlite, redis, redisCluster, postgres], (backend) => {
     await store.delete([gone.id]);
     for (const { id } of [kept, gone]) await store.setVector(id, 'new', vector);
     expect(await store.get([kept.id, gone.id])).toEqual([{ ...kept, embedderId: 'new', vector }]);
+  });
+
+  it("sets a request's kind, but revives no entry by it, and passes it to no successor", async () => {
+    const [store, kept, gone] = [await open(), entry(), entry()];
+    await store.put([kept, gone]);
+    await store.delete([gone.id]);
+    for (const { id } of [kept, gone]) await store.setRequestKind(id, 'stable');
+    expect(await store.get([kept.id, gone.id])).toEqual([{ ...kept, requestKind: 'stable' }]);
+    const successor = entry({ exactKey: kept.exactKey });
+    await store.put([successor]);
+    expect(await store.get([successor.id])).toEqual([successor]);
   });
 
   it('logs every change, in order', async () => {

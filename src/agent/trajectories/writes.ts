@@ -139,6 +139,7 @@ function markEntry(owner: Owner, mark: string, stamp: number): Entry {
     payload: String(stamp),
     usage: null,
     tokensNeeded: null,
+    requestKind: null,
     createdAt,
     expiresAt: createdAt + MARK_LIFETIME_MS,
   };

@@ -23,6 +23,7 @@ export function entry(fields: Partial<Entry> = {}): Entry {
     payload: '"Lima"',
     usage: { inputTokens: 7, outputTokens: 2 },
     tokensNeeded: 2,
+    requestKind: null,
     createdAt: 1_700_000_000_000,
     expiresAt: 4_700_000_000_000,
     ...fields,
