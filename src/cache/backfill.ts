@@ -67,8 +67,8 @@ export class Backfill {
       const vectors = batch.length > 0 ? await this.#embeddings.embedBatch(batch.map(({ text }) => text)) : [];
       for (const [position, entry] of batch.entries()) await this.#attach(entry, vectors[position]);
     } catch {
-      // An outage of the store says nothing about these texts.
-      if (this.#entries.store.writable) for (const id of ids) this.#noteFailure(id);
+      // An outage of the store or of the embedder says nothing about these texts.
+      if (this.#entries.store.writable && (await this.#embeddings.works())) for (const id of ids) this.#noteFailure(id);
       return false;
     }
     for (const id of ids) {

@@ -97,8 +97,10 @@ export class Pipeline {
     const closed = query.exactOnly ? 'cold' : policy.exactOnly(query);
     if (closed) return miss(closed);
 
-    const vector = query.request.vector ?? (await this.#timed('embed', () => this.#embeddings.embed(query.question)));
-    if (!vector) return miss(this.#embeddings.model.embed ? 'embedder_unavailable' : 'cold');
+    const { request, question } = query;
+    const vector =
+      request.vector ?? (await this.#timed('embed', () => this.#embeddings.embed(question, request.principal)));
+    if (typeof vector !== 'object') return miss(vector ?? 'cold');
     try {
       const scope = policy.scope?.(query) ?? query.scope;
       const found = await this.#timed('search', () =>
@@ -139,7 +141,10 @@ export class Pipeline {
     const personal = dependsOnVariables(query.variables, question, answer.content ?? payload);
     const exactOnly = terms.exactOnly || query.exactOnly || Boolean(answer.exactOnly) || personal;
     let vector = exactOnly ? undefined : (admission.vector ?? request.vector);
-    if (!exactOnly && !policy.exactOnly(query)) vector ??= await this.#embeddings.embed(question);
+    if (!vector && !exactOnly && !policy.exactOnly(query)) {
+      const embedded = await this.#embeddings.embed(question, request.principal);
+      if (typeof embedded === 'object') vector = embedded;
+    }
     const createdAt = request.time ?? Date.now();
     const entry: Entry = {
       id: randomUUID(),

@@ -8,6 +8,8 @@ export interface EmbeddingModel {
   readonly dimensions: number | undefined;
   /** How many batches may be under way at once. */
   readonly concurrency: number;
+  /** It reads no more of a text than this. */
+  readonly windowCharacters?: number;
   /** Where a model that runs on this host takes its threads from. Search should take its own from there too. */
   readonly budget?: ThreadBudget;
   readonly embed: Embedder['embed'];

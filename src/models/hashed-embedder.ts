@@ -32,5 +32,6 @@ export const hashedEmbedder: EmbeddingModel = {
   id: 'hashed:1',
   dimensions: DIMENSIONS,
   concurrency: 1,
+  windowCharacters: WINDOW_CHARACTERS,
   embed: (texts) => texts.map(hashText),
 };

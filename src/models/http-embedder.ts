@@ -21,6 +21,7 @@ export function httpEmbedder(model: string, baseUrl: string, apiKey: string | un
     id: `openai:${model}@${url.host}${url.pathname}`,
     dimensions: undefined,
     concurrency: 8,
+    windowCharacters: WINDOW_CHARACTERS,
     async embed(texts, signal) {
       const input = texts.map((text) => text.slice(0, WINDOW_CHARACTERS).toWellFormed());
       const body = JSON.stringify({ model, input });
@@ -29,7 +30,8 @@ export function httpEmbedder(model: string, baseUrl: string, apiKey: string | un
       });
       if (!response.ok) {
         await response.body?.cancel();
-        throw new VetocacheError('MODEL_UNAVAILABLE', `${address} answered ${response.status}`);
+        const code = response.status === 429 ? 'QUEUE_FULL' : 'MODEL_UNAVAILABLE';
+        throw new VetocacheError(code, `${address} answered ${response.status}`);
       }
       const { data } = parse(
         reply,

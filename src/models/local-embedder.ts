@@ -66,6 +66,7 @@ function runLocally(
     ...identity,
     budget,
     concurrency: processes,
+    windowCharacters: WINDOW_CHARACTERS,
     prepare: async () => (await opened()).start(),
     embed: async (texts) => embedInPieces(await opened(), texts, processes),
     async close() {

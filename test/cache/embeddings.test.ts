@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Embeddings } from '../../src/cache/embeddings.js';
+import { VetocacheError } from '../../src/core/errors.js';
 
 const TIMEOUT_MS = 2000;
 const byLength = (texts) => texts.map((text) => [text.length, 1]);
@@ -22,7 +23,7 @@ describe('Embeddings', () => {
   ])('batches %s texts, and gives each its own vector', async (_, shortest, sizes) => {
     const { embeddings, embed } = open();
     const texts = Array.from({ length: 40 }, (_, at) => 'a'.repeat(shortest + at));
-    const vectors = await Promise.all(texts.map((text) => embeddings.embed(text)));
+    const vectors = await Promise.all(texts.map((text) => embeddings.embed(text, 'acme')));
     expect(vectors.map((vector) => [...vector])).toEqual(byLength(texts));
     expect(embed.mock.calls.map(([batch]) => batch.length)).toEqual(sizes);
   });
@@ -37,28 +38,47 @@ describe('Embeddings', () => {
     vi.useFakeTimers();
     const { embeddings, embed, notices } = open();
     embed.mockImplementation(fault);
-    const first = embeddings.embed('a');
+    const first = embeddings.embed('a', 'acme');
     await vi.advanceTimersByTimeAsync(TIMEOUT_MS + 10);
-    expect([await first, embeddings.degraded]).toEqual([undefined, true]);
+    expect([await first, embeddings.degraded]).toEqual(['embedder_unavailable', true]);
     embed.mockClear().mockImplementation(byLength);
-    expect(await embeddings.embed('b')).toBeUndefined();
+    expect(await embeddings.embed('b', 'acme')).toBe('embedder_unavailable');
     expect(embed).not.toHaveBeenCalled();
     await vi.advanceTimersByTimeAsync(10_000);
     expect(embeddings.degraded).toBe(false);
     expect(notices).toEqual([expect.stringMatching(cause), 'the embedder has recovered']);
   });
 
-  it('sheds the texts that have waited too long, without calling that a failure', async () => {
+  it.each([
+    ['throws for', (texts) => (texts.includes('bad') ? Promise.reject(new Error('400')) : byLength(texts))],
+    ['gives NaN for', (texts) => texts.map((text) => [text === 'bad' ? Number.NaN : text.length, 1])],
+  ])('fails only the text that the embedder %s', async (_, embedder) => {
+    const { embeddings, notices } = open(embedder);
+    const results = await Promise.all(['a', 'bad', 'cc'].map((text) => embeddings.embed(text, 'acme')));
+    expect(results).toEqual([Float32Array.of(1, 1), 'embedder_unavailable', Float32Array.of(2, 1)]);
+    expect([await embeddings.embed('bad', 'acme'), embeddings.degraded]).toEqual(['embedder_unavailable', false]);
+    expect(notices).toEqual([expect.stringMatching(/that request alone missed/)]);
+  });
+
+  it('does not ask again, text by text, an embedder that is rate-limited', async () => {
+    const { embeddings, embed } = open(() => Promise.reject(new VetocacheError('QUEUE_FULL', '429')));
+    await Promise.all(['a', 'b'].map((text) => embeddings.embed(text, 'acme')));
+    expect([embed.mock.calls.length, embeddings.degraded]).toEqual([1, true]);
+  });
+
+  it('is degraded while it refuses texts, and no longer', async () => {
     vi.useFakeTimers();
-    const { embeddings } = open((texts) => new Promise((done) => setTimeout(done, 1500, byLength(texts))));
-    const all = Promise.all(Array.from({ length: 100 }, () => embeddings.embed('a')));
+    const { embeddings, notices } = open((texts) => new Promise((done) => setTimeout(done, 900, byLength(texts))));
+    const all = Promise.all(Array.from({ length: 100 }, () => embeddings.embed('a', 'acme')));
+    await vi.advanceTimersByTimeAsync(TIMEOUT_MS);
+    expect((await all).filter((result) => result === 'overloaded')).toHaveLength(36);
+    expect([embeddings.degraded, notices]).toEqual([true, [expect.stringMatching(/cannot keep up/)]]);
     await vi.advanceTimersByTimeAsync(10_000);
-    expect((await all).filter(Boolean)).toHaveLength(64);
     expect(embeddings.degraded).toBe(false);
   });
 
   it('takes a zero vector for a text that cannot be placed', async () => {
     const { embeddings } = open(() => [[0, 0]]);
-    expect([await embeddings.embed('a'), embeddings.degraded]).toEqual([undefined, false]);
+    expect([await embeddings.embed('a', 'acme'), embeddings.degraded]).toEqual([undefined, false]);
   });
 });

@@ -39,7 +39,7 @@ async function tryPairs(engine: Engine, pairs: readonly Pair[], threshold: numbe
     // Each pair has a principal of its own, so that no pair can answer another.
     await ask(engine, stored, stored);
     const { status, reason } = await ask(engine, stored, asked);
-    const [a, b] = [await engine.embeddings.embed(stored), await engine.embeddings.embed(asked)];
+    const [a, b] = await engine.embeddings.embedBatch([stored, asked]);
     const similarity = a && b ? cosine(a, b) : 0;
     if (similarity >= threshold) served.byThreshold++;
     if (status === 'HIT') served.byCache++;

@@ -104,12 +104,15 @@ async function operationsOf(
   };
   let [served, started] = [0, 0];
   return {
-    embed: async (turn) => (await embeddings.embed(textOf(turn))) ?? failed('embedder_unavailable'),
+    async embed(turn) {
+      const embedded = await embeddings.embed(textOf(turn), 'bench');
+      if (typeof embedded === 'string') failed(embedded);
+    },
     search,
     gate: (turn) => answers.select(queryOf(engine, textOf(turn)), candidates[turn % asked.length] ?? []),
     async whole() {
       const { status, reason } = await pipeline.lookup(queryOf(engine, textOf(started++)), answers);
-      if (status === 'BYPASS' || reason === 'embedder_unavailable') failed(reason);
+      if (status === 'BYPASS' || reason === 'embedder_unavailable' || reason === 'overloaded') failed(reason);
       if (status === 'HIT') served++;
     },
     hits: () => rate(served, started),
