@@ -1,5 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Entry, type EntryFilter, matchesFilter, type RequestKind } from '../core/entry.js';
-import { CHANGE_LOG_LENGTH, type Change, inPages, PAGE_LENGTH, type Store } from './store.js';
+import { CHANGE_LOG_LENGTH, type Change, PAGE_LENGTH, SHORT_PAGE_LENGTH, type Store } from './store.js';
+
+const SCANNED_PER_TURN = 5000;
 
 export class MemoryStore implements Store {
   readonly shared = false;
@@ -36,11 +39,16 @@ export class MemoryStore implements Store {
   }
 
   async *find({ ids, ...conditions }: EntryFilter): AsyncIterable<string[]> {
-    const found: string[] = [];
-    for (const entry of ids ? this.#existing(ids) : this.#entries.values()) {
-      if (matchesFilter(entry, conditions)) found.push(entry.id);
+    let page: string[] = [];
+    let scanned = 0;
+    for (const entry of ids ? this.#existing(ids) : [...this.#entries.values()]) {
+      if (matchesFilter(entry, conditions)) page.push(entry.id);
+      if (++scanned < SCANNED_PER_TURN && page.length < SHORT_PAGE_LENGTH) continue;
+      if (page.length > 0) yield page;
+      [page, scanned] = [[], 0];
+      await nextTurn();
     }
-    yield* inPages(found);
+    if (page.length > 0) yield page;
   }
 
   async delete(ids: readonly string[]): Promise<number> {

@@ -1,12 +1,9 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type Database from 'libsql';
 import type { Entry, EntryFilter, EntryHead, RequestKind } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
 import { vectorToBytes } from './format.js';
 import {
   COLUMNS,
-  COMMON_CONDITIONS,
-  type Conditions,
   escaped,
   HEAD_COLUMNS,
   type HeadRow,
@@ -17,16 +14,11 @@ import {
   toEntry,
   toHead,
   toValues,
-  toWhere,
 } from './rows.js';
+import { CONDITIONS, findInSteps } from './sqlite-find.js';
 import { openDatabase, transact, whenUnlocked } from './sqlite-format.js';
-import { type Change, inPages, PAGE_LENGTH, type Store } from './store.js';
+import { type Change, PAGE_LENGTH, type Store } from './store.js';
 
-const CONDITIONS: Conditions = {
-  ...COMMON_CONDITIONS,
-  ids: (list) => `id IN (SELECT value FROM json_each(${list}))`,
-  tag: (tag) => `EXISTS (SELECT 1 FROM json_each(tags) WHERE value = ${tag})`,
-};
 const BY_IDS = CONDITIONS.ids('?');
 const PUT = `INSERT INTO entries (${COLUMNS}) VALUES (${COLUMNS.map(() => '?')}) ${REPLACE_ON_CONFLICT}`;
 const CHANGES = 'SELECT CAST(position AS TEXT) AS position, type, subject FROM changes';
@@ -70,16 +62,8 @@ export class SqliteStore implements Store {
     return (await this.#read<HeadRow>(sql, [idList(ids)])).map(toHead);
   }
 
-  async *find(filter: EntryFilter): AsyncIterable<string[]> {
-    const [where, values] = toWhere(filter, CONDITIONS, '?');
-    // One JSON text crosses from the driver far faster than a row for each id.
-    const sql = `SELECT json_group_array(id) AS ids FROM entries WHERE ${where}`;
-    const [found] = await this.#read<{ ids: string }>(sql, values);
-    for (const page of inPages<string>(JSON.parse(found?.ids ?? '[]'))) {
-      yield page;
-      // The driver is synchronous, so a long job must make way for requests, and for other processes' writes.
-      if (page.length === PAGE_LENGTH) await nextTurn();
-    }
+  find(filter: EntryFilter): AsyncIterable<string[]> {
+    return findInSteps(filter, (sql, parameters) => this.#read(sql, parameters));
   }
 
   delete(ids: readonly string[]): Promise<number> {

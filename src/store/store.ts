@@ -42,6 +42,9 @@ export interface Store {
 export const CHANGE_LOG_LENGTH = 20_000;
 export const PAGE_LENGTH = 500;
 
-export function* inPages<Item>(items: readonly Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += PAGE_LENGTH) yield items.slice(start, start + PAGE_LENGTH);
+/** A store that works on the event loop finds this many entries at a time, and lets requests in between. */
+export const SHORT_PAGE_LENGTH = 100;
+
+export function* inPages<Item>(items: readonly Item[], length: number = PAGE_LENGTH): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += length) yield items.slice(start, start + length);
 }

@@ -1,6 +1,13 @@
 import { expect, it } from 'vitest';
 import type { Entry, EntryFilter } from '../../src/core/entry.js';
-import { CHANGE_LOG_LENGTH, type Change, inPages, PAGE_LENGTH, type Store } from '../../src/store/store.js';
+import {
+  CHANGE_LOG_LENGTH,
+  type Change,
+  inPages,
+  PAGE_LENGTH,
+  SHORT_PAGE_LENGTH,
+  type Store,
+} from '../../src/store/store.js';
 import { collect, entry, range, storeAt } from './support/entries.js';
 import { eventually } from './support/programs.js';
 import { type Backend, memory, onEach, postgres, redis, redisCluster, sqlite } from './support/servers.js';
@@ -113,6 +120,27 @@ onEach<Backend>([memory, sqlite, redis, redisCluster, postgres], (backend) => {
     expect(deleted).toBe(2 * PAGE_LENGTH + 1);
     expect(await found(store, {})).toEqual([]);
   });
+
+  it.each<EntryFilter>([{ tag: 'x' }, { principal: 'acme', tag: 'x' }, { expiredBy: 2000 }])(
+    'lets other work in while it finds and deletes %j',
+    async (filter) => {
+      const store = await open();
+      const doomed = range(1200).map(() => entry({ tags: ['x'], expiresAt: 2000 }));
+      const kept = entry();
+      await store.put([...doomed, kept]);
+      let [deleted, deletedInOneTurn, most] = [0, 0, 0];
+      for await (const page of store.find(filter)) {
+        setImmediate(() => {
+          deletedInOneTurn = 0;
+        });
+        deleted += await store.delete(page);
+        deletedInOneTurn += page.length;
+        most = Math.max(most, deletedInOneTurn);
+      }
+      expect([deleted, await found(store, {})]).toEqual([doomed.length, [kept.id]]);
+      expect(most).toBeLessThanOrEqual('connect' in store ? PAGE_LENGTH : SHORT_PAGE_LENGTH);
+    },
+  );
 
   it('sets a vector, but revives no entry by it', async () => {
     const [store, kept, gone, vector] = [await open(), entry(), entry(), Float32Array.of(3, 4)];

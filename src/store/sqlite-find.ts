@@ -1,0 +1,44 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { EntryFilter } from '../core/entry.js';
+import { COMMON_CONDITIONS, type Conditions, type SqlValue, toWhere } from './rows.js';
+import { inPages, SHORT_PAGE_LENGTH } from './store.js';
+
+export const CONDITIONS: Conditions = {
+  ...COMMON_CONDITIONS,
+  ids: (list) => `id IN (SELECT value FROM json_each(${list}))`,
+  tag: (tag) => `EXISTS (SELECT 1 FROM json_each(tags) WHERE value = ${tag})`,
+};
+
+type Read = (sql: string, parameters: SqlValue[]) => Promise<unknown[]>;
+
+/** The part of a filter that one index answers alone, without a look at any row. */
+function indexedPart({ ids, principal, kind, namespace, expiredBy }: EntryFilter): EntryFilter {
+  if (ids) return { ids };
+  return principal === undefined ? { expiredBy } : { principal, kind, namespace };
+}
+
+/** One JSON text crosses from the driver far faster than a row for each value. */
+async function column<Value>(read: Read, name: string, where: string, parameters: SqlValue[]): Promise<Value[]> {
+  const [row] = await read(`SELECT json_group_array(${name}) AS list FROM ${where}`, parameters);
+  return JSON.parse((row as { list: string }).list);
+}
+
+/**
+ * The driver is synchronous, so a search must make way for requests. The candidates' row numbers come from an index,
+ * which is quick. The rows, which are slow to read and to delete, are taken a few at a time.
+ */
+export async function* findInSteps(filter: EntryFilter, read: Read): AsyncIterable<string[]> {
+  const [narrowed, keys] = toWhere(indexedPart(filter), CONDITIONS, '?');
+  const candidates = await column<number>(read, 'rowid', `entries WHERE ${narrowed}`, keys);
+  const [where, values] = toWhere(filter, CONDITIONS, '?');
+  const among = `entries NOT INDEXED WHERE rowid IN (SELECT value FROM json_each(?${values.length + 1})) AND ${where}`;
+  // In the order of the file, neighbours share their pages.
+  for (const rowids of inPages(candidates.sort((a, b) => a - b))) {
+    if (candidates.length > SHORT_PAGE_LENGTH) await nextTurn();
+    const ids = await column<string>(read, 'id', among, [...values, JSON.stringify(rowids)]);
+    for (const page of inPages(ids, SHORT_PAGE_LENGTH)) {
+      yield page;
+      if (ids.length > SHORT_PAGE_LENGTH) await nextTurn();
+    }
+  }
+}
