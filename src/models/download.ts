@@ -1,11 +1,11 @@
-import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync } from 'node:fs';
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { VetocacheError } from '../core/errors.js';
-import { fetchFailure } from './fetch-failure.js';
+import { fetchFailure, outgoingFetch } from './outgoing.js';
 
 const STALL_MS = 30_000;
 
@@ -14,30 +14,35 @@ export const TOKENIZER_FILES = ['tokenizer.json', 'tokenizer_config.json'] as co
 export interface HubModel {
   repository: string;
   revision: string;
-  files: readonly string[];
+  /** Each file's SHA-256, by its name. */
+  files: Readonly<Record<string, string>>;
 }
 
 export function defaultModelDirectory(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'vetocache', 'models');
 }
 
-async function downloadFile(url: string, path: string, label: string): Promise<void> {
-  const [{ EnvHttpProxyAgent, fetch }, { default: progress }] = await Promise.all([
-    import('undici'),
-    import('cli-progress'),
-  ]);
-  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: STALL_MS, bodyTimeout: STALL_MS });
+export async function sha256Of(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(path), hash);
+  return hash.digest('hex');
+}
+
+async function downloadFile(url: string, path: string, sha256: string, label: string): Promise<void> {
+  const { default: progress } = await import('cli-progress');
+  const abort = new AbortController();
+  const stall = setTimeout(() => abort.abort(new Error(`nothing came for ${STALL_MS / 1000} s`)), STALL_MS);
   const bar = new progress.SingleBar({
     format: `Fetching ${label} {bar} {percentage}%`,
     noTTYOutput: true,
     barsize: 24,
   });
-  // Only a whole file gets the real name, so neither a crash nor a second process can leave half of one.
+  // Only a checked file gets the real name, so neither a crash nor a second process can leave half of one.
   const partial = `${path}.${randomUUID()}.partial`;
   try {
-    const response = await fetch(url, { dispatcher, headers: { 'accept-encoding': 'identity' } });
+    const response = await outgoingFetch(url, { signal: abort.signal, headers: { 'accept-encoding': 'identity' } });
     if (!response.ok || !response.body) throw new Error(`status ${response.status}`);
-    // A network's login page would otherwise be kept as the model for good.
+    // A network's login page is the usual wrong answer, and naming it helps more than a hash does.
     if (response.headers.get('content-type')?.startsWith('text/html')) throw new Error('the answer is a web page');
     await mkdir(dirname(path), { recursive: true });
     bar.start(Number(response.headers.get('content-length')), 0);
@@ -45,28 +50,35 @@ async function downloadFile(url: string, path: string, label: string): Promise<v
       response.body,
       async function* (chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
         for await (const chunk of chunks) {
+          stall.refresh();
           bar.increment(chunk.length);
           yield chunk;
         }
       },
       createWriteStream(partial),
     );
+    if ((await sha256Of(partial)) !== sha256) throw new Error(`the answer does not have the file's SHA-256, ${sha256}`);
     await rename(partial, path);
   } finally {
     bar.stop();
-    await Promise.all([rm(partial, { force: true }), dispatcher.destroy()]);
+    clearTimeout(stall);
+    abort.abort();
+    await rm(partial, { force: true });
   }
 }
 
-/** Returns the model's folder, after fetching from Hugging Face whichever of its files are not there yet. */
+/** Returns the model's folder, after fetching from Hugging Face whichever of its files are missing or damaged. */
 export async function fetchModel(model: HubModel, directory: string = defaultModelDirectory()): Promise<string> {
   const folder = join(directory, model.repository);
-  for (const file of model.files.filter((name) => !existsSync(join(folder, name)))) {
+  for (const [file, sha256] of Object.entries(model.files)) {
+    const path = join(folder, file);
+    const present = existsSync(path);
+    if (present && (await sha256Of(path)) === sha256) continue;
     const url = `${process.env.HF_ENDPOINT || 'https://huggingface.co'}/${model.repository}/resolve/${model.revision}/${file}`;
     try {
-      await downloadFile(url, join(folder, file), `${basename(model.repository)}/${file}`);
+      await downloadFile(url, path, sha256, `${basename(model.repository)}/${file}`);
     } catch (cause) {
-      const advice = `without a network, put the file at ${join(folder, file)}`;
+      const advice = `without a network, put the file at ${path}${present ? ', in place of the damaged one' : ''}`;
       throw new VetocacheError('MODEL_UNAVAILABLE', `cannot fetch ${url}: ${fetchFailure(cause)}; ${advice}`, {
         cause,
       });

@@ -1,9 +1,14 @@
 import { hostModel } from './model-host.js';
+import { type PoolingMode, pool } from './pooling.js';
 import { openTransformer, type TokenRow, type Transformer, type TransformerSettings } from './transformer.js';
 
 const WINDOW_TOKENS = 256;
 // Padding costs as much as text, so rows share a pass only with rows of about their length.
 const MOST_PADDING = 1.25;
+
+export interface EmbedderSettings extends TransformerSettings {
+  pooling: readonly PoolingMode[];
+}
 
 interface Row extends TokenRow {
   position: number;
@@ -28,18 +33,7 @@ function groupByLength(rows: Row[]): Row[][] {
   return groups;
 }
 
-function meanOfTokens(tokens: Float32Array, dimensions: number): Float32Array {
-  const mean = new Float32Array(dimensions);
-  const count = tokens.length / dimensions;
-  for (let dimension = 0; dimension < dimensions; dimension++) {
-    let sum = 0;
-    for (let at = dimension; at < tokens.length; at += dimensions) sum += tokens[at] as number;
-    mean[dimension] = sum / count;
-  }
-  return mean;
-}
-
-hostModel(async (settings: TransformerSettings) => {
+hostModel(async (settings: EmbedderSettings) => {
   const model = await openTransformer(settings);
   return async (texts: string[]): Promise<Float32Array[]> => {
     const vectors = new Array<Float32Array>(texts.length);
@@ -49,7 +43,7 @@ hostModel(async (settings: TransformerSettings) => {
       if (!width || !dimensions) throw new Error(`${settings.file} does not give one vector for each token`);
       rows.forEach(({ ids, position }, line) => {
         const start = line * width * dimensions;
-        vectors[position] = meanOfTokens(data.subarray(start, start + ids.length * dimensions), dimensions);
+        vectors[position] = pool(settings.pooling, data.subarray(start, start + ids.length * dimensions), dimensions);
       });
     }
     return vectors;

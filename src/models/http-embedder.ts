@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { VetocacheError } from '../core/errors.js';
 import { parse } from '../core/parse.js';
 import type { EmbeddingModel } from './embedder.js';
-import { fetchFailure } from './fetch-failure.js';
+import { fetchFailure, outgoingFetch } from './outgoing.js';
 
 // Providers refuse over-long input rather than cut it. The gate reads the whole text in any case.
 const WINDOW_CHARACTERS = 2000;
@@ -25,7 +25,7 @@ export function httpEmbedder(model: string, baseUrl: string, apiKey: string | un
     async embed(texts, signal) {
       const input = texts.map((text) => text.slice(0, WINDOW_CHARACTERS).toWellFormed());
       const body = JSON.stringify({ model, input });
-      const response = await fetch(url, { method: 'POST', headers, body, signal }).catch((cause) => {
+      const response = await outgoingFetch(url, { method: 'POST', headers, body, signal }).catch((cause) => {
         throw new VetocacheError('MODEL_UNAVAILABLE', `cannot reach ${address}: ${fetchFailure(cause)}`, { cause });
       });
       if (!response.ok) {

@@ -42,7 +42,7 @@ async function loadRuntime(threads: number): Promise<typeof Onnx> {
 /** Loads an ONNX text model. Call it only inside a `ModelProcess`. */
 export async function openTransformer({ folder, file, threads }: TransformerSettings): Promise<Transformer> {
   const [definition, configuration] = await Promise.all(
-    TOKENIZER_FILES.map(async (name) => JSON.parse(await readFile(join(folder, name), 'utf8'))),
+    TOKENIZER_FILES.map(async (name) => JSON.parse(new TextDecoder().decode(await readFile(join(folder, name))))),
   );
   const onnx = await loadRuntime(threads);
   const session = await onnx.InferenceSession.create(await readFile(join(folder, file)), {

@@ -21,6 +21,8 @@ async function open(threads = 1, folder = modelFolder()) {
   return model;
 }
 
+const pooledBy = (config) => modelFolder({ ...modelFiles(), '1_Pooling/config.json': JSON.stringify(config) });
+
 /** Embeds one text in a process of its own, which is never told to close the model. */
 function embedElsewhere(root, env = {}) {
   const script = `const { folderEmbedder } = await import('./dist/models/local-embedder.js');
@@ -50,6 +52,26 @@ describe('a model in a folder', () => {
     const [first, copy, other] = await Promise.all([1, 1, 2].map((scale) => open(1, modelFolder(modelFiles(scale)))));
     expect(copy.id).toBe(first.id);
     expect(other.id).not.toBe(first.id);
+  });
+
+  // The axes are [PAD], [UNK], [CLS], [SEP], red, green, blue and cat; the text is [CLS] red red [SEP].
+  it.each([
+    [{ pooling_mode_cls_token: true, pooling_mode_mean_tokens: false }, [0, 0, 1, 0, 0, 0, 0, 0]],
+    [{ pooling_mode_max_tokens: true }, [0, 0, 1, 1, 1, 0, 0, 0]],
+    [{ pooling_mode_mean_sqrt_len_tokens: true }, [0, 0, 0.5, 0.5, 1, 0, 0, 0]],
+    [{ pooling_mode_weightedmean_tokens: true }, [0, 0, 0.1, 0.4, 0.5, 0, 0, 0]],
+    [{ pooling_mode_lasttoken: true }, [0, 0, 0, 1, 0, 0, 0, 0]],
+    [{ pooling_mode: ['cls', 'mean'] }, [0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0.25, 0.25, 0.5, 0, 0, 0]],
+  ])('pools as %j says, under another id than the mean', async (config, expected) => {
+    const model = await open(1, pooledBy(config));
+    const [vector] = await model.embed(['red red', 'red red red']);
+    expect(vector).toEqual(Float32Array.from(expected));
+    expect(model.id).not.toBe((await open()).id);
+  });
+
+  it('keeps its id where the folder asks for the mean, and refuses a pooling that it does not know', async () => {
+    expect((await open(1, pooledBy({ pooling_mode_mean_tokens: true }))).id).toBe((await open()).id);
+    await expect(open(1, pooledBy({ pooling_mode: 'median' }))).rejects.toThrow(/config\.json: .* found median/);
   });
 
   it('says which files a folder must hold', async () => {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { messageOf, VetocacheError } from '../../core/errors.js';
 import { isObject, parseJsonOrUndefined } from '../../core/json.js';
 import { parse } from '../../core/parse.js';
+import { outgoingFetch } from '../../models/outgoing.js';
 import type { Progress } from '../progress.js';
 import { type Conversation, estimateTokens, type Model, type Steps, type Turn, type Workload } from './conversation.js';
 import type { Script } from './generator.js';
@@ -62,7 +63,7 @@ function realModel({ url, model, key }: RealUpstream, scripts: readonly Script[]
   const ask = async (prompt: string, steps: Steps, body: string): Promise<Turn> => {
     const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const response = await fetch(`${url.replace(/\/$/, '')}/chat/completions`, {
+    const response = await outgoingFetch(`${url.replace(/\/$/, '')}/chat/completions`, {
       method: 'POST',
       headers,
       body,
