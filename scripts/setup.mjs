@@ -1,7 +1,8 @@
 // Brings a checkout up to date: dependencies, the addon and dist/. Each step runs only when its inputs changed.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
 
 process.chdir(join(import.meta.dirname, '..'));
 
@@ -35,6 +36,23 @@ function run(purpose, command) {
   return spawnSync(command, { shell: true, stdio: ['ignore', 2, 2] }).status === 0;
 }
 
+const ADDON = 'build/Release/vetocache.node';
+
+/** @returns {boolean} whether SIMDe's headers have come or gone since the addon was built, or it no longer loads */
+function toolchainChanged() {
+  const { CC, CPPFLAGS = '', CFLAGS = '' } = process.env;
+  const input = '#if __has_include(<simde/x86/sse2.h>)\nHAS_SIMDE\n#endif\n';
+  const probe = spawnSync(`${CC || 'cc'} ${CPPFLAGS} ${CFLAGS} -E -P -xc -`, { shell: true, input, encoding: 'utf8' });
+  // Without a compiler, building again would only delete the addon.
+  if (probe.status !== 0) return false;
+  try {
+    const { kernels } = createRequire(import.meta.url)(resolve(ADDON));
+    return kernels.includes('portable') !== probe.stdout.includes('HAS_SIMDE');
+  } catch {
+    return true;
+  }
+}
+
 // These flags undo what an outer `npm pack --dry-run`, `npm install -g` or NODE_ENV=production passes down.
 const INSTALL =
   'npm ci --ignore-scripts --include=dev --global=false --dry-run=false --no-audit --no-fund --loglevel=error';
@@ -46,7 +64,7 @@ const preparing = process.env.npm_lifecycle_event === 'prepare';
 const outdated = !preparing && isStale('node_modules/.package-lock.json', ['package-lock.json']);
 
 if ((outdated || (distIsStale && !existsSync(COMPILER))) && !run('installing dependencies', INSTALL)) process.exit(1);
-if (!preparing && isStale('build/Release/vetocache.node', ['native', 'binding.gyp'])) {
+if (!preparing && (isStale(ADDON, ['native', 'binding.gyp']) || toolchainChanged())) {
   run('compiling the SIMD addon', 'node scripts/build-addon.mjs');
 }
 if (distIsStale) {

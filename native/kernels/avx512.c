@@ -8,12 +8,22 @@
 #define TARGET
 #define CPU_SUPPORTED true
 #else
+#include <cpuid.h>
 #include <immintrin.h>
 #define TARGET __attribute__((target("avx512f,avx512vnni,bmi,bmi2")))
 #define CPU_SUPPORTED \
   (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("bmi2"))
 /* Zen 5, where this makes a lone scan up to a third faster. An earlier Zen was a quarter slower for it. */
-#define DEEP_L1_QUEUE (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512vp2intersect"))
+#define DEEP_L1_QUEUE (__builtin_cpu_is("amd") && has_vp2intersect)
+
+static bool has_vp2intersect;
+
+/* GCC 9 has no name for this feature, so CPUID is asked directly: once, since a hypervisor makes that slow. */
+__attribute__((constructor)) static void detect_vp2intersect(void) {
+  enum { EXTENDED_FEATURES = 7, VP2INTERSECT_IN_EDX = 1 << 8 };
+  unsigned eax, ebx, ecx, edx;
+  has_vp2intersect = __get_cpuid_count(EXTENDED_FEATURES, 0, &eax, &ebx, &ecx, &edx) && (edx & VP2INTERSECT_IN_EDX);
+}
 #endif
 
 /* `dpbusd` takes four cycles and two can start in each, so eight sums keep the units busy. */

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { packagePath } from '../../src/core/package-path.js';
@@ -71,6 +71,12 @@ describe('the C code', () => {
     expect(await kernelsPassing(check)).toEqual(withoutPortable(loadAddon().kernels));
   });
 
+  it('asks the compiler only for CPU features that GCC 9 has a name for', () => {
+    const code = sources.map((path) => readFileSync(packagePath(path), 'utf8')).join('');
+    const asked = code.match(/(?<=__builtin_cpu_supports\(")\w+/g);
+    expect(['avx2', 'fma', 'bmi2', 'avx512f', 'avx512vnni']).toEqual(expect.arrayContaining(asked));
+  });
+
   it('passes on Arm, and uses the dot product only where the CPU has it', async (context) => {
     await need(context, 'gcc-aarch64-linux-gnu and libc6-dev-arm64-cross', 'qemu-user');
     const check = await compile(ARM_GCC, CHECK, ['-static']);
@@ -79,6 +85,24 @@ describe('the C code', () => {
       ['neon-dotprod', 'neon', 'scalar'],
       ['neon', 'scalar'],
     ]);
+  });
+});
+
+describe('the setup script', () => {
+  it('builds the addon again once SIMDe has been installed, and not before', async (context) => {
+    await need(context, 'gcc on Linux', 'libsimde-dev', 'Node’s headers');
+    const root = scratchFolder();
+    cpSync(packagePath('scripts', 'setup.mjs'), join(root, 'scripts', 'setup.mjs'));
+    writeFileSync(join(root, 'scripts', 'build-addon.mjs'), '');
+    mkdirSync(join(root, 'build', 'Release'), { recursive: true });
+    const withoutSimde = ['-nostdinc', ...(await includesWithoutSimde())];
+    const addon = join(root, 'build', 'Release', 'vetocache.node');
+    await compile('gcc', sources, ['-O0', ...withoutSimde, NODE_HEADERS, '-shared', '-fPIC'], addon);
+
+    const setUp = (CPPFLAGS) =>
+      execute(process.execPath, [join(root, 'scripts', 'setup.mjs')], { env: { PATH: process.env.PATH, CPPFLAGS } });
+    expect((await setUp(withoutSimde.join(' '))).stderr).toBe('');
+    expect((await setUp('')).stderr).toContain('compiling the SIMD addon');
   });
 });
 
