@@ -47,7 +47,7 @@ export class Embeddings {
       concurrency: model.concurrency,
       deadlineMs: timeoutMs,
       sizeOf: ({ length }) => Math.max(1 / LONGEST_BATCH, Math.min(length, COUNTED_CHARACTERS) / BATCH_CHARACTERS),
-      run: (texts) => this.#embedEach(texts),
+      run: (texts) => this.embedEach(texts),
     });
   }
 
@@ -97,6 +97,18 @@ export class Embeddings {
     });
   }
 
+  /** Like `embedBatch`, but a text that the embedder rejects fails alone. Throws if the embedder itself is failing. */
+  async embedEach(texts: string[]): Promise<Embedded[]> {
+    try {
+      return await this.embedBatch(texts);
+    } catch (error) {
+      if (isStrain(error)) this.#fail(error);
+      if (!(await this.works())) throw error;
+      if (texts.length === 1) return [this.#reject(error)];
+      return Promise.all(texts.map((text) => this.#embedAlone(text)));
+    }
+  }
+
   /** After a failed call, tells a bad text from an outage by embedding a harmless one. An outage opens the breaker. */
   async works(): Promise<boolean> {
     if (this.#breaker.open || this.#closed) return false;
@@ -119,18 +131,6 @@ export class Embeddings {
     this.#breaker.stop();
     this.#queue.clear();
     await this.model.close?.();
-  }
-
-  /** A text that the embedder rejects fails alone. Throws if the embedder itself is failing. */
-  async #embedEach(texts: string[]): Promise<Embedded[]> {
-    try {
-      return await this.embedBatch(texts);
-    } catch (error) {
-      if (isStrain(error)) this.#fail(error);
-      if (!(await this.works())) throw error;
-      if (texts.length === 1) return [this.#reject(error)];
-      return Promise.all(texts.map((text) => this.#embedAlone(text)));
-    }
   }
 
   async #embedAlone(text: string): Promise<Embedded> {

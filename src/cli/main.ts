@@ -7,6 +7,9 @@ import { benchCommands } from './bench.js';
 import { demoCommands } from './demo.js';
 import { evaluationCommands } from './evaluate/index.js';
 import { serveCommand } from './serve.js';
+import { surviveClosedOutput } from './streams.js';
+
+surviveClosedOutput();
 
 const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
 const program = new Command('vetocache').description(description).version(version);

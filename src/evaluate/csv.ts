@@ -1,8 +1,13 @@
-import { CsvError, type Info, parse } from 'csv-parse/sync';
+import { finished } from 'node:stream/promises';
+import { CsvError, type Info, parse as parseInPieces } from 'csv-parse';
+import { parse } from 'csv-parse/sync';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const MOST_TITLE_LINES = 20;
 const MOST_HEADER_LINES = 50;
+/** The header lies within this many lines. */
+export const HEAD_LINES = MOST_TITLE_LINES + MOST_HEADER_LINES;
+const PIECE_CHARACTERS = 2 ** 16;
 /** Keeps a spreadsheet from taking a cell for a formula. It is no part of the text. */
 const FORMULA_GUARD = /^'(?='*[=+\-@\t\r\n])/;
 const LENIENT = { relax_quotes: true, relax_column_count: true, trim: true } as const;
@@ -18,13 +23,13 @@ interface Header {
   start: number;
   end: number;
   delimiter: string;
-  names: string[];
+  titles: string[];
 }
 
 function headerAt(lines: string[], start: number, delimiter: string): Header {
-  const header: Header = { start, end: start, delimiter, names: [] };
+  const header: Header = { start, end: start, delimiter, titles: [] };
   const keep = (cells: string[], read: Pick<Info, 'lines'>): string[] => {
-    header.names = cells.map(fieldName);
+    header.titles = cells;
     header.end = start + read.lines;
     return cells;
   };
@@ -38,41 +43,66 @@ function findHeader(lines: string[], columns: readonly string[]): Header | undef
   return lines
     .slice(0, MOST_TITLE_LINES)
     .flatMap((_, start) => DELIMITERS.map((delimiter) => headerAt(lines, start, delimiter)))
-    .find(({ names }) => columns.every((column) => names.includes(column)));
+    .find(({ titles }) => columns.every((column) => titles.map(fieldName).includes(column)));
 }
 
-function rowOf(names: string[], cells: string[], line: number, delimiter: string): RawRow {
-  if (cells.slice(names.findLastIndex(Boolean) + 1).some(Boolean)) {
+function rowOf(titles: string[], cells: string[], line: number, delimiter: string): RawRow {
+  if (cells.slice(titles.findLastIndex(Boolean) + 1).some(Boolean)) {
     return { line, fault: `more cells than columns; put quotes around a text that holds ${JSON.stringify(delimiter)}` };
   }
-  const filled = cells.flatMap((cell, at) => (cell ? [[names[at], cell.replace(FORMULA_GUARD, '')]] : []));
+  const filled = cells.flatMap((cell, at) => (cell ? [[titles[at], cell.replace(FORMULA_GUARD, '')]] : []));
   return { line, fields: Object.fromEntries(filled) };
 }
 
-export function csvRows(lines: string[], columns: readonly string[]): RawRow[] {
-  const header = findHeader(lines, columns);
-  if (!header) {
-    const found = JSON.stringify(lines.find((line) => line.trim())?.slice(0, 80));
-    return [{ line: 1, fault: `expected a header with the columns ${columns.join(', ')}, but found ${found}` }];
+/** The lines under the header, in pieces large enough for the parser to be quick. */
+async function* bodyOf(head: string[], rest: AsyncIterable<string>): AsyncGenerator<string> {
+  let piece = head.map((line) => `${line}\n`).join('');
+  for await (const line of rest) {
+    piece += `${line}\n`;
+    if (piece.length < PIECE_CHARACTERS) continue;
+    yield piece;
+    piece = '';
   }
-  const { start, end, delimiter, names } = header;
-  const twice = columns.find((column) => names.indexOf(column) !== names.lastIndexOf(column));
-  if (twice) return [{ line: start + 1, fault: `two columns are named ${twice}` }];
+  yield piece;
+}
 
+/** `head` is the file's first `HEAD_LINES` lines. The header must have all of `columns`, and none of `known` twice. */
+export async function* csvRows(
+  head: string[],
+  rest: AsyncIterable<string>,
+  columns: readonly string[],
+  known: readonly string[],
+): AsyncGenerator<RawRow> {
+  const header = findHeader(head, columns);
+  if (!header) {
+    const found = JSON.stringify(head.find((line) => line.trim())?.slice(0, 80));
+    return yield { line: 1, fault: `expected a header with the columns ${columns.join(', ')}, but found ${found}` };
+  }
+  const { start, end, delimiter, titles } = header;
+  const names = titles.map(fieldName);
+  const twice = known.find((name) => names.indexOf(fieldName(name)) !== names.lastIndexOf(fieldName(name)));
+  if (twice) return yield { line: start + 1, fault: `two columns are named ${twice}` };
+
+  // Rows are taken as they are parsed, since a stream that fails drops those that it still holds.
   const rows: RawRow[] = [];
   const firstLine = end + 1;
   let line = firstLine;
   const collect = (cells: string[], read: Pick<Info, 'lines'>): null => {
     const repeatsHeader = columns.every((column) => fieldName(cells[names.indexOf(column)] ?? '') === column);
-    if (cells.some(Boolean) && !repeatsHeader) rows.push(rowOf(names, cells, line, delimiter));
+    if (cells.some(Boolean) && !repeatsHeader) rows.push(rowOf(titles, cells, line, delimiter));
     line = firstLine + read.lines;
     return null;
   };
-  try {
-    parse(lines.slice(end).join('\n'), { ...LENIENT, delimiter, on_record: collect });
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    rows.push({ line, fault: 'a quoted cell must end with a quote, and any quote inside it must be doubled' });
+  const parser = parseInPieces({ ...LENIENT, delimiter, record_delimiter: '\n', on_record: collect });
+  const failure = finished(parser.resume()).catch((error) => error);
+  for await (const piece of bodyOf(head.slice(end), rest)) {
+    if (await new Promise((written) => parser.write(piece, written))) break;
+    yield* rows.splice(0);
   }
-  return rows;
+  parser.end();
+  const error = await failure;
+  yield* rows;
+  if (!error) return;
+  if (!(error instanceof CsvError)) throw error;
+  yield { line, fault: 'a quoted cell must end with a quote, and any quote inside it must be doubled' };
 }

@@ -1,6 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
+import type { Notify } from '../core/breaker.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import { readRows } from './rows.js';
 import { type Rate, rate } from './statistics.js';
@@ -118,14 +119,14 @@ async function filesAt(path: string): Promise<string[]> {
 }
 
 /** Reads a JSONL file of `text`, `intent` and `slots`, or every such file in a folder. */
-export async function loadIntentSets(path: string): Promise<IntentSet[]> {
+export async function loadIntentSets(path: string, notify?: Notify): Promise<IntentSet[]> {
   const files = await filesAt(path).catch((error) => {
     throw new VetocacheError('INVALID_FILE', `cannot read ${path}: ${messageOf(error)}`);
   });
   return Promise.all(
     files.map(async (file) => ({
       name: basename(file, '.jsonl'),
-      requests: await readRows(file, ['text', 'intent', 'slots'], row, canonicalise),
+      requests: await readRows(file, ['text', 'intent', 'slots'], row, canonicalise, notify),
     })),
   );
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Notify } from '../core/breaker.js';
 import { packagePath } from '../core/package-path.js';
 import { readRows } from './rows.js';
 import { type Part, partOf } from './split.js';
@@ -13,7 +14,8 @@ const row = z.object({
   a: text,
   b: text,
   label: scalar
-    .transform((value) => value.trim())
+    // pandas writes a column of 0 and 1 as floats once it has held a gap.
+    .transform((value) => value.trim().replace(/^([01])[.,]0+$/, '$1'))
     .pipe(z.stringbool({ ...means, error: ({ input }) => `expected reuse or distinct, not "${input}"` })),
   family: scalar.optional(),
   // A spreadsheet may save 7 as 7.0, which must not move the group to the other half.
@@ -42,12 +44,15 @@ function pairOf({ a, b, label, family, group }: z.output<typeof row>): Pair {
 }
 
 /** Reads the files, or else the bundled pairs. A pair that is labelled both ways counts as distinct. */
-export async function loadPairs(files: readonly string[] = BUNDLED): Promise<PairSet> {
-  const rows = (await Promise.all(files.map((file) => readRows(file, ['a', 'b', 'label'], row, pairOf)))).flat();
+export async function loadPairs(files: readonly string[] = BUNDLED, notify?: Notify): Promise<PairSet> {
+  const bundled = files === BUNDLED;
+  const read = (file: string): Promise<Pair[]> =>
+    readRows(file, ['a', 'b', 'label'], row, pairOf, bundled ? undefined : notify);
+  const rows = (await Promise.all(files.map(read))).flat();
   const unique = new Map<string, Pair>();
   for (const pair of rows) {
     const texts = JSON.stringify([pair.a, pair.b]);
     if (unique.get(texts)?.reuse !== false) unique.set(texts, pair);
   }
-  return { pairs: [...unique.values()], bundled: files === BUNDLED, repeats: rows.length - unique.size };
+  return { pairs: [...unique.values()], bundled, repeats: rows.length - unique.size };
 }

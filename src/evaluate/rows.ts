@@ -1,24 +1,18 @@
-import { readFile } from 'node:fs/promises';
+import { getHeapStatistics } from 'node:v8';
 import type { z } from 'zod';
+import type { Notify } from '../core/breaker.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import { isObject } from '../core/json.js';
-import { csvRows, fieldName, type RawRow } from './csv.js';
+import { csvRows, fieldName, HEAD_LINES, type RawRow } from './csv.js';
 import { printable } from './report/format.js';
+import { readLines } from './text-file.js';
 
 const MOST_FAULTS_SHOWN = 10;
+const MOST_UNUSED_SHOWN = 30;
+/** The work on the rows needs the rest. */
+const MOST_OF_HEAP = 0.75;
 
 const invalid = (message: string): VetocacheError => new VetocacheError('INVALID_FILE', message);
-
-export async function readText(path: string): Promise<string> {
-  const bytes = await readFile(path).catch((error) => {
-    throw invalid(`cannot read ${path}: ${messageOf(error)}`);
-  });
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw invalid(`${path} is not UTF-8 text; save it as UTF-8 ("CSV UTF-8" in a spreadsheet)`);
-  }
-}
 
 function jsonRow(text: string, line: number): RawRow {
   try {
@@ -29,51 +23,95 @@ function jsonRow(text: string, line: number): RawRow {
   }
 }
 
-/** Gives the fields that `known` lists their proper spelling, and drops those that are null. */
-function respell(fields: object, known: readonly string[]): object {
-  const spellingOf = (given: string): string => known.find((name) => fieldName(name) === fieldName(given)) ?? given;
-  const given = Object.entries(fields).filter(([, value]) => value !== null);
-  return Object.fromEntries(given.map(([name, value]) => [spellingOf(name), value]));
+async function* jsonRows(head: string[], rest: AsyncIterable<string>): AsyncGenerator<RawRow> {
+  let line = 0;
+  for (const part of [head, rest]) {
+    for await (const text of part) {
+      line++;
+      if (text.trim()) yield jsonRow(text, line);
+    }
+  }
+}
+
+/** The first lines tell the format. */
+async function* rawRows(path: string, columns: readonly string[], known: readonly string[]): AsyncGenerator<RawRow> {
+  const rest = readLines(path);
+  try {
+    const head: string[] = [];
+    let opening = '';
+    while (head.length < HEAD_LINES || !opening) {
+      const { done, value } = await rest.next();
+      if (done) break;
+      head.push(value);
+      opening += value.trimStart().slice(0, 80);
+    }
+    if (!opening) throw invalid(`${path} is empty`);
+    if (/^\[\s*\{/.test(opening)) {
+      throw invalid(`${path} is a JSON array; expected one object on each line (jq -c '.[]')`);
+    }
+    const isJson = /\.(?:jsonl?|ndjson)$/i.test(path) || opening.startsWith('{');
+    yield* isJson ? jsonRows(head, rest) : csvRows(head, rest, columns, known);
+  } finally {
+    await rest.return(undefined);
+  }
+}
+
+/** Running out of heap would end the process without a word of advice. */
+function checkRoom(path: string, line: number): void {
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  if (used < MOST_OF_HEAP * limit) return;
+  const advice = `use a part of it, or set NODE_OPTIONS=--max-old-space-size=${4 * Math.round(limit / 2 ** 20)}`;
+  throw invalid(`the rows of ${path} fill the memory by line ${line}; ${advice}`);
 }
 
 /**
  * Reads JSON Lines, or CSV whose header has at least `columns`, and throws `INVALID_FILE` naming the bad rows by line.
- * `convert` may refuse a row by throwing.
+ * `convert` may refuse a row by throwing. `notify` is told of the columns that `schema` does not have.
  */
 export async function readRows<Schema extends z.ZodObject, Row>(
   path: string,
   columns: readonly string[],
   schema: Schema,
   convert: (fields: z.output<Schema>) => Row,
+  notify?: Notify,
 ): Promise<Row[]> {
-  const text = await readText(path);
-  if (!text.trim()) throw invalid(`${path} is empty`);
-  if (/^\s*\[\s*\{/.test(text))
-    throw invalid(`${path} is a JSON array; expected one object on each line (jq -c '.[]')`);
-  const lines = text.split(/\r*\n|\r/);
-  const isJson = /\.(?:jsonl?|ndjson)$/i.test(path) || /^\s*\{/.test(text);
-  const raw = isJson
-    ? lines.flatMap((line, at) => (line.trim() ? [jsonRow(line, at + 1)] : []))
-    : csvRows(lines, columns);
-
   const known = Object.keys(schema.shape);
+  const spellings = new Map(known.map((name) => [fieldName(name), name]));
+  const unused = new Set<string>();
+  const knownFields = (fields: object): object => {
+    const kept: Record<string, unknown> = {};
+    for (const [given, value] of Object.entries(fields)) {
+      if (value === null) continue;
+      const name = spellings.get(fieldName(given));
+      if (name) kept[name] = value;
+      else if (given && unused.size < MOST_UNUSED_SHOWN) unused.add(given);
+    }
+    return kept;
+  };
+
   const rows: Row[] = [];
   const faults: string[] = [];
-  for (const row of raw) {
+  let faultCount = 0;
+  for await (const row of rawRows(path, columns, known)) {
+    checkRoom(path, row.line);
     try {
       if ('fault' in row) throw new Error(row.fault);
-      const { data, error } = schema.safeParse(respell(row.fields, known), {
+      const { data, error } = schema.safeParse(knownFields(row.fields), {
         error: ({ input }) => (input === undefined ? 'missing' : undefined),
       });
       if (error) throw new Error(error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`).join('; '));
       rows.push(convert(data));
     } catch (error) {
-      faults.push(`line ${row.line}: ${printable(messageOf(error))}`);
+      if (++faultCount <= MOST_FAULTS_SHOWN) faults.push(`line ${row.line}: ${printable(messageOf(error))}`);
     }
   }
-  if (faults.length > 0) {
-    const more = faults.length > MOST_FAULTS_SHOWN ? [`and ${faults.length - MOST_FAULTS_SHOWN} more`] : [];
-    throw invalid([`cannot use ${path}:`, ...faults.slice(0, MOST_FAULTS_SHOWN), ...more].join('\n  '));
+  if (unused.size > 0) {
+    const names = printable([...unused].join(', '));
+    notify?.(`unused columns in ${path}: ${names}. Those that are read are ${known.join(', ')}`);
+  }
+  if (faultCount > 0) {
+    const more = faultCount > faults.length ? [`and ${faultCount - faults.length} more`] : [];
+    throw invalid([`cannot use ${path}:`, ...faults, ...more].join('\n  '));
   }
   if (rows.length === 0) throw invalid(`${path} has no rows under its header`);
   return rows;

@@ -25,10 +25,11 @@ async function embedAll(
   for (let start = 0; start < texts.length; start += BATCH) {
     progress('Embedding', start, texts.length);
     const batch = texts.slice(start, start + BATCH);
-    for (const [at, vector] of (await embeddings.embedBatch(batch)).entries()) {
-      if (vector) vectors.set(batch[at] as string, vector);
+    for (const [at, vector] of (await embeddings.embedEach(batch)).entries()) {
+      if (typeof vector === 'object') vectors.set(batch[at] as string, vector);
     }
   }
+  if (embeddings.degraded) throw new Error('it stopped answering');
   progress('Embedding', texts.length, texts.length);
   return vectors;
 }

@@ -28,6 +28,7 @@ describe('a file of pairs', () => {
     ['a title and empty rows', `sep=;\nMy pairs;;\n;;\n${csv(';')}\n;;\n\n`],
     ['other letter case', csv(',').replace('a,b,label', 'A,B,Label').replace('reuse', 'Reuse')],
     ['TRUE and 0 as labels', csv(',').replace('reuse', 'TRUE').replace('distinct', '0')],
+    ['1.0 and 0.0 as labels', csv(',').replace('reuse', '1.0').replace('distinct', '0.0')],
     ['a column of notes', csv(',').replace('label', 'label,note').replace('reuse', 'reuse,checked')],
     ['a line break in its last heading', csv(',').replace('label', 'label,"Notes\n(optional)"')],
     ['a line break in its first heading', csv(';').replace(/^(?=a;|"C|')/gm, '"Row\nno.";')],
@@ -46,6 +47,13 @@ describe('a file of pairs', () => {
     await expect(load('pairs.csv', 'a,b,label,"Notes\n(optional)"\nx,y,maybe')).rejects.toThrow('line 3: label');
   });
 
+  it('is read in pieces, wherever they cut its characters, cells and line ends', async () => {
+    const expected = Array.from({ length: 30_000 }, (_, n) => [`é😀${n}`, 'x\ny', true]);
+    const rows = expected.map(([a]) => `${a},"x\r\ny",1\r\n`).join('');
+    expect(textsOf(await load('pairs.csv', `a,b,label\r\n${rows}`))).toEqual(expected);
+    await expect(load('pairs.csv', `a,b,label\r\n${rows}x,y,maybe`)).rejects.toThrow('line 60002: label');
+  });
+
   it('keeps an apostrophe that guards nothing', async () => {
     expect(textsOf(await load('pairs.csv', "a,b,label\n'tis true,''=x,reuse"))).toEqual([["'tis true", "'=x", true]]);
   });
@@ -62,6 +70,8 @@ describe('a file of pairs', () => {
     ['pairs.csv', 'a,b,label\nx,y,reuse\n"x,y,reuse\nx,z,reuse', 'line 3: a quoted cell must end'],
     ['pairs.csv', 'first,second\nx,y', 'expected a header with the columns a, b, label'],
     ['pairs.csv', 'a,b,label,A\nx,y,reuse,z', 'two columns are named a'],
+    ['pairs.csv', 'a,b,label,group,Group\nx,y,reuse,1,2', 'two columns are named group'],
+    ['pairs.csv', 'a,b,label\nx,y,0.5', 'not "0.5"'],
     ['pairs.csv', 'a,b,label\n', 'has no rows'],
     ['pairs.csv', '', 'is empty'],
     ['pairs.csv', Buffer.from(csv(','), 'latin1'), 'is not UTF-8'],

@@ -1,10 +1,9 @@
-import { writeFile } from 'node:fs/promises';
 import { Command, InvalidArgumentError } from 'commander';
 import { VetocacheError } from '../../core/errors.js';
 import { without } from '../../core/json.js';
 import type { OperatingPoint } from '../../evaluate/calibrate/operating-point.js';
 import { GATE_FLAGS, givenOptions, readSettings, withSettings } from '../settings.js';
-import { type OutputFlags, outputFile, printReport, withOutputFlags } from './output.js';
+import { type OutputFlags, outputFile, printNotice, printReport, withOutputFlags, writeOutputFile } from './output.js';
 import { progressOnStderr } from './progress.js';
 
 const DEFAULT_CONFIG = 'vetocache.calibrated.json';
@@ -30,7 +29,7 @@ async function writeConfig(command: Command, { profile, minSimilarity }: Operati
   // A key given by flag or variable was kept out of files on purpose.
   const given = without(givenOptions(command), embedderKey === undefined ? [] : ['embedderKey']);
   const config = { ...given, embedder: readSettings(command).embedder, profile, minSimilarity };
-  await writeFile(out, `${JSON.stringify(config, null, 2)}\n`, { mode: 0o600 });
+  await writeOutputFile(out, `${JSON.stringify(config, null, 2)}\n`, 0o600);
   return out;
 }
 
@@ -42,7 +41,7 @@ async function run(flags: Flags, command: Command): Promise<void> {
   if (flags.profile === 'exact')
     throw new VetocacheError('INVALID_OPTIONS', 'the profile exact has nothing to calibrate');
   const { loadPairs } = await import('../../evaluate/pairs.js');
-  const pairs = await loadPairs(flags.pairs);
+  const pairs = await loadPairs(flags.pairs, printNotice);
   const { calibrate } = await import('../../evaluate/calibrate/calibrate.js');
   const { calibrationReport } = await import('../../evaluate/calibrate/report.js');
   const calibration = await calibrate(settings, pairs, flags, progressOnStderr());

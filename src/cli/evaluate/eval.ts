@@ -2,7 +2,7 @@ import { Command, Option } from 'commander';
 import type { ProxySettings } from '../../proxy/options.js';
 import { readSettings, withSettings } from '../settings.js';
 import { type AgentFlags, replayAgents, withAgentFlags } from './agents.js';
-import { type OutputFlags, printReport, withOutputFlags } from './output.js';
+import { type OutputFlags, printNotice, printReport, withOutputFlags } from './output.js';
 import { progressOnStderr } from './progress.js';
 import { REPLAY_SETTINGS, readTraffic, type TrafficFlags, withTrafficFlags } from './traffic.js';
 
@@ -17,7 +17,7 @@ async function replayTraffic(flags: Flags, settings: ProxySettings): Promise<voi
   const { Prices } = await import('../../evaluate/eval/prices.js');
   const [traffic, pairs, prices] = await Promise.all([
     readTraffic(flags, settings),
-    loadPairs(flags.pairs),
+    loadPairs(flags.pairs, printNotice),
     Prices.load(flags.prices),
   ]);
   const { evaluate } = await import('../../evaluate/eval/evaluate.js');
@@ -30,7 +30,7 @@ async function replayIntents(path: string, flags: Flags, settings: ProxySettings
   const { loadIntentSets } = await import('../../evaluate/intent-sets.js');
   const { evaluateIntents } = await import('../../evaluate/eval/intents.js');
   const { intentsReport } = await import('../../evaluate/eval/intents-report.js');
-  const evaluation = await evaluateIntents(settings, await loadIntentSets(path), progressOnStderr());
+  const evaluation = await evaluateIntents(settings, await loadIntentSets(path, printNotice), progressOnStderr());
   await printReport(flags, evaluation, intentsReport(evaluation));
 }
 

@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
-import { messageOf } from '../../core/errors.js';
+import { messageOf, VetocacheError } from '../../core/errors.js';
 import type { Report } from '../../evaluate/report/model.js';
 
 export interface OutputFlags {
@@ -22,6 +22,14 @@ export function outputFile(path: string): string {
   }
 }
 
+export async function writeOutputFile(path: string, text: string, mode?: number): Promise<void> {
+  await writeFile(path, text, { mode }).catch((cause) => {
+    throw new VetocacheError('INVALID_FILE', `cannot write ${path}: ${messageOf(cause)}`, { cause });
+  });
+}
+
+export const printNotice = (message: string): void => console.error(`vetocache: ${message}`);
+
 export function withOutputFlags(command: Command): Command {
   return command
     .option('--json', 'print the results as JSON instead of tables')
@@ -35,6 +43,6 @@ export async function printReport(flags: OutputFlags, results: unknown, report: 
   process.stdout.write(flags.json ? `${printableJson(results)}\n` : renderTerminal(report));
   if (flags.html === undefined) return;
   const { renderHtml } = await import('../../evaluate/report/html.js');
-  await writeFile(flags.html, renderHtml(report));
+  await writeOutputFile(flags.html, renderHtml(report));
   process.stderr.write(`Wrote ${flags.html}\n`);
 }

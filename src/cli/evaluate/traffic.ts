@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Traffic } from '../../evaluate/traffic/traffic.js';
 import type { ProxySettings } from '../../proxy/options.js';
 import { type FlagName, GATE_FLAGS } from '../settings.js';
+import { printNotice } from './output.js';
 
 const MOST_GENERATED = 1_000_000;
 
@@ -30,6 +31,6 @@ export function withTrafficFlags(command: Command): Command {
 }
 
 export async function readTraffic({ log, requests, seed }: TrafficFlags, settings: ProxySettings): Promise<Traffic> {
-  if (log !== undefined) return (await import('../../evaluate/traffic/log.js')).loadLog(log, settings.endUser.shared);
-  return (await import('../../evaluate/traffic/generate.js')).generateTraffic(requests, seed);
+  if (log === undefined) return (await import('../../evaluate/traffic/generate.js')).generateTraffic(requests, seed);
+  return (await import('../../evaluate/traffic/log.js')).loadLog(log, settings.endUser.shared, printNotice);
 }

@@ -3,7 +3,7 @@ import type { Usage } from '../../core/entry.js';
 import { messageOf, VetocacheError } from '../../core/errors.js';
 import { packagePath } from '../../core/package-path.js';
 import { parse } from '../../core/parse.js';
-import { readText } from '../rows.js';
+import { readText } from '../text-file.js';
 
 const MILLION = 1e6;
 const SNAPSHOT_DATE = /-\d{4}-?\d\d-?\d\d$/;

@@ -1,9 +1,18 @@
 import { z } from 'zod';
+import type { Notify } from '../../core/breaker.js';
 import { readRows } from '../rows.js';
 import { secondsOf, spanInWords } from './times.js';
 import { type ChatCall, sentOf, type Traffic } from './traffic.js';
 
 const scalar = z.union([z.string(), z.number()]).transform(String);
+// JSON rounds a longer number, which would merge two tenants or two keys.
+const name = z
+  .union([z.string(), z.number()])
+  .refine(
+    (given) => typeof given === 'string' || Math.abs(given) <= Number.MAX_SAFE_INTEGER,
+    'too long for a JSON number; put it in quotes',
+  )
+  .transform(String);
 // 1.000 may be one or a thousand, but 15.0 and 1.2E+03 are plain.
 const tokens = scalar
   .pipe(z.string().regex(/^\d+(?:\.00?|(?:\.\d+)?e\+?0?\d)?$/i, 'expected a whole number, without separators'))
@@ -17,11 +26,11 @@ const row = z.object({
   system: z.string().optional(),
   request: z.looseObject({ messages }).optional(),
   messages: messages.optional(),
-  tenant: scalar.default('default'),
+  tenant: name.default('default'),
   model: z.string().optional(),
   time: scalar.optional(),
-  key: scalar.optional(),
-  revision: scalar.optional(),
+  key: name.optional(),
+  revision: name.optional(),
   inputTokens: tokens,
   outputTokens: tokens,
 });
@@ -43,8 +52,8 @@ function callOf(fields: z.output<typeof row>): Omit<ChatCall, 'seconds'> & { tim
 }
 
 /** A row without a time comes a second after the one before it. */
-export async function loadLog(path: string, endUsersShare: boolean): Promise<Traffic> {
-  const calls = await readRows(path, ['prompt'], row, callOf);
+export async function loadLog(path: string, endUsersShare: boolean, notify?: Notify): Promise<Traffic> {
+  const calls = await readRows(path, ['prompt'], row, callOf, notify);
   let seconds = (calls.find(({ time }) => time !== undefined)?.time ?? 0) - 1;
   const timed = calls.map(({ time, ...call }) => {
     seconds = time ?? seconds + 1;

@@ -58,7 +58,7 @@ async function send(engine: Engine, requests: readonly Sent[], position: number,
   const answer = Promise.resolve({ payload: String(position), storable: true, content: '', usage: sent.usage });
   const resolution = await engine.resolver.resolve(query, policy, () => ({ live: undefined, answer }));
   const { reason } = resolution;
-  if (reason === 'overloaded')
+  if (reason === 'overloaded' || reason === 'internal_error')
     throw new VetocacheError('SEARCH_FAILED', 'a lookup failed, so the figures would be wrong');
   if (resolution.status === 'HIT') {
     const hit = { source: sourceOf(resolution.entry), similarity: resolution.similarity };

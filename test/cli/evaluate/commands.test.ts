@@ -1,6 +1,8 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { packagePath } from '../../../src/core/package-path.js';
 import { proxyOptions } from '../../../src/proxy/options.js';
@@ -39,6 +41,23 @@ describe('the evaluation commands', () => {
     const html = readFileSync(join(cwd, 'report.html'), 'utf8');
     expect(html).toContain('<svg');
     expect(html).not.toMatch(/NaN|undefined|<script|https?:/);
+  });
+
+  it.each([
+    ['sweep', '--log', 'log.csv', 'prompt,tenant_id,Model\nWhy?,acme,small', 'tenant_id.'],
+    ['calibrate', '--pairs', 'pairs.jsonl', '{"a":"x","b":"y","label":0,"Group ID":7}', 'Group ID.'],
+  ])('%s %s names the columns that it does not use', async (command, flag, name, content, unused) => {
+    const file = scratchFile(name, content);
+    expect((await vetocache([command, flag, file])).stderr).toContain(`unused columns in ${file}: ${unused}`);
+  });
+
+  it('end quietly, with their report written, when nobody reads their output', async () => {
+    const cwd = scratchFolder();
+    const args = ['explain', 'a', 'b', '--embedder', 'hashed', '--json', '--html', 'report.html'];
+    const child = spawn(process.execPath, [packagePath('dist', 'cli', 'main.js'), ...args], { cwd });
+    child.stdout.destroy();
+    const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
+    expect([code, stderr, readdirSync(cwd)]).toEqual([0, 'Wrote report.html\n', ['report.html']]);
   });
 
   it('explain prints the verdict and the differences', async () => {

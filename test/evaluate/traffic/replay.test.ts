@@ -97,6 +97,13 @@ describe('a replay', () => {
     expect([embedded.length, existsSync(store)]).toEqual([3, false]);
   });
 
+  it('goes on past a text that the embedder rejects', async () => {
+    const embed = (texts) => (texts.includes('Why?') ? Promise.reject(new Error('400')) : hashedEmbedder.embed(texts));
+    const embedder = { id: 'choosy', dimensions: 384, embed };
+    const reasons = await reasonsOf([{ prompt: 'Why?' }, ...ORDERS.slice(1, 3)], {}, { embedder });
+    expect(reasons).toEqual(['cold', 'cold', 'semantic']);
+  });
+
   it('stops when the embedder fails', async () => {
     const embedder = { id: 'broken', dimensions: 3, embed: () => Promise.reject(new Error('no quota')) };
     await expect(reasonsOf(ORDERS, {}, { embedder })).rejects.toThrow('the embedder broken failed: no quota');
@@ -115,6 +122,7 @@ describe('a log', () => {
   it.each([
     [{ text: 'Why?' }, 'line 2: expected exactly one of prompt, messages and request'],
     [{ prompt, time: '01/02/2026' }, 'line 2: time: expected'],
+    [{ prompt, tenant: 2 ** 60 }, 'line 2: tenant: too long for a JSON number'],
     [{ prompt, inputTokens: '1.234' }, 'line 2: inputTokens: expected a whole number'],
   ])('refuses %j', async (row, message) => {
     await expect(logOf([{ prompt }, row])).rejects.toThrow(message);

@@ -1,8 +1,9 @@
-import { readFile } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
+import { constants } from 'node:buffer';
+import { readFile, stat } from 'node:fs/promises';
 import { messageOf } from '../../../core/errors.js';
-import { textOf } from './text.js';
+import { readLines } from '../../text-file.js';
 
+const TOO_LARGE = "one JSON document may hold 512 MB; write a vector on each line (jq -c '.[]'), or use .npy";
 const VECTOR_FIELD = /^(?:values|.*(?:embedding|vector)s?)$/i;
 
 /** Looks through arrays and objects, as in a provider's reply or a database's export. Named fields go first. */
@@ -38,24 +39,23 @@ function isJson(text: string): boolean {
   }
 }
 
-/** Reads JSON Lines, or one JSON document. */
-export async function* jsonVectors(path: string, head: string): AsyncGenerator<[string, unknown[]]> {
-  if (!isJson(head.trimStart().split(/[\r\n]/, 1)[0] as string)) {
-    const text = new TextDecoder().decode(await readFile(path));
-    for (const [at, vector] of vectorsOf(text, 'as JSON').entries()) yield [`vector ${at + 1}`, vector];
-    return;
-  }
-  const input = textOf(path);
-  let line = 0;
-  try {
-    for await (const text of createInterface({ input, crlfDelay: Infinity })) {
-      line++;
-      const vectors = text.trim() ? vectorsOf(text, `line ${line}`) : [];
-      for (const [at, vector] of vectors.entries()) {
-        yield [vectors.length > 1 ? `line ${line}, vector ${at + 1}` : `line ${line}`, vector];
-      }
+async function* documentVectors(path: string): AsyncGenerator<[string, unknown[]]> {
+  if ((await stat(path)).size > constants.MAX_STRING_LENGTH) throw new Error(TOO_LARGE);
+  const text = new TextDecoder().decode(await readFile(path));
+  for (const [at, vector] of vectorsOf(text, 'as JSON').entries()) yield [`vector ${at + 1}`, vector];
+}
+
+/** Reads JSON Lines, or else, if the first line is no JSON by itself, one JSON document. */
+export async function* jsonVectors(path: string): AsyncGenerator<[string, unknown[]]> {
+  let [line, started] = [0, false];
+  for await (const text of readLines(path, { fatal: false })) {
+    line++;
+    if (!text.trim()) continue;
+    if (!started && !isJson(text)) return yield* documentVectors(path);
+    started = true;
+    const vectors = vectorsOf(text, `line ${line}`);
+    for (const [at, vector] of vectors.entries()) {
+      yield [vectors.length > 1 ? `line ${line}, vector ${at + 1}` : `line ${line}`, vector];
     }
-  } finally {
-    input.destroy();
   }
 }

@@ -21,7 +21,7 @@ async function candidatesIn(path: string, dimensions?: number): Promise<AsyncIte
   if (head.includes(0)) throw new Error(`its format is not one that bench reads; ${FORMATS}`);
   const text = new TextDecoder().decode(head);
   const isJson = ['.json', '.jsonl', '.ndjson'].includes(extension) || /^(?:.*\n)?\s*[[{]/.test(text);
-  return isJson ? jsonVectors(path, text) : tableVectors(path, text);
+  return isJson ? jsonVectors(path) : tableVectors(path, text);
 }
 
 /** The file's vectors, as far as the caller reads. Throws `INVALID_FILE`, naming the place of the first bad one. */
@@ -35,6 +35,7 @@ export async function* readVectors(path: string, rawDimensions?: number): AsyncG
       yield checkVector(numbers, dimensions, place).values;
     }
   } catch (cause) {
+    if (cause instanceof VetocacheError && cause.code === 'INVALID_FILE') throw cause;
     throw new VetocacheError('INVALID_FILE', `cannot use ${path}: ${printable(messageOf(cause))}`, { cause });
   }
 }
