@@ -26,7 +26,7 @@ const ADVICE: [RegExp, string][] = [
   ],
   [
     /^headers\./,
-    'This header must match. Send the same value, or take it out of `scopeHeaders` if it is listed there.',
+    'This header must match. If it changes no answer, add it to `ignoreHeaders`, or take it out of `scopeHeaders`.',
   ],
   [/^/, 'This field must match exactly. Send the same value each time, or leave it out.'],
 ];

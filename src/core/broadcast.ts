@@ -33,6 +33,11 @@ export class Broadcast<T> {
     return this.#first !== undefined;
   }
 
+  /** Lets the start go before the limit is reached. Readers that have begun read on. */
+  forgetStart(): void {
+    this.#first = undefined;
+  }
+
   async push(chunk: T, bytes: number): Promise<void> {
     while (this.#aheadOfEveryReader()) await this.#change();
     for (const reader of this.#readers) {

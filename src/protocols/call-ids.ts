@@ -1,5 +1,6 @@
 import { hash, randomUUID } from 'node:crypto';
 import { isObject, type JsonObject } from '../core/json.js';
+import { SIGNATURE_IN_ID } from './signatures.js';
 
 export type Rename = (id: string) => string;
 
@@ -15,12 +16,17 @@ const TRACED_ID = new RegExp(`("call_id"\\s*:\\s*"[^"\\\\]+)${TRACE}[0-9a-f]{${T
  */
 export function freshIds(traceable: boolean): Rename {
   const salt = randomUUID();
-  return (id) => {
+  const rename: Rename = (id) => {
     const random = hash('sha256', salt + id);
     const traced = id + TRACE + random.slice(0, TRACE_LENGTH);
     if (traceable) return traced.length <= LONGEST_ID ? traced : id;
     const prefix = /^[a-z]{1,12}[_-]/.exec(id)?.[0] ?? '';
     return prefix + random.slice(0, Math.max(SHORTEST_RANDOM_PART, id.length - prefix.length));
+  };
+  return (id) => {
+    const signedAt = id.indexOf(SIGNATURE_IN_ID);
+    if (signedAt < 0) return rename(id);
+    return traceable ? id : rename(id.slice(0, signedAt)) + id.slice(signedAt);
   };
 }
 

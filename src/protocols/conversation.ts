@@ -101,9 +101,6 @@ export const isAbsent = (value: unknown): value is null | undefined => value ===
 
 export const isTokenLimit = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) > 0;
 
-/** Whether an attachment's address points at something that can change while the request stays the same. */
-export const isRemote = (url: unknown): boolean => typeof url === 'string' && !url.startsWith('data:');
-
 export function presentFields(body: JsonObject, names: readonly string[]): JsonObject {
   const present: JsonObject = {};
   for (const name of names) if (!isAbsent(body[name])) present[name] = body[name];

@@ -1,9 +1,16 @@
-import { isObject, type JsonObject, objectsIn, without } from '../core/json.js';
+import { hash } from 'node:crypto';
+import { isObject, type JsonObject, without } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
 import { presentFields } from './conversation.js';
 import { OPENAI_END_USER_FIELDS } from './openai-fields.js';
 
 const MOST_INPUTS = 2048;
+/** Fields that are known to act on each input by itself. Any other, such as `late_chunking`, may join them. */
+const PER_INPUT_FIELDS = [
+  ...OPENAI_END_USER_FIELDS,
+  ...['model', 'dimensions', 'encoding_format', 'metadata', 'input_type', 'task', 'task_type', 'normalized'],
+  ...['truncate', 'truncation', 'truncate_prompt_tokens', 'output_dimension'],
+];
 
 /** A text, or its tokens. */
 export type Input = string | number[];
@@ -18,6 +25,8 @@ export interface EmbeddingsReading {
   fields: JsonObject;
   /** What an embedding depends on, besides its input. */
   context: JsonObject;
+  /** Present where an embedding may depend on the other inputs too: a digest of them all. */
+  batch: string | undefined;
   endUser: JsonObject;
   base64: boolean;
 }
@@ -35,8 +44,10 @@ export function readEmbeddings(body: JsonObject): EmbeddingsReading | { bypass: 
   if (!uniform || inputs.length === 0 || inputs.length > MOST_INPUTS || (format !== 'float' && format !== 'base64')) {
     return { bypass: 'unsupported' };
   }
+  const joined = Object.values(without(fields, PER_INPUT_FIELDS)).some((value) => value !== null);
   return {
     inputs,
+    batch: joined ? hash('sha256', JSON.stringify(inputs), 'base64url') : undefined,
     single: inputs !== input,
     fields,
     context: without(fields, ['encoding_format', ...OPENAI_END_USER_FIELDS]),
@@ -50,27 +61,33 @@ export interface Embedded {
   model: unknown;
   embedding: Embedding;
   tokens: number;
+  /** The other fields of its row, such as a sparse embedding. */
+  others?: JsonObject | undefined;
 }
 
-/** Nothing, unless the response has exactly one embedding for each input. */
-export function splitResponse(response: unknown, inputs: readonly Input[]): Embedded[] | undefined {
-  if (!isObject(response)) return undefined;
+/** Nothing, unless the row holds an embedding. */
+export function readRow(row: unknown): ({ index: unknown } & Pick<Embedded, 'embedding' | 'others'>) | undefined {
+  if (!isObject(row)) return undefined;
   // Servers that translate from protocol buffers leave out an index of 0.
-  const rows = objectsIn(response.data)
-    .map((row): JsonObject => ({ index: 0, ...row }))
-    .sort((a, b) => Number(a.index) - Number(b.index));
-  const whole = rows.every(({ index, embedding }, at) => index === at && (isText(embedding) || isNumbers(embedding)));
-  if (!whole || rows.length !== inputs.length) return undefined;
+  const { index = 0, embedding, object: _, ...others } = row;
+  if (!isText(embedding) && !isNumbers(embedding)) return undefined;
+  return { index, embedding, others: Object.keys(others).length > 0 ? others : undefined };
+}
 
-  // Only the total is reported, so it is shared out by length, in whole tokens that add up to it.
-  const counted = isObject(response.usage) ? response.usage.prompt_tokens : 0;
-  let tokensLeft = Number.isSafeInteger(counted) ? Math.max(0, counted as number) : 0;
+export function tokensUsed(usage: unknown): number {
+  const counted = isObject(usage) ? usage.prompt_tokens || usage.total_tokens : 0;
+  return Number.isSafeInteger(counted) ? Math.max(0, counted as number) : 0;
+}
+
+/** Only the total is reported, so it is shared out by length, in whole tokens that add up to it. */
+export function shareTokens(total: number, inputs: readonly Input[]): number[] {
+  let tokensLeft = total;
   let lengthLeft = inputs.reduce((sum, { length }) => sum + length, 0);
-  return inputs.map(({ length }, at) => {
+  return inputs.map(({ length }) => {
     const tokens = Math.round((tokensLeft * length) / lengthLeft);
     tokensLeft -= tokens;
     lengthLeft -= length;
-    return { model: response.model, embedding: rows[at]?.embedding as Embedding, tokens };
+    return tokens;
   });
 }
 
@@ -83,15 +100,20 @@ function encode(embedding: Embedding, base64: boolean): Embedding {
   return Array.from({ length: bytes.length >> 2 }, (_, at) => bytes.readFloatLE(at * 4));
 }
 
-/** The response for these stored payloads, in pieces, since a whole one can run to tens of megabytes. */
-export function* responseText(payloads: readonly string[], base64: boolean): Generator<string> {
+/** The response for these inputs, a row at a time, since a whole one can run to hundreds of megabytes. */
+export function* responseText(parts: readonly (() => Embedded)[], base64: boolean): Generator<string> {
   let model: unknown;
   let tokens = 0;
-  for (const [index, payload] of payloads.entries()) {
-    const part: Embedded = JSON.parse(payload);
+  for (const [index, read] of parts.entries()) {
+    const part = read();
     model ??= part.model;
     tokens += part.tokens;
-    const row = JSON.stringify({ object: 'embedding', index, embedding: encode(part.embedding, base64) });
+    const row = JSON.stringify({
+      object: 'embedding',
+      index,
+      embedding: encode(part.embedding, base64),
+      ...part.others,
+    });
     yield index === 0 ? `{"object":"list","data":[${row}` : `,${row}`;
   }
   yield `],${JSON.stringify({ model, usage: { prompt_tokens: tokens, total_tokens: tokens } }).slice(1)}`;

@@ -3,6 +3,7 @@ import type { Reason } from '../core/reasons.js';
 import type { Answer, Request, ToolCall } from '../core/request.js';
 import type { Rename } from './call-ids.js';
 import type { StreamEvent } from './events.js';
+import type { Stamp } from './stamp.js';
 import type { Vendor } from './vendor.js';
 
 /** How one caller wants an answer presented. It is no part of the key. */
@@ -13,6 +14,14 @@ export interface View {
   echo?: JsonObject;
   /** The provider keeps the response, so a later request may refer to it instead of repeating it. */
   heldByProvider?: boolean;
+}
+
+/** How a live stream came about. */
+export interface StreamSource {
+  /** Whether the request that upstream got asked for the stream's usage. */
+  usageAsked: boolean;
+  /** Present where another caller's request made the stream. */
+  stamp?: Stamp | undefined;
 }
 
 /** What a request body says, in the cache's terms. It is plain data, so that it can cross threads. */
@@ -63,11 +72,14 @@ export interface Protocol {
   readonly tools: ToolDialect;
   read(body: JsonObject, options: ReadOptions): Reading | { bypass: Reason };
   inspect(response: JsonObject): Omit<Answer, 'payload'>;
-  assembler(): Assembler;
-  /** Fits a live event to one caller; nothing hides it. `shared` means that another caller's request made it. */
-  relay(event: StreamEvent, view: View, shared: boolean): StreamEvent | undefined;
-  replayJson(payload: string, view: View): string;
-  replayStream(response: JsonObject, view: View): StreamEvent[];
+  /** `usageAsked` says whether the request that upstream got asked for the stream's usage. */
+  assembler(usageAsked: boolean): Assembler;
+  /** Whether an event begins or continues a tool call, or the text that the user sees. */
+  carries(event: JsonObject): 'call' | 'text' | undefined;
+  /** Fits a live event to one caller; nothing hides it. */
+  relay(event: StreamEvent, view: View, source: StreamSource): StreamEvent | undefined;
+  replayJson(payload: string, view: View, stamp: Stamp): string;
+  replayStream(response: JsonObject, view: View, stamp: Stamp): StreamEvent[];
   /** Tells a client, in a stream that has begun, that the rest will not come. */
   errorEvent(message: string): StreamEvent;
 }

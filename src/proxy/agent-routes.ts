@@ -48,11 +48,11 @@ function fromWire({ tool, side_effect: effect, args, result, resources }: z.outp
 const toWire = ({ tool, effect: side_effect, ...rest }: TrajectoryStep): object => ({ tool, side_effect, ...rest });
 
 function goalOf(
-  { settings }: ProxyContext,
+  { settings, keyedHeaders }: ProxyContext,
   { headers }: FastifyRequest,
   body: z.output<z.ZodObject<typeof common>>,
 ): Goal {
-  const caller = identifyCaller(headers, body.user ? { user: body.user } : {}, settings.principal, {
+  const caller = identifyCaller(keyedHeaders(headers), body.user ? { user: body.user } : {}, settings.principal, {
     ...settings,
     // Recorded results are one user's data, even where the operator shares answers.
     endUser: { ...settings.endUser, shared: false, required: false },
@@ -94,6 +94,13 @@ export function agentRoutes(app: FastifyInstance, context: ProxyContext): void {
     const body = parse(lookupBody, request.body, 'INVALID_REQUEST', 'lookup');
     const goal = { ...goalOf(context, request, body), replayExternalWrites: body.replay_external_writes };
     const startedAt = performance.now();
+    // These routes have no upstream to ask, so they go by what the others have heard.
+    if (context.access.credentials.rejectedAnywhere(goal.principal)) {
+      const decided = { id: randomUUID(), status: 'BYPASS', reason: 'credential_rejected' } as const;
+      engine.tally.decided(decided.status, decided.reason);
+      reply.headers(cacheHeaders(decided));
+      return { outcome: 'miss', steps: [], output: null, reason: decided.reason, executed: false, run: body.run };
+    }
     const found = await runs.lookup(goal, body.steps.map(fromWire), body.run);
     const { outcome, reason, steps, output = null, run, query, hit } = found;
     const status = outcome === 'miss' ? 'MISS' : 'HIT';

@@ -1,7 +1,9 @@
 import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import type { JsonObject } from '../core/json.js';
+import { type JsonObject, without } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
+import { routingTags } from '../protocols/openai-fields.js';
+import { CONTROL_HEADERS } from './controls.js';
 import type { ProxySettings } from './options.js';
 
 const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key', 'ocp-apim-subscription-key'];
@@ -17,11 +19,13 @@ const SCOPE_HEADERS = [
   'anthropic-user-profile-id',
 ];
 
+export const ACCOUNT_HEADERS = [...CREDENTIAL_HEADERS, ...SCOPE_HEADERS];
+
 type CallerSettings = Pick<ProxySettings, 'endUser' | 'scopeHeaders'>;
 
-/** Every header that `identifyCaller` reads. */
+/** The headers that are keyed whatever `ignoreHeaders` says. */
 export function callerHeaders({ endUser, scopeHeaders }: CallerSettings): string[] {
-  return [...CREDENTIAL_HEADERS, ...SCOPE_HEADERS, ...scopeHeaders, ...(endUser.header ? [endUser.header] : [])];
+  return [...ACCOUNT_HEADERS, ...scopeHeaders, ...(endUser.header ? [endUser.header] : [])];
 }
 
 export interface Caller {
@@ -35,13 +39,26 @@ export interface Caller {
 }
 
 /** A hash of the credential, which is all that the proxy keeps of it. */
-function principalOf(headers: IncomingHttpHeaders): string | undefined {
+export function principalOf(headers: IncomingHttpHeaders): string | undefined {
   const secrets: string[] = [];
   for (const name of CREDENTIAL_HEADERS) {
     const secret = headers[name]?.toString().replace(/^bearer(?: +|$)/i, '');
     if (secret && !secrets.includes(secret)) secrets.push(secret);
   }
   return secrets.length > 0 ? `key-${hash('sha256', secrets.join('\n')).slice(0, 32)}` : undefined;
+}
+
+/** Those of the keyed headers that must match as they are. The others name the caller or speak to the cache. */
+export function scopedHeaders(
+  keyedHeaders: IncomingHttpHeaders,
+  { endUser, scopeHeaders }: CallerSettings,
+): JsonObject {
+  const scoped: JsonObject = {};
+  for (const name in keyedHeaders) {
+    const readApart = CREDENTIAL_HEADERS.includes(name) || CONTROL_HEADERS.includes(name) || name === endUser.header;
+    if (!readApart || SCOPE_HEADERS.includes(name) || scopeHeaders.includes(name)) scoped[name] = keyedHeaders[name];
+  }
+  return scoped;
 }
 
 function nameOf({ user, safety_identifier, user_id, header }: JsonObject): string | undefined {
@@ -51,7 +68,7 @@ function nameOf({ user, safety_identifier, user_id, header }: JsonObject): strin
 }
 
 /**
- * Who is asking, or why that is not known well enough to cache. `endUserFields` come from the request's body, and
+ * Who is asking, or why that is not known well enough to cache. `headers` are the keyed ones, `endUserFields` come from the request's body, and
  * `keylessPrincipal` owns the requests that carry no credential.
  */
 export function identifyCaller(
@@ -65,11 +82,13 @@ export function identifyCaller(
 
   const { header, shared, required } = settings.endUser;
   const endUser = header && headers[header] ? { ...endUserFields, header: headers[header] } : endUserFields;
-  if (required && !Object.values(endUser).some(Boolean)) return { bypass: 'no_end_user' };
+  if (required && !Object.values(without(endUser, ['tags'])).some(Boolean)) return { bypass: 'no_end_user' };
 
-  const scoped: JsonObject = {};
-  for (const names of [SCOPE_HEADERS, settings.scopeHeaders]) {
-    for (const name of names) if (headers[name] !== undefined) scoped[name] = headers[name];
-  }
-  return { principal, headers: scoped, endUser: shared ? {} : endUser, endUserName: nameOf(endUser) };
+  return {
+    principal,
+    headers: scopedHeaders(headers, settings),
+    // Anthropic's `metadata` names the end user, but may hold a gateway's routing too.
+    endUser: shared ? (routingTags(endUser) ?? {}) : endUser,
+    endUserName: nameOf(endUser),
+  };
 }

@@ -1,10 +1,13 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { Service } from '../service.js';
+import type { Access } from './access.js';
+import type { DeletedResponses } from './deleted-responses.js';
 import type { Intake } from './intake.js';
 import type { Metrics } from './metrics.js';
 import type { ProxySettings } from './options.js';
 import type { Parser } from './parser.js';
 import type { Repeats } from './repeats.js';
+import type { StreamUsage } from './stream-usage.js';
 import type { Upstreams } from './upstreams.js';
 
 /** What the routes work with. */
@@ -12,6 +15,10 @@ export interface ProxyContext {
   readonly settings: ProxySettings;
   readonly service: Service;
   readonly upstreams: Upstreams;
+  readonly access: Access;
+  readonly deletedResponses: DeletedResponses;
+  readonly streamUsage: StreamUsage;
+  keyedHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders;
   readonly intake: Intake;
   readonly parser: Parser;
   readonly repeats: Repeats;
@@ -22,7 +29,7 @@ export interface ProxyContext {
 export interface Exchange {
   request: IncomingMessage;
   response: ServerResponse;
-  /** The only headers that the cache may act on: the caller's identity and controls. */
+  /** The only headers that the cache may act on: the caller's identity and controls, and those that must match. */
   keyedHeaders: IncomingHttpHeaders;
   /** The path and query. */
   target: string;

@@ -4,25 +4,10 @@ import { messageOf } from '../core/errors.js';
 import type { JsonObject } from '../core/json.js';
 import { freshIds, type Rename } from '../protocols/call-ids.js';
 import { formatEvent, jsonEvent, type StreamEvent } from '../protocols/events.js';
-import type { Protocol, View } from '../protocols/protocol.js';
-import type { Burst } from './model-call.js';
-
-/** A client that takes nothing for this long is dropped, so that it does not hold a stream for ever. */
-const STALL_MS = 60_000;
-
-/** Resolves when the client is ready for more, or has gone. */
-export async function write(response: ServerResponse, chunk: string | Buffer): Promise<void> {
-  if (response.destroyed || response.write(chunk)) return;
-  await new Promise<void>((resolve) => {
-    const stalled = setTimeout(() => response.destroy(), STALL_MS);
-    const done = (): void => {
-      clearTimeout(stalled);
-      response.off('drain', done).off('close', done);
-      resolve();
-    };
-    response.on('drain', done).on('close', done);
-  });
-}
+import type { Protocol, StreamSource, View } from '../protocols/protocol.js';
+import { Stamp } from '../protocols/stamp.js';
+import type { LiveStream } from './model-call.js';
+import { end, STALL_MS, write } from './writing.js';
 
 /** One caller of one API. */
 export class Delivery {
@@ -46,40 +31,70 @@ export class Delivery {
   replay(payload: string, headers: OutgoingHttpHeaders): void {
     const view = this.#view;
     const body = view.stream
-      ? this.#protocol.replayStream(JSON.parse(payload), view).map(formatEvent).join('')
-      : this.#protocol.replayJson(payload, view);
+      ? this.#protocol.replayStream(JSON.parse(payload), view, new Stamp()).map(formatEvent).join('')
+      : this.#protocol.replayJson(payload, view, new Stamp());
     headers['content-type'] = view.stream ? 'text/event-stream; charset=utf-8' : 'application/json';
     headers['content-length'] = Buffer.byteLength(body);
-    this.#response.writeHead(200, headers).end(body);
+    end(this.#response.writeHead(200, headers), body);
   }
 
-  /**
-   * Passes a live stream on. Its last event waits for `admitted`, so that a repeat sent at once is a hit.
-   * `shared` means that another caller's request made the stream.
-   */
-  async events(
-    bursts: Broadcast<Burst>,
-    headers: OutgoingHttpHeaders,
-    admitted: Promise<unknown>,
-    shared: boolean,
-  ): Promise<void> {
-    const response = this.#response;
+  /** Passes on the stream of this caller's own call. Its last event waits for `admitted`, so that a repeat sent at once is a hit. */
+  async events({ bursts, headers, usageAsked }: LiveStream, admitted: Promise<unknown>): Promise<void> {
     const reader = this.#readerOf(bursts);
-    response.writeHead(200, headers).flushHeaders();
+    this.#begin(headers);
     try {
       for await (const { events, last } of reader) {
         if (last) await admitted;
-        const fitted = events.flatMap(
-          (event) => this.#protocol.relay(shared ? this.#ownEvent(event) : event, this.#view, shared) ?? [],
-        );
-        if (fitted.length > 0) await write(response, fitted.map(formatEvent).join(''));
+        await this.#send(events, { usageAsked });
       }
-      response.end();
+      end(this.#response);
     } catch (error) {
-      // A clean end would hide the truncation from most clients.
-      const event = formatEvent(this.#protocol.errorEvent(`vetocache: ${messageOf(error)}`));
-      response.setTimeout(STALL_MS).write(event, () => response.destroy());
+      this.breakOff(error);
     }
+  }
+
+  /**
+   * Passes on the stream of another caller's call. Unless `mayCall`, nothing is sent before the first text, and a tool
+   * call in its place returns false: this caller then needs a call of its own.
+   */
+  async sharedEvents(stream: LiveStream, admitted: Promise<unknown>, mayCall: boolean): Promise<boolean> {
+    const { bursts, headers, usageAsked } = stream;
+    const source = { usageAsked, stamp: new Stamp() };
+    const held: StreamEvent[] = [];
+    let begun = mayCall;
+    try {
+      for await (const { events, last } of this.#readerOf(bursts)) {
+        const carried = mayCall ? [] : events.map(({ json }) => json && this.#protocol.carries(json));
+        if (carried.includes('call')) {
+          if (!begun) return false;
+          throw new Error(
+            'the call that this request shared went on to call a tool that was not offered; send it again',
+          );
+        }
+        this.#begin(headers);
+        begun ||= last || carried.includes('text') || !bursts.whole;
+        for (const event of events) held.push(event);
+        if (last) await admitted;
+        // While events are held back, a comment keeps the connection from looking idle.
+        await this.#send(
+          begun ? held.splice(0).map((event) => this.#ownEvent(event)) : [{ comment: 'waiting' }],
+          source,
+        );
+      }
+      await this.#send(held, source);
+      end(this.#response);
+    } catch (error) {
+      this.#begin(headers);
+      await this.#send(held, source);
+      this.breakOff(error);
+    }
+    return true;
+  }
+
+  /** Ends a stream that has begun. A clean end would hide the truncation from most clients. */
+  breakOff(error: unknown): void {
+    const event = formatEvent(this.#protocol.errorEvent(`vetocache: ${messageOf(error)}`));
+    this.#response.setTimeout(STALL_MS).write(event, () => this.#response.destroy());
   }
 
   /** Passes on a reply that is no stream. It is held back while it fits, so that a break can still be a 502. */
@@ -100,7 +115,16 @@ export class Delivery {
     await admitted;
     const rest = Buffer.concat(held);
     if (!response.headersSent) response.writeHead(status, { ...headers, 'content-length': rest.length });
-    response.end(rest);
+    end(response, rest);
+  }
+
+  #begin(headers: OutgoingHttpHeaders): void {
+    if (!this.#response.headersSent) this.#response.writeHead(200, headers).flushHeaders();
+  }
+
+  #send(events: StreamEvent[], source: StreamSource): Promise<void> {
+    const fitted = events.flatMap((event) => this.#protocol.relay(event, this.#view, source) ?? []);
+    return write(this.#response, fitted.map(formatEvent).join(''));
   }
 
   #ownEvent(event: StreamEvent): StreamEvent {

@@ -1,53 +1,48 @@
 import { randomUUID } from 'node:crypto';
-import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Flights } from '../cache/flights.js';
-import type { Decision, NoHit } from '../cache/pipeline.js';
+import type { NoHit } from '../cache/pipeline.js';
 import type { Policy } from '../cache/policy.js';
 import { digest, type Query } from '../cache/query.js';
-import { type EmbeddingsReading, type Input, responseText } from '../protocols/embeddings.js';
+import type { CallControls } from '../cache/resolver.js';
+import type { Entry } from '../core/entry.js';
+import type { Reason } from '../core/reasons.js';
+import { type Embedded, type Input, responseText } from '../protocols/embeddings.js';
 import { openai } from '../protocols/vendor.js';
-import { type Asked, queriesFor } from './cacheable.js';
+import type { Visit } from './access.js';
 import type { Exchange, ProxyContext } from './context.js';
-import { write } from './delivery.js';
+import { withoutCors } from './cors.js';
+import { Batch } from './embeddings-batch.js';
+import { counted, type Fetched, readFetched } from './embeddings-call.js';
 import { HttpError } from './errors.js';
-import { ageHeader, cacheHeaders, setHeaders } from './headers.js';
-import { bypass, relay } from './passthrough.js';
-import { joinChunks } from './shared-bytes.js';
+import { ageHeader, cacheHeaders, type Decided, setHeaders } from './headers.js';
+import { type Hold, overloaded } from './intake.js';
+import { noteBypass } from './passthrough.js';
+import { inSlices, SLICE_LENGTH } from './slices.js';
 import { askUpstream } from './upstream-reply.js';
-import { type Upstream, upstreamFailure } from './upstreams.js';
+import { upstreamFailure } from './upstreams.js';
+import { end, write, writeAll } from './writing.js';
 
-/** A batch may hold 2,048 inputs. Other requests get a turn after each slice of this many. */
-const SLICE_LENGTH = 32;
+/** What one input takes on the heap while its request is under way, beside its text. */
+const INPUT_HEAP_BYTES = 400;
 
-interface Wanted {
-  input: Input;
-  query: Query;
+/** A stored embedding, held outside the heap until it is sent. */
+type Found = Pick<Entry, 'createdAt' | 'usage'> & { payload: Buffer };
+
+interface Lookup {
+  /** The exact key of each input. */
+  keys: string[];
+  found: Map<string, Found>;
+  /** The first input's that was not found. */
+  miss: NoHit | undefined;
 }
 
-/** Upstream's reply, and its payloads by exact key if it holds one embedding for each input. */
-interface Fetched {
-  status: number;
-  headers: IncomingHttpHeaders;
-  bytes: Buffer;
-  payloads: Map<string, string> | undefined;
-}
-
-async function inSlices<Item, Result>(
-  items: readonly Item[],
-  work: (item: Item, at: number) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  for (let start = 0; start < items.length; start += SLICE_LENGTH) {
-    if (start > 0) await nextTurn();
-    const slice = items.slice(start, start + SLICE_LENGTH);
-    results.push(...(await Promise.all(slice.map((item, at) => work(item, start + at)))));
-  }
-  return results;
-}
-
-function askedFor({ inputs, context }: EmbeddingsReading): Asked[] {
-  return inputs.map((input) => ({ prompt: String(input), context: [typeof input, context], exactOnly: true }));
+/** What the callers who share one call have in common. */
+interface Shared {
+  /** The shortest that any of them has asked for. */
+  ttl: number;
+  hold: Hold;
 }
 
 async function send(response: ServerResponse, headers: OutgoingHttpHeaders, pieces: Iterable<string>): Promise<void> {
@@ -55,15 +50,24 @@ async function send(response: ServerResponse, headers: OutgoingHttpHeaders, piec
   let written = 0;
   for (const piece of pieces) {
     await write(response, piece);
+    if (response.destroyed) return;
     if (++written % SLICE_LENGTH === 0) await nextTurn();
   }
-  response.end();
+  end(response);
+}
+
+/** Lets go of each chunk as it is passed on. */
+async function* drained({ chunks, unread }: Fetched, hold: Hold): AsyncGenerator<Buffer> {
+  for (let chunk = chunks.shift(); chunk; chunk = chunks.shift()) yield chunk;
+  hold.release();
+  if (unread) yield* unread;
 }
 
 /** `/v1/embeddings`. Each input is its own entry, served on an exact repeat only, and upstream gets the rest. */
 export class EmbeddingsRoute {
   readonly #context: ProxyContext;
   readonly #flights = new Flights<Fetched>();
+  readonly #shared = new WeakMap<Promise<Fetched>, Shared>();
   readonly #policy: Policy;
 
   constructor(context: ProxyContext) {
@@ -80,111 +84,199 @@ export class EmbeddingsRoute {
   }
 
   async serve(exchange: Exchange): Promise<void> {
+    const bytes = await this.#context.intake.readBody(exchange.request, exchange.response);
+    const unanswered = await this.#answer(exchange, bytes);
+    if (unanswered) await this.#streamThrough(unanswered, bytes);
+  }
+
+  /** Returns the visit, if upstream must be given the request as it came. */
+  async #answer(exchange: Exchange, bytes: Buffer): Promise<Visit | undefined> {
     const context = this.#context;
-    const bytes = await context.intake.readBody(exchange.request, exchange.response);
+    const { access, intake } = context;
     const parsed = await context.parser.run('embeddingsRequest', { bytes });
     if ('invalid' in parsed) throw new HttpError(400, 'invalid_json', parsed.invalid);
 
     const { model, reading } = parsed;
     const upstream = context.upstreams.choose(openai, exchange.deployment ?? model);
-    if (context.settings.mode === 'shadow') return bypass(context, exchange, upstream, 'shadow', bytes);
-    if ('bypass' in reading) return bypass(context, exchange, upstream, reading.bypass, bytes);
-    const queries = queriesFor(context, exchange, upstream, {
-      model,
-      endUser: reading.endUser,
-      asked: askedFor(reading),
-    });
-    if ('bypass' in queries) return bypass(context, exchange, upstream, queries.bypass, bytes);
-    const wanted = reading.inputs.map((input, at) => ({ input, query: queries[at] as Query }));
-    // A reply to part of a batch that cannot be merged would mislead: an error, for one, names inputs by position.
-    if (!(await this.#answer(exchange, upstream, reading, wanted))) await relay(context, exchange, upstream, bytes);
+    const visit = { exchange, upstream, credential: access.credentials.of(exchange.keyedHeaders, upstream) };
+    const bypass = (reason: Reason): Visit => {
+      noteBypass(context, exchange, reason);
+      return visit;
+    };
+    if (context.settings.mode === 'shadow') return bypass('shadow');
+    if ('bypass' in reading) return bypass(reading.bypass);
+    const batch = new Batch(context, visit, model, reading);
+    const first = batch.first();
+    if ('bypass' in first) return bypass(first.bypass);
+
+    const forKeys = intake.holdFor(exchange.response, 'request');
+    const forHits = intake.holdFor(exchange.response, 'reply');
+    try {
+      if (!forKeys.take(0, reading.inputs.length * INPUT_HEAP_BYTES)) throw overloaded('maxBufferedBytes');
+      if (access.isRejected(visit)) return bypass('credential_rejected');
+      const lookup = await this.#lookUp(batch, forHits);
+      if (!lookup) return bypass('overloaded');
+      // With a miss among the inputs, upstream sees the key anyway.
+      if (!lookup.miss && access.needsCheck(visit)) await access.check(visit);
+      if (access.isRejected(visit)) return bypass('credential_rejected');
+      return (await this.#complete(batch, first, lookup)) ? undefined : visit;
+    } finally {
+      forKeys.release();
+      forHits.release();
+    }
   }
 
-  /** Returns false if upstream must be given the whole request after all. */
-  async #answer(
-    exchange: Exchange,
-    upstream: Upstream,
-    reading: EmbeddingsReading,
-    wanted: Wanted[],
-  ): Promise<boolean> {
-    const { response } = exchange;
-    const { pipeline, tally } = this.#context.service.engine;
-    const decisions: Decision[] = await inSlices(wanted, ({ query }) => pipeline.lookupExact(query, this.#policy));
-    const hits = decisions.flatMap((decision) => (decision.status === 'HIT' ? decision.entry : []));
-    const payloads = new Map(hits.map(({ exactKey, payload }) => [exactKey, payload]));
-    const miss = decisions.find((decision): decision is NoHit => decision.status !== 'HIT');
+  /** Nothing, if there is no room to hold what is found. */
+  async #lookUp(batch: Batch, hold: Hold): Promise<Lookup | undefined> {
+    const { pipeline } = this.#context.service.engine;
+    const found = new Map<string, Found>();
+    let miss: NoHit | undefined;
+    let room = true;
+    const keys = await inSlices(batch.reading.inputs, async (_input, position) => {
+      if (!room) return '';
+      const query = batch.queryAt(position);
+      const decision = await pipeline.lookupExact(query, this.#policy);
+      if (decision.status !== 'HIT') miss ??= decision;
+      else if (room && hold.take(decision.entry.payload.length)) {
+        const { payload, createdAt, usage } = decision.entry;
+        found.set(query.exactKey, { payload: Buffer.from(payload), createdAt, usage });
+      } else {
+        room = false;
+        found.clear();
+        hold.release();
+      }
+      return query.exactKey;
+    });
+    // Where the inputs bear on each other, upstream must see them all again.
+    if (miss && batch.reading.batch !== undefined) found.clear();
+    return room ? { keys, found, miss } : undefined;
+  }
+
+  /** Fetches what is missing, and answers. Returns false if upstream must be given the whole request after all. */
+  async #complete(batch: Batch, first: Query, { keys, found, miss }: Lookup): Promise<boolean> {
+    const { visit, reading } = batch;
+    const { response, request } = visit.exchange;
+    const { access, service } = this.#context;
+    const { tally } = service.engine;
+    const hits = keys.flatMap((key) => found.get(key) ?? []);
+    const parts = new Map<string, () => Embedded>();
+    for (const [key, { payload }] of found) parts.set(key, () => JSON.parse(payload.toString()));
     let headers: OutgoingHttpHeaders;
 
-    if (miss) {
-      const missing = new Map(wanted.map((one) => [one.query.exactKey, one]));
-      for (const key of payloads.keys()) missing.delete(key);
-      const fetched = await this.#share(exchange, upstream, reading, [...missing.values()], miss);
-      if (!fetched.payloads) {
-        if (missing.size < wanted.length && [200, 400].includes(fetched.status)) return false;
-        response.writeHead(fetched.status, fetched.headers).end(fetched.bytes);
-        return true;
-      }
-      for (const [key, payload] of fetched.payloads) payloads.set(key, payload);
-      headers = fetched.headers;
-    } else {
+    if (!miss) {
       tally.decided('HIT', 'exact');
       const age = ageHeader(Math.min(...hits.map(({ createdAt }) => createdAt)));
-      headers = { ...cacheHeaders({ id: randomUUID(), status: 'HIT', reason: 'exact', similarity: 1 }), age };
+      const decided = cacheHeaders({ id: randomUUID(), status: 'HIT', reason: 'exact', similarity: 1 });
+      headers = { ...decided, ...access.corsHeaders(visit), age };
+    } else if (found.size === 0 && (first.request.noStore || miss.reason === 'store_unavailable')) {
+      this.#note(response, miss);
+      return false;
+    } else {
+      const missing = new Map(keys.flatMap((key, position) => (found.has(key) ? [] : [[key, position] as const])));
+      const { result, leader, hold } = this.#share(batch, first, missing, miss);
+      const fetched = await result;
+      const whole = missing.size === keys.length;
+      if (fetched.unread) {
+        if (leader && whole) await this.#pass(response, fetched, drained(fetched, hold));
+        else if (leader) fetched.unread.destroy();
+        return leader && whole;
+      }
+      if (!fetched.parts) {
+        // A reply to part of a batch that cannot be merged would mislead: an error, for one, names inputs by position.
+        if (!whole && [200, 400].includes(fetched.status)) return false;
+        end(response.writeHead(fetched.status, fetched.headers), Buffer.concat(fetched.chunks));
+        return true;
+      }
+      for (const [at, key] of [...missing.keys()].entries()) parts.set(key, fetched.parts[at] as () => Embedded);
+      const foreign = !leader && request.headers.origin !== undefined;
+      if (foreign && !access.corsHeaders(visit)) await access.check(visit);
+      headers = foreign ? { ...withoutCors(fetched.headers), ...access.corsHeaders(visit) } : fetched.headers;
     }
     for (const { usage } of hits) tally.saved(usage);
-    const inOrder = wanted.map(({ query }) => payloads.get(query.exactKey) as string);
+    const inOrder = keys.map((key) => parts.get(key) as () => Embedded);
     await send(response, headers, responseText(inOrder, reading.base64));
     return true;
   }
 
-  /** Fetches the missing inputs, in one call with any other request that lacks the very same. */
+  /** Fetches the missing inputs, given by key and position, in one call with any other request that lacks the very same. */
   #share(
-    exchange: Exchange,
-    upstream: Upstream,
-    reading: EmbeddingsReading,
-    missing: Wanted[],
+    batch: Batch,
+    first: Query,
+    missing: Map<string, number>,
     miss: NoHit,
-  ): Promise<Fetched> {
-    const { settings, service } = this.#context;
-    const { noCache, noStore, tags } = (missing[0] as Wanted).query.request;
-    const keys = missing.map(({ query }) => query.exactKey);
-    const key = settings.singleFlight && !noCache ? digest(JSON.stringify([keys, noStore, tags])) : undefined;
-    const seat = this.#flights.board(key, (signal, close) =>
-      this.#fetch(exchange, upstream, reading, missing, signal).finally(close),
-    );
-    const { status, reason } = seat.leader ? miss : ({ status: 'COALESCED', reason: 'in_flight' } as const);
-    service.engine.tally.decided(status, reason);
-    setHeaders(exchange.response, cacheHeaders({ id: randomUUID(), status, reason }));
-    exchange.response.on('close', seat.leave);
-    return seat.result;
+  ): { result: Promise<Fetched>; leader: boolean; hold: Hold } {
+    const { settings, service, intake } = this.#context;
+    const { response } = batch.visit.exchange;
+    const { noCache, noStore, tags, ttl = settings.ttl } = first.request;
+    const alike = [[...missing.keys()], noStore, tags, service.engine.entries.epoch];
+    const key = settings.singleFlight && !noCache ? digest(JSON.stringify(alike)) : undefined;
+    const own: Shared = { ttl, hold: intake.hold('reply') };
+    const { result, leader, leave } = this.#flights.board(key, (signal, close) => {
+      // The signal fires when the last caller's response has ended.
+      signal.addEventListener('abort', own.hold.release);
+      return this.#fetch(batch, [...missing.values()], own, { signal, closeToJoiners: close }).finally(() => {
+        if (signal.aborted) own.hold.release();
+      });
+    });
+    const shared = this.#shared.get(result) ?? own;
+    this.#shared.set(result, shared);
+    shared.ttl = Math.min(shared.ttl, ttl);
+    this.#note(response, leader ? miss : { status: 'COALESCED', reason: 'in_flight' });
+    if (response.destroyed) leave();
+    else response.on('close', leave);
+    return { result, leader, hold: shared.hold };
   }
 
-  async #fetch(
-    exchange: Exchange,
-    upstream: Upstream,
-    reading: EmbeddingsReading,
-    missing: Wanted[],
-    signal: AbortSignal,
-  ): Promise<Fetched> {
-    const { upstreams, parser, service } = this.#context;
-    const { pipeline, entries, tally } = service.engine;
+  async #fetch(batch: Batch, positions: number[], shared: Shared, controls: CallControls): Promise<Fetched> {
+    const { visit, reading } = batch;
+    const { pipeline, entries, tally } = this.#context.service.engine;
     const admission = { epoch: entries.epoch };
-    const inputs = missing.map(({ input }) => input);
+    const inputs = positions.map((position) => reading.inputs[position] as Input);
     const asked = Buffer.from(JSON.stringify({ ...reading.fields, input: reading.single ? inputs[0] : inputs }));
     tally.calledUpstream();
-    const { status, headers, body } = await askUpstream(upstreams, upstream, exchange, asked, signal);
-    const bytes = await body.toArray().then(joinChunks, (cause) => Promise.reject(upstreamFailure(upstream, cause)));
-    const parts = status === 200 ? await parser.run('embeddingsResponse', { bytes, inputs }) : undefined;
-    if (!parts) return { status, headers, bytes, payloads: undefined };
-
-    const payloads = new Map<string, string>();
-    await inSlices(parts, ({ payload, tokens }, at) => {
-      const { query } = missing[at] as Wanted;
-      const usage = { inputTokens: tokens, outputTokens: 0 };
-      payloads.set(query.exactKey, payload);
-      tally.spent(usage);
-      return pipeline.admit(query, this.#policy, { payload, storable: true, usage }, admission);
+    const reply = await askUpstream(this.#context, visit, asked, controls.signal);
+    const fetched = await readFetched(reply, inputs, shared.hold).catch((cause) => {
+      throw upstreamFailure(visit.upstream, cause);
     });
-    return { status, headers, bytes, payloads };
+    // From here on the lifetime is fixed.
+    controls.closeToJoiners();
+    await inSlices(fetched.parts ?? [], (read, at) => {
+      const part = read();
+      const query = batch.queryAt(positions[at] as number);
+      query.request.ttl = shared.ttl;
+      const usage = { inputTokens: part.tokens, outputTokens: 0 };
+      tally.spent(usage);
+      return pipeline.admit(query, this.#policy, { payload: JSON.stringify(part), storable: true, usage }, admission);
+    });
+    return fetched;
+  }
+
+  /** Nothing of the reply is held, or stored. */
+  async #streamThrough(visit: Visit, bytes: Buffer): Promise<void> {
+    const { response } = visit.exchange;
+    if (response.destroyed) return;
+    const abort = new AbortController();
+    response.on('close', () => abort.abort());
+    this.#context.service.engine.tally.calledUpstream();
+    const reply = await askUpstream(this.#context, visit, bytes, abort.signal);
+    await this.#pass(response, reply, reply.body);
+  }
+
+  #pass(
+    response: ServerResponse,
+    head: Pick<Fetched, 'status' | 'headers'>,
+    body: AsyncIterable<Buffer>,
+  ): Promise<void> {
+    const { tally } = this.#context.service.engine;
+    response.writeHead(head.status, head.headers);
+    return writeAll(
+      response,
+      counted(body, (inputTokens) => tally.spent({ inputTokens, outputTokens: 0 })),
+    );
+  }
+
+  #note(response: ServerResponse, { status, reason }: Pick<Decided, 'status' | 'reason'>): void {
+    this.#context.service.engine.tally.decided(status, reason);
+    setHeaders(response, cacheHeaders({ id: randomUUID(), status, reason }));
   }
 }

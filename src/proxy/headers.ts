@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerResponse } from 'n
 import type { Reason, Status } from '../core/reasons.js';
 
 /** These describe one connection, or speak to this cache. */
-const NOT_FORWARDED =
+export const NOT_FORWARDED =
   /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|host|expect|alt-svc|age|x-cache(?:-.*)?)$/;
 
 /** For a body that the proxy has decoded, or may rewrite. */
@@ -16,12 +16,6 @@ export function forwardedHeaders(headers: IncomingHttpHeaders, dropped: readonly
   const isKept = (name: string): boolean =>
     !NOT_FORWARDED.test(name) && !dropped.includes(name) && !hopByHop.includes(name);
   return Object.fromEntries(Object.entries(headers).filter(([name]) => isKept(name)));
-}
-
-export function pickHeaders(headers: IncomingHttpHeaders, names: ReadonlySet<string>): IncomingHttpHeaders {
-  const picked: IncomingHttpHeaders = {};
-  for (const name in headers) if (names.has(name)) picked[name] = headers[name];
-  return picked;
 }
 
 export interface Decided {
@@ -43,5 +37,6 @@ export function ageHeader(createdAt: number): string {
 
 /** Headers set ahead go out with whatever follows, be it upstream's answer or the proxy's own error. */
 export function setHeaders(response: ServerResponse, headers: OutgoingHttpHeaders): void {
+  if (response.headersSent) return;
   for (const [name, value] of Object.entries(headers)) if (value !== undefined) response.setHeader(name, value);
 }

@@ -1,19 +1,37 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { getHeapStatistics } from 'node:v8';
 import { decoded } from './content-encoding.js';
 import { HttpError } from './errors.js';
 import type { ProxySettings } from './options.js';
-import { joinChunks } from './shared-bytes.js';
+import { joinChunks, LARGE_BODY_BYTES, MOST_CHARACTERS_KEYED } from './shared-bytes.js';
 
 type Limits = Pick<ProxySettings, 'maxBodyBytes' | 'maxBufferedBytes' | 'maxConcurrentRequests'>;
 
-const overloaded = (limit: keyof Limits): HttpError =>
+/** What is parsed lies on the JavaScript heap, and takes a few times its size there. */
+const HEAP_SHARE = 0.25;
+/** Large replies may fill only this share of a limit, so that requests and small replies still have room. */
+const REPLY_SHARE = 0.5;
+/** `maxConcurrentRequests` bounds what is this small, so it is never refused for the heap's sake. */
+const SMALL_BYTES = 16 * 1024;
+
+/** Memory that one request or reply has been granted. */
+export interface Hold {
+  /** Takes nothing, and returns false, where there is no room. `heapBytes` is for what is parsed. */
+  take(bytes: number, heapBytes?: number): boolean;
+  /** Gives it all back. */
+  release(): void;
+}
+
+export const overloaded = (limit: keyof Limits): HttpError =>
   new HttpError(503, 'overloaded', `too much is under way (${limit}); try again shortly`);
 
-/** Bounds the requests under way and the bodies that they hold. Past a limit, a request is refused at once. */
+/** Bounds the requests under way and the bodies and replies that they hold. Past a limit, a request is refused at once. */
 export class Intake {
   readonly #limits: Limits;
   #requests = 0;
   #bytes = 0;
+  #heapBytes = 0;
+  readonly #mostHeapBytes = getHeapStatistics().heap_size_limit * HEAP_SHARE;
   readonly #arrived: (() => void)[] = [];
 
   constructor(limits: Limits) {
@@ -26,9 +44,40 @@ export class Intake {
     response.on('close', () => this.#requests--);
   }
 
+  hold(kind: 'request' | 'reply'): Hold {
+    const mostBytes = Math.max(this.#limits.maxBufferedBytes, this.#limits.maxBodyBytes);
+    let [held, heldOnHeap] = [0, 0];
+    return {
+      take: (bytes, heapBytes = 0) => {
+        const share =
+          kind === 'reply' && Math.max(held + bytes, heldOnHeap + heapBytes) > LARGE_BODY_BYTES ? REPLY_SHARE : 1;
+        if (bytes > 0 && this.#bytes + bytes > mostBytes * share) return false;
+        const large = heapBytes > 0 && heldOnHeap + heapBytes > SMALL_BYTES;
+        if (large && this.#heapBytes + heapBytes > this.#mostHeapBytes * share) return false;
+        held += bytes;
+        heldOnHeap += heapBytes;
+        this.#bytes += bytes;
+        this.#heapBytes += heapBytes;
+        return true;
+      },
+      release: () => {
+        this.#bytes -= held;
+        this.#heapBytes -= heldOnHeap;
+        [held, heldOnHeap] = [0, 0];
+      },
+    };
+  }
+
+  /** A hold that ends with the response, if not before. */
+  holdFor(response: ServerResponse, kind: 'request' | 'reply'): Hold {
+    const hold = this.hold(kind);
+    response.on('close', hold.release);
+    return { take: (bytes, heapBytes) => response.destroyed || hold.take(bytes, heapBytes), release: hold.release };
+  }
+
   /** The whole body, decoded. It counts against the limits until the response ends. */
   readBody(request: IncomingMessage, response: ServerResponse): Promise<Buffer> {
-    const { maxBodyBytes, maxBufferedBytes } = this.#limits;
+    const { maxBodyBytes } = this.#limits;
     const tooLarge = (): HttpError =>
       new HttpError(413, 'request_too_large', `the request body is over the limit of ${maxBodyBytes} bytes`);
 
@@ -39,14 +88,11 @@ export class Intake {
 
       const chunks: Buffer[] = [];
       let held = 0;
-      const release = (): void => {
-        this.#bytes -= held;
-        held = 0;
-      };
+      const hold = this.holdFor(response, 'request');
       const refuse = (error: HttpError): void => {
         source.off('data', take);
         chunks.length = 0;
-        release();
+        hold.release();
         request.unpipe();
         if (source !== request) source.destroy();
         // Most clients send their whole body before they read the answer.
@@ -56,11 +102,10 @@ export class Intake {
       const take = (chunk: Buffer): void => {
         chunks.push(chunk);
         held += chunk.length;
-        this.#bytes += chunk.length;
         if (held > maxBodyBytes) refuse(tooLarge());
-        else if (this.#bytes > Math.max(maxBufferedBytes, maxBodyBytes)) refuse(overloaded('maxBufferedBytes'));
+        else if (!hold.take(chunk.length, held > MOST_CHARACTERS_KEYED ? 0 : chunk.length))
+          refuse(overloaded('maxBufferedBytes'));
       };
-      response.on('close', release);
       source.on('data', take);
       source.on('end', () => this.#atEndOfTurn(() => resolve(joinChunks(chunks.splice(0)))));
       source.on('error', ({ message }) => refuse(new HttpError(400, 'invalid_body', `unreadable body: ${message}`)));

@@ -7,9 +7,13 @@ import { type Answer, NO_ANSWER } from '../core/request.js';
 import { eventReader, type StreamEvent } from '../protocols/events.js';
 import type { Protocol } from '../protocols/protocol.js';
 import type { HttpError } from './errors.js';
-import type { UpstreamReply } from './upstream-reply.js';
+import type { Hold } from './intake.js';
+import { LARGE_BODY_BYTES } from './shared-bytes.js';
+import type { ModelReply } from './stream-usage.js';
 
 const BLANK_LINE = Buffer.from('\n\n');
+/** An event is held as text, parsed, and assembled. */
+const HEAP_COPIES = 3;
 
 /** The events that arrived together. The one that ends the stream comes alone, as `last`. */
 export interface Burst {
@@ -17,21 +21,27 @@ export interface Burst {
   last: boolean;
 }
 
+interface ReplyHead {
+  status: number;
+  headers: IncomingHttpHeaders;
+}
+
+export type LiveStream = ReplyHead & { bursts: Broadcast<Burst>; usageAsked: boolean };
+
 /** Upstream's reply, for every caller that shares it. A body that breaks off fails with an `HttpError`. */
-export type LiveReply = { status: number; headers: IncomingHttpHeaders } & (
-  | { bursts: Broadcast<Burst> }
-  | { bytes: Broadcast<Buffer> }
-);
+export type LiveReply = LiveStream | (ReplyHead & { bytes: Broadcast<Buffer> });
 
 interface CallSettings {
   protocol: Protocol;
   /** The most of one reply that is held in memory. */
   limitBytes: number;
-  ask(signal: AbortSignal): Promise<UpstreamReply>;
+  /** Counts a large reply against the limit on all that is held. */
+  hold: Hold;
+  ask(signal: AbortSignal): Promise<ModelReply>;
   failure(cause: unknown): HttpError;
 }
 
-type Pump = Pick<CallSettings, 'protocol' | 'limitBytes'> & Pick<CallControls, 'closeToJoiners'>;
+type Pump = Pick<CallSettings, 'protocol' | 'limitBytes' | 'hold'> & Pick<CallControls, 'closeToJoiners'>;
 
 /** Ends with `undefined`, the cue to supply the blank line that some servers leave off their last event. */
 async function* chunksOf(body: Readable): AsyncGenerator<Buffer | undefined> {
@@ -39,16 +49,29 @@ async function* chunksOf(body: Readable): AsyncGenerator<Buffer | undefined> {
   yield undefined;
 }
 
-async function pumpEvents(body: Readable, bursts: Broadcast<Burst>, pump: Pump): Promise<Answer> {
+/** Returns a function to call with each chunk's length. A reply that there is no room to keep only passes through. */
+function keeper(broadcast: Broadcast<Burst> | Broadcast<Buffer>, hold: Hold): (bytes: number) => void {
+  let total = 0;
+  return (bytes) => {
+    total += bytes;
+    if (broadcast.whole && (total <= LARGE_BODY_BYTES || hold.take(bytes, HEAP_COPIES * bytes))) return;
+    broadcast.forgetStart();
+    hold.release();
+  };
+}
+
+async function pumpEvents({ body, usageAsked }: ModelReply, bursts: Broadcast<Burst>, pump: Pump): Promise<Answer> {
   const { protocol, limitBytes, closeToJoiners } = pump;
   const read = eventReader(limitBytes);
-  let assembler = protocol.assembler();
+  const keep = keeper(bursts, pump.hold);
+  let assembler = protocol.assembler(usageAsked);
   for await (const bytes of chunksOf(body)) {
     const events = read(bytes ?? BLANK_LINE);
     const end = events.findIndex((event) => assembler.add(event));
     // What was left over is half an event, which no client could parse.
     if (!bytes && end < 0) break;
     await bursts.push({ events: end < 0 ? events : events.slice(0, end), last: false }, bytes?.length ?? 0);
+    keep(bytes?.length ?? 0);
     if (end >= 0) {
       await bursts.push({ events: events.slice(end, end + 1), last: true }, 0);
       const response = bursts.whole ? assembler.response() : undefined;
@@ -57,18 +80,22 @@ async function pumpEvents(body: Readable, bursts: Broadcast<Burst>, pump: Pump):
     if (bursts.whole) continue;
     closeToJoiners();
     // Too long to keep: from here on, an assembler only watches for the end.
-    assembler = protocol.assembler();
+    assembler = protocol.assembler(usageAsked);
   }
   if (assembler.lacksOnlyTerminator?.()) return NO_ANSWER;
   throw new Error('its stream ended before the answer did');
 }
 
-async function pumpBytes({ status, body }: UpstreamReply, bytes: Broadcast<Buffer>, pump: Pump): Promise<Answer> {
+async function pumpBytes({ status, body }: ModelReply, bytes: Broadcast<Buffer>, pump: Pump): Promise<Answer> {
   const kept: Buffer[] = [];
+  const keep = keeper(bytes, pump.hold);
   for await (const chunk of body) {
     await bytes.push(chunk, chunk.length);
-    if (bytes.whole) kept.push(chunk);
-    else pump.closeToJoiners();
+    keep(chunk.length);
+    kept.push(chunk);
+    if (bytes.whole) continue;
+    kept.length = 0;
+    pump.closeToJoiners();
   }
   if (status !== 200 || !bytes.whole) return NO_ANSWER;
   const payload = Buffer.concat(kept).toString();
@@ -80,7 +107,7 @@ async function pumpBytes({ status, body }: UpstreamReply, bytes: Broadcast<Buffe
 export function startModelCall(settings: CallSettings, controls: CallControls): Call<Promise<LiveReply>> {
   const pump = { ...settings, closeToJoiners: controls.closeToJoiners };
   const started = settings.ask(controls.signal).then((reply) => {
-    const { status, headers, body } = reply;
+    const { status, headers, body, usageAsked } = reply;
     // A client that retries an error must reach upstream, not this call again.
     if (status !== 200) controls.closeToJoiners();
     const finish = async (
@@ -97,11 +124,13 @@ export function startModelCall(settings: CallSettings, controls: CallControls): 
         broadcast.fail(settings.failure(cause));
         body.destroy();
         throw settings.failure(cause);
+      } finally {
+        settings.hold.release();
       }
     };
     if (status === 200 && /^text\/event-stream/i.test(String(headers['content-type']))) {
       const bursts = new Broadcast<Burst>(settings.limitBytes);
-      return { live: { status, headers, bursts }, answer: finish(bursts, pumpEvents(body, bursts, pump)) };
+      return { live: { status, headers, bursts, usageAsked }, answer: finish(bursts, pumpEvents(reply, bursts, pump)) };
     }
     const bytes = new Broadcast<Buffer>(settings.limitBytes);
     return { live: { status, headers, bytes }, answer: finish(bytes, pumpBytes(reply, bytes, pump)) };

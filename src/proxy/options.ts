@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { adminOptions } from '../core/audit-options.js';
 import { httpUrl, label, milliseconds } from '../core/fields.js';
 import { cacheOptions } from '../core/options.js';
+import { ACCOUNT_HEADERS } from './caller.js';
 
 const MEBIBYTE = 2 ** 20;
 
@@ -50,9 +51,15 @@ export const proxyOptions = cacheOptions.extend({
       required: z.boolean().default(false),
     })
     .prefault({}),
-  /** More request headers that must match for an entry to be served. */
+  /** Request headers that must match although they would be ignored, or are not forwarded. */
   scopeHeaders: z.array(headerName).default([]),
-  /** Asks upstream for the usage of every chat stream. Switch it off for a server that rejects `stream_options`. */
+  /** More forwarded headers to leave out of the keys. `*` stands for any text. */
+  ignoreHeaders: z
+    .array(
+      headerName.refine((name) => !ACCOUNT_HEADERS.includes(name), 'a header that chooses the account is always keyed'),
+    )
+    .default([]),
+  /** Asks upstream for the usage of every chat stream. */
   requestStreamUsage: z.boolean().default(true),
   /** Allows semantic hits on `/v1/responses` without `store: false`. */
   rewordStoredResponses: z.boolean().default(false),
@@ -61,7 +68,7 @@ export const proxyOptions = cacheOptions.extend({
     .positive()
     .max(256 * MEBIBYTE)
     .default(32 * MEBIBYTE),
-  /** The request bodies held at one time, together. */
+  /** The request bodies and replies held at one time, together. */
   maxBufferedBytes: z
     .int()
     .positive()

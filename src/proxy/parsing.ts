@@ -2,15 +2,12 @@
 import { digest } from '../cache/query.js';
 import { messageOf } from '../core/errors.js';
 import { label } from '../core/fields.js';
-import { canonicalJson, isObject, type JsonObject, parseJsonOrUndefined } from '../core/json.js';
+import { canonicalJson, isObject, type JsonObject } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
-import { type EmbeddingsReading, type Input, readEmbeddings, splitResponse } from '../protocols/embeddings.js';
+import { type EmbeddingsReading, readEmbeddings } from '../protocols/embeddings.js';
 import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';
 import type { Reading, ReadOptions } from '../protocols/protocol.js';
-import { joinChunks, LARGE_BODY_BYTES } from './shared-bytes.js';
-
-/** What the event loop must hash and read of one request: its prompt and system prompt, or its inputs. */
-const MOST_CHARACTERS_KEYED = 2 * 2 ** 20;
+import { joinChunks, LARGE_BODY_BYTES, MOST_CHARACTERS_KEYED } from './shared-bytes.js';
 
 export type Parsed<Read> = { invalid: string } | { model: string; reading: Read | { bypass: Reason } };
 
@@ -69,13 +66,4 @@ export function embeddingsRequest({ bytes }: { bytes: Uint8Array }): Parsed<Embe
   return parseRequest<EmbeddingsReading>(bytes, (body) =>
     bytes.length > MOST_CHARACTERS_KEYED ? { bypass: 'too_large' } : readEmbeddings(body),
   );
-}
-
-/** Each input's share of the response, as the payload to store and its tokens. */
-export function embeddingsResponse(job: {
-  bytes: Uint8Array;
-  inputs: Input[];
-}): { payload: string; tokens: number }[] | undefined {
-  const parts = splitResponse(parseJsonOrUndefined(new TextDecoder().decode(job.bytes)), job.inputs);
-  return parts?.map((part) => ({ payload: JSON.stringify(part), tokens: part.tokens }));
 }

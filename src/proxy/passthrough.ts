@@ -1,51 +1,48 @@
 import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import type { Dispatcher } from 'undici';
+import { messageOf } from '../core/errors.js';
 import type { Reason } from '../core/reasons.js';
 import type { Vendor } from '../protocols/vendor.js';
+import type { Visit } from './access.js';
 import type { Exchange, ProxyContext } from './context.js';
+import { responseIdIn } from './deleted-responses.js';
 import { cacheHeaders, FRAMING_HEADERS, forwardedHeaders, setHeaders } from './headers.js';
-import type { Upstream } from './upstreams.js';
+import { writeAll } from './writing.js';
 
-/** Sends a request upstream and its response back, both untouched. `body` is the request's, if it has been read. */
-export async function relay(
+/** Sends a request upstream untouched. `body` is the request's, if it has been read. */
+function forward(
   { upstreams, service }: ProxyContext,
-  { request, response, target }: Exchange,
-  upstream: Upstream,
+  { exchange, upstream }: Visit,
   body?: Uint8Array,
-): Promise<void> {
+): Promise<Dispatcher.ResponseData> {
+  const { request, response, target } = exchange;
   const abort = new AbortController();
+  if (response.destroyed) abort.abort();
   response.on('close', () => abort.abort());
-  if (response.destroyed) return;
   const { method = 'GET', headers } = request;
   const unread = !body && ('content-length' in headers || 'transfer-encoding' in headers);
   // A failed call destroys its body, and with the request itself would go the connection that the 502 needs.
   const streamed = unread ? request.pipe(new PassThrough()).on('close', () => request.resume()) : undefined;
   service.engine.tally.calledUpstream();
-  const answer = await upstreams.send(upstream, {
+  return upstreams.send(upstream, {
     method,
     target,
     headers: forwardedHeaders(headers, body ? FRAMING_HEADERS : []),
     body: body ?? streamed,
     signal: abort.signal,
   });
-  response.writeHead(answer.statusCode, forwardedHeaders(answer.headers));
-  response.flushHeaders();
-  // When either side breaks off, `pipeline` destroys the other, and nobody is left to tell.
-  await pipeline(answer.body, response).catch(() => {});
 }
 
-/** Relays a request that the cache has nothing to do with, and says why. */
-export function bypass(
-  context: ProxyContext,
-  exchange: Exchange,
-  upstream: Upstream,
-  reason: Reason,
-  body?: Uint8Array,
-): Promise<void> {
-  context.service.engine.tally.decided('BYPASS', reason);
-  setHeaders(exchange.response, cacheHeaders({ id: randomUUID(), status: 'BYPASS', reason }));
-  return relay(context, exchange, upstream, body);
+function sendBack({ response }: Exchange, answer: Dispatcher.ResponseData): Promise<void> {
+  response.writeHead(answer.statusCode, forwardedHeaders(answer.headers)).flushHeaders();
+  return writeAll(response, answer.body);
+}
+
+/** Says that the cache has nothing to do with a request, and why. */
+export function noteBypass({ service }: ProxyContext, { response }: Exchange, reason: Reason): void {
+  service.engine.tally.decided('BYPASS', reason);
+  setHeaders(response, cacheHeaders({ id: randomUUID(), status: 'BYPASS', reason }));
 }
 
 /** A route that is never cached. Where upstreams go by model, a JSON body is read first, for the model that it names. */
@@ -55,5 +52,18 @@ export async function passThrough(context: ProxyContext, exchange: Exchange, ven
     context.settings.upstreams.length > 0 && /^application\/json/i.test(request.headers['content-type'] ?? '');
   const bytes = routed ? await context.intake.readBody(request, response) : undefined;
   const model = bytes && (await context.parser.run('modelNamed', { bytes }));
-  return bypass(context, exchange, context.upstreams.choose(vendor, model), 'passthrough', bytes);
+  const upstream = context.upstreams.choose(vendor, model);
+  const visit = { exchange, upstream, credential: context.access.credentials.of(exchange.keyedHeaders, upstream) };
+  noteBypass(context, exchange, 'passthrough');
+  const answer = await forward(context, visit, bytes);
+  // The client may leave before the body is read.
+  answer.body.on('error', () => {});
+  context.access.passed(visit, answer.statusCode, answer.headers);
+  const deleted = request.method === 'DELETE' && answer.statusCode < 300 ? responseIdIn(exchange.target) : undefined;
+  if (deleted) {
+    await context.deletedResponses.remove(deleted).catch((error) => {
+      context.service.engine.notify(`a deleted Response may still be cached: ${messageOf(error)}`);
+    });
+  }
+  await sendBack(exchange, answer);
 }

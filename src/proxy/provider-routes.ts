@@ -1,13 +1,10 @@
 import type { FastifyInstance, FastifyRequest, RouteHandlerMethod } from 'fastify';
 import type { ProtocolName } from '../protocols/index.js';
 import { anthropic, openai, type Vendor } from '../protocols/vendor.js';
-import { callerHeaders } from './caller.js';
 import { serveCompletion } from './completions.js';
 import type { Exchange, ProxyContext } from './context.js';
-import { CONTROL_HEADERS } from './controls.js';
 import { EmbeddingsRoute } from './embeddings.js';
 import { HttpError } from './errors.js';
-import { pickHeaders } from './headers.js';
 import { passThrough } from './passthrough.js';
 
 const openaiPaths = (path: string): string[] =>
@@ -35,7 +32,6 @@ export function providerRoutes(app: FastifyInstance, context: ProxyContext): voi
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
 
-  const keyed = new Set([...callerHeaders(context.settings), ...CONTROL_HEADERS]);
   const handler =
     (serve: (exchange: Exchange, request: FastifyRequest) => Promise<void>): RouteHandlerMethod =>
     (request, reply) => {
@@ -46,7 +42,7 @@ export function providerRoutes(app: FastifyInstance, context: ProxyContext): voi
       context.intake.enter(reply.raw);
       reply.hijack();
       const { deployment } = params as { deployment?: string };
-      const keyedHeaders = pickHeaders(raw.headers, keyed);
+      const keyedHeaders = context.keyedHeaders(raw.headers);
       serve({ request: raw, response: reply.raw, keyedHeaders, target, deployment }, request).catch((error) =>
         app.errorHandler(error, request, reply),
       );

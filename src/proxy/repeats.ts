@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Entries } from '../cache/entries.js';
 import type { Query } from '../cache/query.js';
 import type { Exchange } from './context.js';
+import type { Credential } from './credentials.js';
 import type { WireReading } from './parsing.js';
 import { LARGE_BODY_BYTES } from './shared-bytes.js';
 import type { Upstream } from './upstreams.js';
@@ -14,6 +15,7 @@ const COPIES = 4;
 
 export interface KeyedRequest {
   upstream: Upstream;
+  credential: Credential | undefined;
   reading: WireReading;
   query: Query;
 }

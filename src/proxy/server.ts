@@ -2,16 +2,20 @@ import type { AddressInfo } from 'node:net';
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import { openService } from '../service.js';
+import { Access } from './access.js';
 import { adminRoutes } from './admin/routes.js';
 import { agentRoutes } from './agent-routes.js';
 import type { ProxyContext } from './context.js';
+import { DeletedResponses } from './deleted-responses.js';
 import { asHttpError, HttpError, sendError } from './errors.js';
 import { Intake } from './intake.js';
+import { headerPicker } from './keyed-headers.js';
 import { createMetrics } from './metrics.js';
 import type { ProxySettings } from './options.js';
 import { Parser } from './parser.js';
 import { providerRoutes, vendorOf } from './provider-routes.js';
 import { Repeats } from './repeats.js';
+import { StreamUsage } from './stream-usage.js';
 import { Upstreams } from './upstreams.js';
 
 /** A client that takes longer than this to send its request is dropped. */
@@ -79,13 +83,19 @@ async function drain(app: FastifyInstance, graceMs: number): Promise<void> {
 export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}): Promise<RunningProxy> {
   const { host, port } = settings;
   const service = await openService(settings);
+  const { entries } = service.engine;
+  const upstreams = new Upstreams(settings);
   const context: ProxyContext = {
     settings,
     service,
-    upstreams: new Upstreams(settings),
+    upstreams,
+    access: new Access(settings, entries, upstreams),
+    deletedResponses: new DeletedResponses(entries),
+    streamUsage: new StreamUsage(),
+    keyedHeaders: headerPicker(settings),
     intake: new Intake(settings),
     parser: new Parser(),
-    repeats: new Repeats(service.engine.entries),
+    repeats: new Repeats(entries),
     metrics: createMetrics(service.engine),
   };
   const app = buildApp(context, hooks);

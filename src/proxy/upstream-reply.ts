@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
+import type { Visit } from './access.js';
 import { decoded } from './content-encoding.js';
-import type { Exchange } from './context.js';
+import type { ProxyContext } from './context.js';
 import { HttpError } from './errors.js';
 import { FRAMING_HEADERS, forwardedHeaders } from './headers.js';
-import type { Upstream, Upstreams } from './upstreams.js';
 
 export interface UpstreamReply {
   status: number;
@@ -15,14 +15,19 @@ export interface UpstreamReply {
 
 /** Posts `body` on the client's behalf, for a reply that the proxy means to read. */
 export async function askUpstream(
-  upstreams: Upstreams,
-  upstream: Upstream,
-  { request, target }: Exchange,
+  { upstreams, access }: ProxyContext,
+  visit: Visit,
   body: Uint8Array,
   signal: AbortSignal,
 ): Promise<UpstreamReply> {
+  const {
+    upstream,
+    exchange: { request, target },
+  } = visit;
+  const sentAt = performance.now();
   const headers = { ...forwardedHeaders(request.headers, FRAMING_HEADERS), 'accept-encoding': 'gzip, br' };
   const reply = await upstreams.send(upstream, { method: 'POST', target, headers, body, signal });
+  access.answered(visit, reply.statusCode, reply.headers, sentAt);
   // An error that nobody is reading for, after the end of an answer for one, must not end the process.
   reply.body.on('error', () => {});
   const plain = decoded(reply.body, reply.headers['content-encoding'])?.on('error', () => {});

@@ -4,6 +4,7 @@ import { type Dispatcher, EnvHttpProxyAgent, errors } from 'undici';
 import { messageOf } from '../core/errors.js';
 import type { Vendor } from '../protocols/vendor.js';
 import { HttpError } from './errors.js';
+import { matcherOf } from './globs.js';
 import type { ProxySettings } from './options.js';
 
 export interface Upstream {
@@ -42,11 +43,6 @@ function upstreamAt(url: string, api: Api, traits: Pick<Upstream, 'principal' | 
       return search && path.includes('?') ? `${path}&${search.slice(1)}` : path + search;
     },
   };
-}
-
-function matcherOf(globs: readonly string[]): RegExp {
-  const sources = globs.map((glob) => glob.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*'));
-  return new RegExp(`^(?:${sources.join('|')})$`);
 }
 
 export function upstreamFailure(upstream: Upstream, cause: unknown): HttpError {

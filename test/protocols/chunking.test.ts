@@ -28,7 +28,7 @@ describe.each(Object.entries(PROTOCOLS))('%s', (api, protocol) => {
   function assemble(stream, lengths) {
     const bytes = Buffer.from(stream);
     const read = eventReader(2 ** 20);
-    const assembler = protocol.assembler();
+    const assembler = protocol.assembler(true);
     for (let at = 0, turn = 0; at < bytes.length; turn++) {
       const end = at + lengths[turn % lengths.length];
       for (const event of read(bytes.subarray(at, end))) assembler.add(event);
@@ -43,7 +43,10 @@ describe.each(Object.entries(PROTOCOLS))('%s', (api, protocol) => {
       const assembled = assemble(frames.join(': keep-alive\n\n').replaceAll('\n', lineEnd), lengths);
       expect(assembled).toEqual(json);
 
-      const replay = protocol.replayStream(assembled, view).map(formatEvent).join('');
+      const replay = protocol
+        .replayStream(assembled, view, { on: (reply) => reply })
+        .map(formatEvent)
+        .join('');
       expect(assemble(replay, lengths)).toEqual(json);
       expect(protocol.inspect(assembled).storable).toBe(answer.finish === undefined);
     });

@@ -85,10 +85,12 @@ describe.each(APIS)('who shares answers on $name', (api) => {
     expect(await second({ endUser: { required: true } }, {})).toBe('BYPASS no_end_user');
   });
 
-  it('requests that differ in a header, unless it is in scopeHeaders', async () => {
+  it('requests that differ in an ignored header, unless it is in scopeHeaders', async () => {
     const region = (name) => ({ headers: { 'x-region': name } });
-    expect(await second({}, region('eu'), region('us'))).toBe('HIT exact');
-    expect(await second({ scopeHeaders: ['X-Region'] }, region('eu'), region('us'))).toBe('MISS cold');
+    expect(await second({ ignoreHeaders: ['X-Reg*'] }, region('eu'), region('us'))).toBe('HIT exact');
+    expect(await second({ ignoreHeaders: ['X-Reg*'], scopeHeaders: ['X-Region'] }, region('eu'), region('us'))).toBe(
+      'MISS cold',
+    );
   });
 });
 

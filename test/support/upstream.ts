@@ -48,6 +48,11 @@ export async function startUpstream() {
   const server = createServer(async (request, response) => {
     const bytes = Buffer.concat(await request.toArray().catch(() => []));
     const { method, url, headers } = request;
+    if (headers['x-vetocache-check']) {
+      upstream.checks.push({ method, url, headers });
+      const verdict = (await upstream.respondToCheck({ headers })) ?? {};
+      return response.writeHead(verdict.status ?? 200, verdict.headers).end('{}');
+    }
     const body = parse(bytes);
     const api = body && API_BY_PATH[url.split('?')[0].split('/').at(-1)];
     const call = { method, url, headers, bytes, body, api, prompt: body && promptOf(body), aborted: false };
@@ -78,6 +83,9 @@ export async function startUpstream() {
     url: `http://127.0.0.1:${server.address().port}`,
     calls: [],
     respond: (_call) => ({}),
+    /** The proxy's free calls about a key or an origin, which are kept apart from `calls`. */
+    checks: [],
+    respondToCheck: (_check) => ({}),
     next: (...replies) => void queued.push(...replies),
     async close() {
       server.closeAllConnections();

@@ -3,6 +3,7 @@ import { isObject, type JsonObject, objectsIn, without } from '../../core/json.j
 import { isAbsent } from '../conversation.js';
 import type { StreamEvent } from '../events.js';
 import type { Assembler } from '../protocol.js';
+import { bringsUsageUnasked, USAGE_UNASKED } from './usage.js';
 
 const IN_FRAGMENTS = new Set(['content', 'refusal', 'reasoning', 'reasoning_content', 'arguments', 'input']);
 const RESTATED = new Set(['role', 'id', 'type', 'name', 'finish_reason', 'stop_reason', 'native_finish_reason']);
@@ -18,6 +19,12 @@ export class ChatAssembler implements Assembler {
   readonly #choices = new Map<number, Choice>();
   #understood = true;
   #ended = false;
+  readonly #usageAsked: boolean;
+  #usageUnasked = false;
+
+  constructor(usageAsked: boolean) {
+    this.#usageAsked = usageAsked;
+  }
 
   add({ data, json }: StreamEvent): boolean {
     if (data?.trim() === '[DONE]') this.#ended = true;
@@ -48,7 +55,12 @@ export class ChatAssembler implements Assembler {
         finish_reason: null,
         ...fields,
       }));
-    return { ...this.#fields, object: 'chat.completion', choices };
+    return {
+      ...this.#fields,
+      object: 'chat.completion',
+      choices,
+      ...(this.#usageUnasked && { [USAGE_UNASKED]: true }),
+    };
   }
 
   #addChunk(chunk: JsonObject): void {
@@ -57,7 +69,10 @@ export class ChatAssembler implements Assembler {
     const stated = fields.filter(([key, value]) => value || !(key in this.#fields));
     this.#fields = { ...this.#fields, ...Object.fromEntries(stated) };
 
-    for (const { index, delta, ...rest } of objectsIn(chunk.choices)) {
+    this.#usageUnasked ||= bringsUsageUnasked(chunk, this.#usageAsked);
+
+    // Some servers restate the whole message so far beside each delta. Clients read the deltas.
+    for (const { index, delta, message: _, ...rest } of objectsIn(chunk.choices)) {
       const position = Number(index ?? 0);
       const choice = this.#choices.get(position) ?? { fields: {}, message: {}, calls: new Map() };
       this.#choices.set(position, choice);

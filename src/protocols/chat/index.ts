@@ -2,15 +2,17 @@ import { isObject, type JsonObject, objectsIn, without } from '../../core/json.j
 import type { Answer } from '../../core/request.js';
 import { callsIn, isAbsent, readUsage } from '../conversation.js';
 import { jsonEvent, type StreamEvent } from '../events.js';
-import type { Protocol, View } from '../protocol.js';
+import type { Protocol, StreamSource, View } from '../protocol.js';
+import { isSigned } from '../signatures.js';
+import type { Stamp } from '../stamp.js';
 import { openai } from '../vendor.js';
 import { ChatAssembler } from './assemble.js';
 import { read } from './read.js';
 import { tools } from './tools.js';
+import { USAGE_UNASKED, withoutAskedUsage } from './usage.js';
 
 const COMPLETE: readonly unknown[] = ['stop', 'tool_calls', 'function_call'];
-/** Where compatible servers put reasoning that is signed for one conversation. */
-const SIGNED_REASONING = ['reasoning_details', 'thinking_blocks', 'extra_content'];
+const ENDS_WITH_USAGE_UNASKED = `"${USAGE_UNASKED}":true}`;
 
 const messageOf = (choice: JsonObject): JsonObject => (isObject(choice.message) ? choice.message : {});
 
@@ -41,16 +43,17 @@ function inspect(response: JsonObject): Omit<Answer, 'payload'> {
     texts: messages.map(textOf),
     toolCalls,
     usage: readUsage(response.usage, ['prompt_tokens'], 'completion_tokens'),
-    exactOnly: undecided || messages.some((message) => SIGNED_REASONING.some((field) => !isAbsent(message[field]))),
+    exactOnly: undecided || isSigned(messages),
   };
 }
 
-function replayStream(response: JsonObject, { includeUsage }: View): StreamEvent[] {
-  const head = { ...without(response, ['choices', 'usage']), object: 'chat.completion.chunk' };
-  const chunk = (choice: JsonObject): StreamEvent =>
-    jsonEvent({ ...head, choices: [choice], ...(includeUsage && { usage: null }) });
+function replayStream(response: JsonObject, { includeUsage }: View, stamp: Stamp): StreamEvent[] {
+  const head = { ...stamp.on(without(response, ['choices', 'usage', USAGE_UNASKED])), object: 'chat.completion.chunk' };
+  const chunk = (choice: JsonObject, usage: unknown = includeUsage ? null : undefined): StreamEvent =>
+    jsonEvent({ ...head, choices: [choice], usage });
+  const unasked = !includeUsage && response[USAGE_UNASKED] ? response.usage : undefined;
 
-  const events = objectsIn(response.choices).flatMap((choice, position) => {
+  const events = objectsIn(response.choices).flatMap((choice, position, { length }) => {
     const { index = position, logprobs, finish_reason, ...others } = without(choice, ['message']);
     const { role = 'assistant', tool_calls: calls, ...said } = messageOf(choice);
     const numbered = objectsIn(calls).map((call, place) => ({ index: place, ...call }));
@@ -58,19 +61,31 @@ function replayStream(response: JsonObject, { includeUsage }: View): StreamEvent
     return [
       chunk({ index, delta: { role, content: typeof said.content === 'string' ? '' : null }, finish_reason: null }),
       chunk({ index, delta, logprobs, finish_reason: null }),
-      chunk({ index, delta: {}, ...others, finish_reason }),
+      chunk({ index, delta: {}, ...others, finish_reason }, position === length - 1 ? unasked : undefined),
     ];
   });
   if (includeUsage && isObject(response.usage)) events.push(jsonEvent({ ...head, choices: [], usage: response.usage }));
   return [...events, { data: '[DONE]' }];
 }
 
-/** Hides the usage that the proxy, or another caller, asked for. */
-function relay(event: StreamEvent, { includeUsage }: View): StreamEvent | undefined {
-  const { json } = event;
-  if (includeUsage || !json || !('usage' in json)) return event;
-  const onlyUsage = isObject(json.usage) && objectsIn(json.choices).length === 0 && isAbsent(json.error);
-  return onlyUsage ? undefined : jsonEvent(without(json, ['usage']), event.name);
+function replayJson(payload: string, _view: View, stamp: Stamp): string {
+  if (!payload.endsWith(ENDS_WITH_USAGE_UNASKED)) return stamp.onText(payload, 'id and created');
+  return JSON.stringify(stamp.on(without(JSON.parse(payload), [USAGE_UNASKED])));
+}
+
+function relay(
+  event: StreamEvent,
+  { includeUsage }: View,
+  { usageAsked, stamp }: StreamSource,
+): StreamEvent | undefined {
+  const own = stamp && event.json ? jsonEvent(stamp.on(event.json), event.name) : event;
+  return usageAsked && !includeUsage ? withoutAskedUsage(own) : own;
+}
+
+function carries({ choices }: JsonObject): 'call' | 'text' | undefined {
+  const said = objectsIn(choices).flatMap(({ delta, message }) => objectsIn([delta, message]));
+  if (callsIn(said, tools).length > 0) return 'call';
+  return said.some((message) => textOf(message).trim()) ? 'text' : undefined;
 }
 
 export const chat: Protocol = {
@@ -78,9 +93,10 @@ export const chat: Protocol = {
   tools,
   read,
   inspect,
-  assembler: () => new ChatAssembler(),
+  assembler: (usageAsked) => new ChatAssembler(usageAsked),
+  carries,
   relay,
-  replayJson: (payload) => payload,
+  replayJson,
   replayStream,
   errorEvent: (message) => jsonEvent(openai.errorBody(502, 'upstream_stream_broken', message)),
 };

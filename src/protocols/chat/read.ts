@@ -1,42 +1,18 @@
-import { isObject, type JsonObject, objectsIn, without } from '../../core/json.js';
+import { isObject, type JsonObject, without } from '../../core/json.js';
 import type { Reason } from '../../core/reasons.js';
-import {
-  idNumberer,
-  isAbsent,
-  isMessageList,
-  isRemote,
-  isTokenLimit,
-  presentFields,
-  readConversation,
-} from '../conversation.js';
+import { idNumberer, isAbsent, isMessageList, isTokenLimit, presentFields, readConversation } from '../conversation.js';
 import { readGeneration } from '../generation.js';
-import { OPENAI_END_USER_FIELDS, OPENAI_UNKEYED_FIELDS } from '../openai-fields.js';
+import { offeredTools } from '../offered-tools.js';
+import { OPENAI_END_USER_FIELDS, OPENAI_UNKEYED_FIELDS, routingTags } from '../openai-fields.js';
+import { holdsRemoteFile, outsideState } from '../outside-state.js';
 import type { Reading, ReadOptions } from '../protocol.js';
 import { tools as dialect } from './tools.js';
 
 const UNKEYED = [...OPENAI_UNKEYED_FIELDS, 'max_tokens', 'max_completion_tokens'];
-const SEARCH_MODEL = /-search-(?:preview|api)|:online$/;
-/** How OpenAI, Azure, xAI and OpenRouter are asked to look something up. */
-const SEARCH_FIELDS = ['web_search_options', 'data_sources', 'search_parameters', 'plugins'];
 
-function refersToServerState(message: JsonObject): boolean {
-  const isRemotePart = (part: JsonObject): boolean =>
-    (isObject(part.file) && !isAbsent(part.file.file_id)) ||
-    Object.entries(part).some(([field, link]) => field.endsWith('_url') && isRemote(isObject(link) ? link.url : link));
-  return !isAbsent(message.audio) || objectsIn(message.content).some(isRemotePart);
-}
-
-function reasonToBypass(body: JsonObject, messages: JsonObject[]): Reason | undefined {
-  const hostedTool = objectsIn(body.tools).some(({ type }) => type !== 'function' && type !== 'custom');
-  const searches = SEARCH_FIELDS.some((field) => !isAbsent(body[field])) || SEARCH_MODEL.test(String(body.model));
-  if (hostedTool || searches) return 'hosted_tool';
+function refersToServerState(body: JsonObject, messages: JsonObject[]): boolean {
   const speaks = Array.isArray(body.modalities) && body.modalities.includes('audio');
-  return body.store || speaks || messages.some(refersToServerState) ? 'server_state' : undefined;
-}
-
-function toolNames({ tools, functions }: JsonObject): string[] {
-  const definitions = [...objectsIn(tools).map((tool) => tool.function ?? tool.custom), ...objectsIn(functions)];
-  return definitions.map((definition) => String(isObject(definition) ? definition.name : ''));
+  return Boolean(body.store) || speaks || messages.some(({ audio }) => !isAbsent(audio)) || holdsRemoteFile(messages);
 }
 
 function withNumberedCalls(messages: JsonObject[]): JsonObject[] {
@@ -54,8 +30,10 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
   // A request that upstream would reject must get that answer, not a hit.
   const wellFormed = isMessageList(messages) && limits.every(isTokenLimit) && typeof (stream ?? false) === 'boolean';
   if (!wellFormed) return { bypass: 'unsupported' };
-  const bypass = reasonToBypass(body, messages);
+  const tools = offeredTools(body, messages);
+  const bypass = tools.hosted ? 'hosted_tool' : outsideState(body.model, body);
   if (bypass) return { bypass };
+  if (refersToServerState(body, messages)) return { bypass: 'server_state' };
 
   const { turns, ...conversation } = readConversation(withNumberedCalls(messages), dialect);
   const includeUsage = isObject(streamOptions) && streamOptions.include_usage === true;
@@ -66,9 +44,9 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
   return {
     // Not a spread, which with further fields is several times slower.
     request: Object.assign(conversation, readGeneration(body), {
-      context: { ...without(body, UNKEYED), messages: turns },
+      context: { ...without(body, UNKEYED), messages: turns, metadata: routingTags(body.metadata) },
       tokenLimit: limits.length > 0 ? Math.min(...limits) : undefined,
-      tools: toolNames(body),
+      tools: tools.names,
     }),
     endUser: presentFields(body, OPENAI_END_USER_FIELDS),
     view: { stream: stream === true, includeUsage },

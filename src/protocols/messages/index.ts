@@ -2,7 +2,9 @@ import { isObject, type JsonObject, objectsIn } from '../../core/json.js';
 import type { Answer } from '../../core/request.js';
 import { callsIn, readUsage } from '../conversation.js';
 import { jsonEvent, type StreamEvent, typedEvent } from '../events.js';
-import type { Protocol } from '../protocol.js';
+import type { Protocol, StreamSource, View } from '../protocol.js';
+import { isSigned } from '../signatures.js';
+import type { Stamp } from '../stamp.js';
 import { anthropic } from '../vendor.js';
 import { MessageAssembler } from './assemble.js';
 import { read } from './read.js';
@@ -24,7 +26,7 @@ function inspect(message: JsonObject): Omit<Answer, 'payload'> {
     toolCalls,
     usage: readUsage(message.usage, INPUT_COUNTERS, 'output_tokens'),
     // The provider rejects a thinking block that comes back in a conversation other than its own.
-    exactOnly: blocks.some(({ type }) => THINKING.includes(type)),
+    exactOnly: blocks.some(({ type }) => THINKING.includes(type)) || isSigned(blocks),
   };
 }
 
@@ -46,11 +48,11 @@ function unfold(block: JsonObject): [start: JsonObject, deltas: JsonObject[]] {
   return [{ ...block, input: {} }, [{ type: 'input_json_delta', partial_json: JSON.stringify(block.input ?? {}) }]];
 }
 
-function replayStream(message: JsonObject): StreamEvent[] {
+function replayStream(message: JsonObject, _view: View, stamp: Stamp): StreamEvent[] {
   const { stop_reason, stop_sequence, stop_details } = message;
   const usage = isObject(message.usage) ? message.usage : {};
   const started = {
-    ...message,
+    ...stamp.on(message),
     content: [],
     stop_reason: null,
     stop_sequence: null,
@@ -71,14 +73,25 @@ function replayStream(message: JsonObject): StreamEvent[] {
   ];
 }
 
+function relay(event: StreamEvent, _view: View, { stamp }: StreamSource): StreamEvent {
+  const { json, name } = event;
+  return stamp && isObject(json?.message) ? jsonEvent({ ...json, message: stamp.on(json.message) }, name) : event;
+}
+
+function carries({ content_block: block, delta, message }: JsonObject): 'call' | 'text' | undefined {
+  if (callsIn(objectsIn([{ content: [block] }, message]), tools).length > 0) return 'call';
+  return isObject(delta) && String(delta.text ?? '').trim() ? 'text' : undefined;
+}
+
 export const messages: Protocol = {
   vendor: anthropic,
   tools,
   read,
   inspect,
   assembler: () => new MessageAssembler(),
-  relay: (event) => event,
-  replayJson: (payload) => payload,
+  carries,
+  relay,
+  replayJson: (payload, _view, stamp) => stamp.onText(payload, 'id'),
   replayStream,
   errorEvent: (message) => jsonEvent(anthropic.errorBody(502, 'upstream_stream_broken', message), 'error'),
 };

@@ -10,20 +10,13 @@ import {
   withoutCacheHints,
 } from '../conversation.js';
 import { readGeneration } from '../generation.js';
+import { offeredTools } from '../offered-tools.js';
+import { holdsRemoteFile, outsideState } from '../outside-state.js';
 import type { Reading } from '../protocol.js';
 import { tools as dialect } from './tools.js';
 
 const UNKEYED = ['stream', 'metadata', 'service_tier', 'speed', 'cache_control', 'max_tokens', 'system'];
 const STATE_FIELDS = ['container', 'thread', 'compaction', 'resumption', 'fallback_credit_token'];
-
-/** Looks inside tool results and documents too. Beyond this depth a request is not keyed anyway. */
-function refersToServerState(content: unknown, depth = 0): boolean {
-  return objectsIn(content).some(({ source, file_id: fileId, content: inner }) => {
-    const { type, content: sourced } = isObject(source) ? source : {};
-    if (type === 'url' || type === 'file' || !isAbsent(fileId)) return true;
-    return depth < 4 && refersToServerState(inner ?? sourced, depth + 1);
-  });
-}
 
 function withNumberedCalls(messages: JsonObject[]): JsonObject[] {
   const number = idNumberer();
@@ -35,12 +28,12 @@ function withNumberedCalls(messages: JsonObject[]): JsonObject[] {
 
 export function read(body: JsonObject): Reading | { bypass: Reason } {
   const { messages, stream, max_tokens: limit, metadata } = body;
-  const tools = objectsIn(body.tools);
-  if (STATE_FIELDS.some((field) => !isAbsent(body[field])) || refersToServerState(messages)) {
+  const tools = offeredTools(body, objectsIn(messages));
+  if (STATE_FIELDS.some((field) => !isAbsent(body[field])) || holdsRemoteFile(messages)) {
     return { bypass: 'server_state' };
   }
-  const hostedTool = tools.some(({ type }) => !isAbsent(type) && type !== 'custom');
-  if (hostedTool || objectsIn(body.mcp_servers).length > 0) return { bypass: 'hosted_tool' };
+  const bypass = tools.hosted ? 'hosted_tool' : outsideState(body.model, body);
+  if (bypass) return { bypass };
   // A limit of 0 only warms the provider's prompt cache, so it must reach the provider.
   const wellFormed = isMessageList(messages) && isTokenLimit(limit) && typeof (stream ?? false) === 'boolean';
   if (!wellFormed) return { bypass: 'unsupported' };
@@ -53,7 +46,7 @@ export function read(body: JsonObject): Reading | { bypass: Reason } {
       system: [withoutCacheHints(body.system), system],
       context: { ...without(body, UNKEYED), messages: turns, tools: withoutCacheHints(body.tools) },
       tokenLimit: limit,
-      tools: tools.map(({ name }) => String(name)),
+      tools: tools.names,
     },
     endUser: isObject(metadata) ? presentFields(metadata, Object.keys(metadata)) : {},
     view: { stream: stream === true },

@@ -2,7 +2,8 @@ import { isObject, type JsonObject, objectsIn } from '../../core/json.js';
 import type { Answer } from '../../core/request.js';
 import { callsIn, isAbsent, readUsage } from '../conversation.js';
 import { jsonEvent, type StreamEvent, typedEvent } from '../events.js';
-import type { Assembler, Protocol, View } from '../protocol.js';
+import type { Assembler, Protocol, StreamSource, View } from '../protocol.js';
+import { isSigned } from '../signatures.js';
 import { openai } from '../vendor.js';
 import { ECHOED_FIELDS, read } from './read.js';
 import { eventsOf } from './replay.js';
@@ -27,7 +28,7 @@ function inspect(response: JsonObject): Omit<Answer, 'payload'> {
     texts: [answered.map(({ text }) => text ?? '').join('')],
     toolCalls,
     usage: readUsage(response.usage, ['input_tokens'], 'output_tokens'),
-    exactOnly: items.some(({ type }) => type === 'reasoning'),
+    exactOnly: items.some(({ type }) => type === 'reasoning') || isSigned(items),
   };
 }
 
@@ -58,11 +59,18 @@ function echoed(response: JsonObject, { echo }: View): JsonObject {
   return own;
 }
 
-function relay(event: StreamEvent, view: View, shared: boolean): StreamEvent {
+/** A Response keeps its ids, since the provider may hold it under them. */
+function relay(event: StreamEvent, view: View, { stamp }: StreamSource): StreamEvent {
   const { json, name } = event;
-  return shared && isObject(json?.response)
+  return stamp && isObject(json?.response)
     ? jsonEvent({ ...json, response: echoed(json.response, view) }, name)
     : event;
+}
+
+function carries({ type, item, response, delta }: JsonObject): 'call' | 'text' | undefined {
+  const items = objectsIn([item, isObject(response) && response.output].flat());
+  if (items.some((each) => String(each.type).endsWith('_call'))) return 'call';
+  return type === 'response.output_text.delta' && String(delta).trim() ? 'text' : undefined;
 }
 
 export const responses: Protocol = {
@@ -71,6 +79,7 @@ export const responses: Protocol = {
   read,
   inspect,
   assembler,
+  carries,
   relay,
   replayJson: (payload, view) => JSON.stringify(echoed(JSON.parse(payload), view)),
   replayStream: (response, view) => eventsOf(echoed(response, view)),

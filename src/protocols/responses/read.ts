@@ -1,16 +1,10 @@
 import { type JsonObject, objectsIn, without } from '../../core/json.js';
 import type { Reason } from '../../core/reasons.js';
-import {
-  idNumberer,
-  isAbsent,
-  isMessageList,
-  isRemote,
-  isTokenLimit,
-  presentFields,
-  readConversation,
-} from '../conversation.js';
+import { idNumberer, isAbsent, isMessageList, isTokenLimit, presentFields, readConversation } from '../conversation.js';
 import { readGeneration } from '../generation.js';
-import { OPENAI_END_USER_FIELDS, OPENAI_LABEL_FIELDS, OPENAI_UNKEYED_FIELDS } from '../openai-fields.js';
+import { offeredTools } from '../offered-tools.js';
+import { OPENAI_END_USER_FIELDS, OPENAI_LABEL_FIELDS, OPENAI_UNKEYED_FIELDS, routingTags } from '../openai-fields.js';
+import { holdsRemoteFile, outsideState } from '../outside-state.js';
 import type { Reading, ReadOptions } from '../protocol.js';
 import { tools as dialect } from './tools.js';
 
@@ -18,12 +12,8 @@ export const ECHOED_FIELDS = [...OPENAI_LABEL_FIELDS, 'max_output_tokens', 'inst
 const UNKEYED = [...OPENAI_UNKEYED_FIELDS, ...ECHOED_FIELDS];
 const STATE_FIELDS = ['previous_response_id', 'conversation', 'background', 'prompt'];
 
-function refersToServerState(item: JsonObject): boolean {
-  const isReference = item.type === 'item_reference' || (isAbsent(item.type) && isAbsent(item.role));
-  const isRemotePart = (part: JsonObject): boolean =>
-    !isAbsent(part.file_id) || isRemote(part.image_url) || isRemote(part.file_url);
-  return isReference || [...objectsIn(item.content), ...objectsIn(item.output)].some(isRemotePart);
-}
+const isReference = ({ type, role }: JsonObject): boolean =>
+  type === 'item_reference' || (isAbsent(type) && isAbsent(role));
 
 function withNumberedIds(items: JsonObject[]): JsonObject[] {
   const number = idNumberer();
@@ -34,11 +24,12 @@ function withNumberedIds(items: JsonObject[]): JsonObject[] {
 export function read(body: JsonObject, options: ReadOptions): Reading | { bypass: Reason } {
   const { stream, max_output_tokens: limit } = body;
   const items = typeof body.input === 'string' ? [{ role: 'user', content: body.input }] : body.input;
-  const tools = objectsIn(body.tools);
-  if (STATE_FIELDS.some((field) => body[field]) || objectsIn(items).some(refersToServerState)) {
+  const tools = offeredTools(body, objectsIn(items));
+  if (STATE_FIELDS.some((field) => body[field]) || objectsIn(items).some(isReference) || holdsRemoteFile(items)) {
     return { bypass: 'server_state' };
   }
-  if (tools.some(({ type }) => type !== 'function' && type !== 'custom')) return { bypass: 'hosted_tool' };
+  const bypass = tools.hosted ? 'hosted_tool' : outsideState(body.model, body);
+  if (bypass) return { bypass };
   const wellFormed =
     isMessageList(items) && (isAbsent(limit) || isTokenLimit(limit)) && typeof (stream ?? false) === 'boolean';
   if (!wellFormed) return { bypass: 'unsupported' };
@@ -50,9 +41,9 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
       ...conversation,
       ...readGeneration(body),
       system: [body.instructions, system],
-      context: { ...without(body, UNKEYED), input: turns, store },
+      context: { ...without(body, UNKEYED), input: turns, store, metadata: routingTags(body.metadata) },
       tokenLimit: limit ?? undefined,
-      tools: tools.map(({ name }) => String(name)),
+      tools: tools.names,
       // The id of a stored response continues the conversation of the prompt that made it.
       exactOnly: store !== false && !options.rewordStoredResponses,
     },

@@ -1,0 +1,64 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { recordOf } from '../agent/decisions/record.js';
+import type { Entries } from '../cache/entries.js';
+import type { Entry } from '../core/entry.js';
+import { isObject, parseJsonOrUndefined } from '../core/json.js';
+
+const RESPONSE_PATH = /^(?:\/v1|\/openai|\/openai\/v1)\/responses\/([^/?]+)\/?(?:\?|$)/;
+/** Few, since an entry may be large. */
+const READ_AT_ONCE = 64;
+
+/** The id in the path of one stored Response. */
+export const responseIdIn = (target: string): string | undefined => RESPONSE_PATH.exec(target)?.[1];
+
+function responseIdOf(entry: Entry): string | null {
+  const { response = '' } = recordOf(entry);
+  const parsed = response.includes('"output"') ? parseJsonOrUndefined(response) : undefined;
+  return isObject(parsed) && typeof parsed.id === 'string' ? parsed.id : null;
+}
+
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
+/**
+ * Removes the entries whose Response has been deleted at the provider. Only its payload names an entry's Response, so
+ * the first deletion reads every entry, and each later one reads those that are new since.
+ */
+export class DeletedResponses {
+  readonly #entries: Entries;
+  /** By entry, the id of the Response that it holds. */
+  readonly #held = new Map<string, string | null>();
+  #reading: Promise<void> = Promise.resolve();
+
+  constructor(entries: Entries) {
+    this.#entries = entries;
+  }
+
+  /** Throws `STORE_UNAVAILABLE`. */
+  async remove(pathSegment: string): Promise<void> {
+    this.#reading = this.#reading.catch(() => {}).then(() => this.#readNewEntries());
+    await this.#reading;
+    const deleted = decoded(pathSegment);
+    const ids: string[] = [];
+    for (const [id, response] of this.#held) if (response === deleted) ids.push(id);
+    if (ids.length > 0) await this.#entries.invalidate({ ids });
+  }
+
+  async #readNewEntries(): Promise<void> {
+    const { catalog, follower, store } = this.#entries;
+    await follower.catchUp();
+    for (const id of this.#held.keys()) if (!catalog.has(id)) this.#held.delete(id);
+    const unread = catalog.ids().filter((id) => !this.#held.has(id));
+    for (let start = 0; start < unread.length; start += READ_AT_ONCE) {
+      const ids = unread.slice(start, start + READ_AT_ONCE);
+      for (const entry of await store.readInBulk((stored) => stored.get(ids)))
+        this.#held.set(entry.id, responseIdOf(entry));
+      await nextTurn();
+    }
+  }
+}
