@@ -4,7 +4,7 @@ import { BatchPace } from './batch-pace.js';
 /** The part of the deadline within which a new input must be likely to be answered: in a burst, and under overload. */
 const PATIENCE = { burst: 3 / 4, overload: 1 / 4 };
 /** Bounds the queue while the model's speed is unknown. */
-const MOST_ROUNDS = 128;
+const MOST_ROUNDS = 512;
 /** Overload counts as over once nothing has been refused for this long. */
 const CALM_MS = 3000;
 
@@ -49,7 +49,7 @@ export class BatchQueue<Input, Output> {
 
   constructor(settings: BatchQueueSettings<Input, Output>) {
     this.#settings = settings;
-    this.#pace = new BatchPace(settings.deadlineMs, settings.concurrency);
+    this.#pace = new BatchPace(settings.deadlineMs);
   }
 
   get idle(): boolean {

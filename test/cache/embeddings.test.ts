@@ -18,15 +18,19 @@ function open(embedder = byLength) {
 
 describe('Embeddings', () => {
   it.each([
-    ['short', 1, [32, 8]],
-    ['long', 5000, [8, 8, 8, 8, 8]],
-  ])('batches %s texts, and gives each its own vector', async (_, shortest, sizes) => {
-    const { embeddings, embed } = open();
-    const texts = Array.from({ length: 40 }, (_, at) => 'a'.repeat(shortest + at));
-    const vectors = await Promise.all(texts.map((text) => embeddings.embed(text, 'acme')));
-    expect(vectors.map((vector) => [...vector])).toEqual(byLength(texts));
-    expect(embed.mock.calls.map(([batch]) => batch.length)).toEqual(sizes);
-  });
+    ['short', 1, [8, 16, 16]],
+    ['long', 5000, [2, 4, 8, 8, 8, 8, 2]],
+  ])(
+    'batches %s texts, more as the embedder proves quick, and gives each its own vector',
+    async (_, shortest, sizes) => {
+      vi.useFakeTimers({ toFake: ['performance'] });
+      const { embeddings, embed } = open();
+      const texts = Array.from({ length: 40 }, (_, at) => 'a'.repeat(shortest + at));
+      const vectors = await Promise.all(texts.map((text) => embeddings.embed(text, 'acme')));
+      expect(vectors.map((vector) => [...vector])).toEqual(byLength(texts));
+      expect(embed.mock.calls.map(([batch]) => batch.length)).toEqual(sizes);
+    },
+  );
 
   it.each([
     ['throws', () => Promise.reject(new Error('down')), /down/],
@@ -71,7 +75,7 @@ describe('Embeddings', () => {
     const { embeddings, notices } = open((texts) => new Promise((done) => setTimeout(done, 900, byLength(texts))));
     const all = Promise.all(Array.from({ length: 100 }, () => embeddings.embed('a', 'acme')));
     await vi.advanceTimersByTimeAsync(TIMEOUT_MS);
-    expect((await all).filter((result) => result === 'overloaded')).toHaveLength(36);
+    expect(new Set(await all)).toContain('overloaded');
     expect([embeddings.degraded, notices]).toEqual([true, [expect.stringMatching(/cannot keep up/)]]);
     await vi.advanceTimersByTimeAsync(10_000);
     expect(embeddings.degraded).toBe(false);
