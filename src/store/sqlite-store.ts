@@ -22,12 +22,15 @@ import { type Change, PAGE_LENGTH, type Store } from './store.js';
 const BY_IDS = CONDITIONS.ids('?');
 const PUT = `INSERT INTO entries (${COLUMNS}) VALUES (${COLUMNS.map(() => '?')}) ${REPLACE_ON_CONFLICT}`;
 const CHANGES = 'SELECT CAST(position AS TEXT) AS position, type, subject FROM changes';
+/** Deleted text stays in the write-ahead log until that is emptied, which costs a sync to disk. */
+const EMPTY_LOG_AFTER_MS = 5000;
 
 export class SqliteStore implements Store {
   readonly shared = true;
   readonly #database: Database.Database;
   readonly #statements = new Map<string, Database.Statement>();
   #lastWrite: Promise<unknown> = Promise.resolve();
+  #emptyingLog: NodeJS.Timeout | undefined;
 
   private constructor(database: Database.Database) {
     this.#database = database;
@@ -66,8 +69,10 @@ export class SqliteStore implements Store {
     return findInSteps(filter, (sql, parameters) => this.#read(sql, parameters));
   }
 
-  delete(ids: readonly string[]): Promise<number> {
-    return this.#write(() => this.#run(`DELETE FROM entries WHERE ${BY_IDS}`, [idList(ids)]));
+  async delete(ids: readonly string[]): Promise<number> {
+    const count = await this.#write(() => this.#run(`DELETE FROM entries WHERE ${BY_IDS}`, [idList(ids)]));
+    if (count > 0) this.#emptyLogSoon();
+    return count;
   }
 
   async announce(notice: string): Promise<void> {
@@ -98,14 +103,27 @@ export class SqliteStore implements Store {
 
   async close(): Promise<void> {
     if (!this.#database.open) return;
+    clearTimeout(this.#emptyingLog);
+    // The driver keeps the file open until its statements are collected, which would leave the data in the log.
+    this.#emptyLog();
     this.#statements.clear();
-    try {
-      // The driver keeps the file open until its statements are collected, which would leave the data in the log.
-      this.#database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
-    } catch {
-      // On a full disk the log stays, and the next start reads it.
-    }
     this.#database.close();
+  }
+
+  /** Says whether it could: another process may be using the log, or the disk may be full. */
+  #emptyLog(): boolean {
+    try {
+      return (this.#prepared('PRAGMA wal_checkpoint(TRUNCATE)').all([])[0] as { busy: number }).busy === 0;
+    } catch {
+      return false;
+    }
+  }
+
+  #emptyLogSoon(): void {
+    this.#emptyingLog ??= setTimeout(() => {
+      this.#emptyingLog = undefined;
+      if (this.#database.open && !this.#emptyLog()) this.#emptyLogSoon();
+    }, EMPTY_LOG_AFTER_MS).unref();
   }
 
   /** Writes wait for the lock in line, so that none overtakes another. */
