@@ -15,7 +15,7 @@ const row = z.object({
   b: text,
   label: scalar
     // pandas writes a column of 0 and 1 as floats once it has held a gap.
-    .transform((value) => value.trim().replace(/^([01])[.,]0+$/, '$1'))
+    .transform((value) => value.trim().replace(/^([01])(?:[.,]0+)?(?:e\+?0+)?$/i, '$1'))
     .pipe(z.stringbool({ ...means, error: ({ input }) => `expected reuse or distinct, not "${input}"` })),
   family: scalar.optional(),
   // A spreadsheet may save 7 as 7.0, which must not move the group to the other half.

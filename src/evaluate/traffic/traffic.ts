@@ -65,5 +65,7 @@ export function sentOf({ tenant, model, body, seconds, label, ...counted }: Chat
   if ('bypass' in reading)
     return { ...facts, bypass: reading.bypass, request: { ...owner, prompt: '', context: null } };
   const context = [reading.request.context, endUsersShare ? {} : reading.endUser];
-  return { ...facts, request: { ...reading.request, ...owner, context } };
+  const { user, safety_identifier } = reading.endUser;
+  const endUser = user || safety_identifier ? JSON.stringify([user, safety_identifier]) : undefined;
+  return { ...facts, request: { ...reading.request, ...owner, context, endUser } };
 }
