@@ -41,10 +41,6 @@ bench.add(
   cycling((a, b) => judgeAfresh(whole, a, b)),
   { async: true },
 );
-bench.add(
-  'one line, volatility',
-  cycling((a) => whole.isVolatile(a)),
-);
 for (const kilobytes of PROMPT_KILOBYTES) {
   const body = prose.repeat(Math.ceil((kilobytes * 1000) / prose.length)).slice(0, kilobytes * 1000);
   const asked = `${body} List the warnings.`;

@@ -1,8 +1,8 @@
 import type { Judge } from '../cache/judge.js';
 import type { Agreement } from '../core/audit-options.js';
 import { canonicalJson, parseJsonOrUndefined } from '../core/json.js';
+import type { Said } from '../core/said.js';
 import { compareProse, type Exchange, type Pause } from './prose.js';
-import type { Said } from './said.js';
 
 export interface Finding {
   agreement: Agreement;

@@ -5,6 +5,7 @@ import type { Hit } from '../cache/pipeline.js';
 import type { Query } from '../cache/query.js';
 import type { AnswerJudge } from '../core/audit-options.js';
 import type { Answer } from '../core/request.js';
+import { readSaid, spell } from '../core/said.js';
 import { Allowance, HOUR_MS } from './allowance.js';
 import type { Background } from './background.js';
 import { type ErrorBudget, noFindings } from './budget.js';
@@ -13,7 +14,6 @@ import type { Comparison, DecisionLog, Row } from './decision-log.js';
 import type { Labels } from './labels.js';
 import type { Ledger } from './ledger.js';
 import { llmJudge } from './llm-judge.js';
-import { readSaid, spell } from './said.js';
 
 const LONGEST_QUEUE = 1000;
 const JUDGE_LIMIT_MS = 60_000;

@@ -2,6 +2,7 @@ import type { Candidate } from '../cache/entries.js';
 import type { Hit } from '../cache/pipeline.js';
 import type { Query } from '../cache/query.js';
 import type { Agreement } from '../core/audit-options.js';
+import { FairLru } from '../core/fair-lru.js';
 import type { Settings } from '../core/options.js';
 import type { Reason, Status } from '../core/reasons.js';
 import { type Pair, pairKey } from './labels.js';
@@ -47,39 +48,26 @@ export interface Row {
   recount: ((agreement: Agreement) => Promise<void>) | undefined;
 }
 
-class Ring {
-  readonly rows: (Row | undefined)[] = [];
-  readonly #size: number;
-  #next = 0;
-
-  constructor(size: number) {
-    this.#size = size;
-  }
-
-  add(row: Row): void {
-    this.rows[this.#next] = row;
-    this.#next = (this.#next + 1) % this.#size;
-  }
-}
-
 /** A copy, since a slice would keep the whole of its source in memory. */
 const beginningOf = (text: string): string =>
   Buffer.from(text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text).toString();
 
-/** This process's latest decisions. Each kind has its own ring, so a flood of exact hits pushes out nothing rarer. */
+/**
+ * This process's latest decisions. Each kind has its own list, so a flood of exact hits pushes out nothing rarer, and
+ * in each list the principal with the most rows gives way first.
+ */
 export class DecisionLog {
   readonly #keepsText: boolean;
-  readonly #plain: Ring;
-  readonly #paired: Ring;
-  readonly #doubted: Ring;
+  readonly #size: number;
+  readonly #plain = new FairLru<Row>();
+  readonly #paired = new FairLru<Row>();
+  readonly #doubted = new FairLru<Row>();
   /** When each principal was last deleted, so that work under way then leaves nothing behind. */
   readonly #erasures = new Map<string, number>();
 
   constructor({ size, text }: Settings['decisionLog']) {
     this.#keepsText = text;
-    this.#plain = new Ring(size);
-    this.#paired = new Ring(size);
-    this.#doubted = new Ring(size);
+    this.#size = size;
   }
 
   add(id: string, query: Query, decided: Decided, startedAt: number, withheld?: Row['withheld']): Row {
@@ -110,13 +98,13 @@ export class DecisionLog {
       const texts = row.stored === a && row.question === b ? { a, b: row.question } : undefined;
       row.pair = { key: pairKey(principal, a, b), principal, texts };
     }
-    if (!this.erased(row)) (row.pair ? this.#paired : this.#plain).add(row);
+    if (!this.erased(row)) (row.pair ? this.#paired : this.#plain).push(principal, row, this.#size);
     return row;
   }
 
   /** Holds a row for review, for longer than the others. */
   doubt(row: Row): void {
-    if (!this.erased(row)) this.#doubted.add(row);
+    if (!this.erased(row)) this.#doubted.push(row.principal, row, this.#size);
   }
 
   /** As much of a text as the log may keep: none, for a request that asked not to be stored. */
@@ -126,16 +114,11 @@ export class DecisionLog {
 
   /** In no order. */
   select(wanted: (row: Row) => boolean): Row[] {
-    const rings = [this.#plain, this.#paired, this.#doubted];
-    return [
-      ...new Set(rings.flatMap(({ rows }) => rows.filter((row): row is Row => row !== undefined && wanted(row)))),
-    ];
+    return [...new Set([...this.#plain, ...this.#paired, ...this.#doubted].filter(wanted))];
   }
 
   erase(principal: string): void {
-    for (const { rows } of [this.#plain, this.#paired, this.#doubted]) {
-      for (const [place, row] of rows.entries()) if (row?.principal === principal) rows[place] = undefined;
-    }
+    for (const rows of [this.#plain, this.#paired, this.#doubted]) rows.removeTenant(principal);
     this.#erasures.delete(principal);
     this.#erasures.set(principal, performance.now());
     if (this.#erasures.size > REMEMBERED_ERASURES) this.#erasures.delete(this.#erasures.keys().next().value as string);

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { ScopeSplit } from '../cache/cache.js';
 import { digest, type Query } from '../cache/query.js';
+import { textsIn } from '../cache/request-kinds.js';
 import { maskVariables } from '../cache/variables.js';
 import { canonicalJson, isObject } from '../core/json.js';
 import type { Settings } from '../core/options.js';
@@ -14,7 +15,10 @@ const LONGEST_SYSTEM_KEPT = 32_000;
 const MOST_FIELDS = 64;
 
 const ADVICE: [RegExp, string][] = [
-  [/^system$/, 'Declare the part that changes under `variables`, or move it out of the system prompt.'],
+  [
+    /^system$/,
+    'If the part that changes is a time or a nonce, declare it under `variables`. If it can change the right answer, as a plan, role or country can, leave it: users would get answers meant for others.',
+  ],
   [/^endUser\b/, 'Each end user has a cache of their own. If their answers may be shared, set `endUser.shared`.'],
   [/^principal$/, 'Nothing is shared between principals (API keys). Callers that may share answers need the same one.'],
   [/^namespace$/, 'Nothing is shared between namespaces. Use one for requests that may share answers.'],
@@ -36,12 +40,6 @@ interface Sighting {
   /** A digest of each field that must match. */
   fields: Map<string, string>;
   system: string;
-}
-
-function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  if (Array.isArray(value)) return value.flatMap(textsIn);
-  return isObject(value) ? textsIn(value.content ?? value.text) : [];
 }
 
 /** The members of a context under the names that its sender knows, without the wrapping that the cache adds. */

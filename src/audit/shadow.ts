@@ -4,6 +4,7 @@ import type { Admission, Decision, Hit } from '../cache/pipeline.js';
 import type { Policy } from '../cache/policy.js';
 import type { Query } from '../cache/query.js';
 import type { Resolution, Resolves, StartCall } from '../cache/resolver.js';
+import { isSampled } from '../cache/sampling.js';
 import type { Entry } from '../core/entry.js';
 import { type Answer, NO_ANSWER } from '../core/request.js';
 import { awaitingAnswers } from './awaiting.js';
@@ -14,7 +15,7 @@ import { addTiming } from './latency.js';
 const SHADOWED = { status: 'MISS', reason: 'shadow' } as const;
 
 /** What serving would have done with a request. */
-type Rehearsal = { row: Row; hit: Hit } | { hit?: undefined; vector: Float32Array | undefined };
+type Rehearsal = { row: Row; hit: Hit } | { hit?: undefined };
 
 /** Sends every request to the model at once, and works out on the side what serving it would have given. */
 export class Shadow implements Resolves {
@@ -60,7 +61,7 @@ export class Shadow implements Resolves {
     this.#rehearsals.delete(query.exactKey);
     const rehearsal = await pending;
     if (!rehearsal?.hit) {
-      return this.#journal.engine.pipeline.admit(query, policy, answer, { vector: rehearsal?.vector, ...admission });
+      return this.#journal.engine.pipeline.admit(query, policy, answer, admission);
     }
     this.#journal.check(rehearsal.row, query, rehearsal.hit, Promise.resolve(answer));
     return undefined;
@@ -75,10 +76,13 @@ export class Shadow implements Resolves {
     const { pipeline, entries, settings } = this.#journal.engine;
     const { epoch } = entries;
     const { exactKey } = query;
-    const leader = settings.singleFlight && policy.mayShare(query) ? this.#leaders.get(exactKey) : undefined;
+    const leader =
+      settings.singleFlight && !isSampled(query.request) && policy.mayShare(query)
+        ? this.#leaders.get(exactKey)
+        : undefined;
     const rehearsing = this.#rehearse(id, query, policy, leader);
     const storing = rehearsing.then(async (rehearsal) => {
-      if (!rehearsal.hit) await pipeline.admit(query, policy, await answer, { epoch, vector: rehearsal.vector });
+      if (!rehearsal.hit) await pipeline.admit(query, policy, await answer, { epoch });
     });
     if (!leader) this.#leaders.set(exactKey, storing);
     await storing.finally(() => this.#leaders.get(exactKey) === storing && this.#leaders.delete(exactKey));
@@ -97,8 +101,8 @@ export class Shadow implements Resolves {
     // A fallback is left out of account, since it is the semantic layer that is being measured.
     const decision = found.status === 'HIT' ? found : (found.withheld ?? found);
     wouldBe.decided(decision.status, decision.reason);
-    if (log.erased(arrival)) return { vector: undefined };
+    if (log.erased(arrival)) return {};
     const row = this.#journal.note(id, query, decision, startedAt, 'shadow');
-    return decision.status === 'HIT' ? { row, hit: decision } : { vector: decision.vector };
+    return decision.status === 'HIT' ? { row, hit: decision } : {};
   }
 }

@@ -6,12 +6,7 @@ import type { Candidate } from './entries.js';
 import type { Judge } from './judge.js';
 import type { Policy, Selection, Terms } from './policy.js';
 import type { Query } from './query.js';
-import { asksWithin } from './question.js';
-
-/** A question this short leans on the one before it. */
-const LONGEST_FOLLOW_UP = 40;
-/** Bounds the time spent on a huge prompt, whose question stands at one end or the other. */
-const VOLATILITY_REACH = 64 * 1024;
+import type { RequestKinds } from './request-kinds.js';
 
 type AnswerSettings = Pick<Settings, 'profile' | 'ttl' | 'volatility' | 'volatileTtl'>;
 
@@ -20,21 +15,26 @@ export function fitsTokenLimit(entry: Entry, limit: number | undefined): boolean
   return limit === undefined || (entry.tokensNeeded ?? Buffer.byteLength(entry.payload)) <= limit;
 }
 
+/** A text to be classified, translated or counted has no harmless rewording. Structured output is mostly such a task. */
+const needsSameWords = ({ kind, request }: Query): boolean => kind === 'verbatim' || request.format !== undefined;
+
 /** Prose and data: served on an exact repeat or through the gate. Tool calls are neither stored nor shared. */
 export class AnswerPolicy implements Policy {
   readonly minSimilarity: number;
+  readonly readsQuestion = true;
   readonly #judge: Judge;
+  readonly #kinds: RequestKinds;
   readonly #settings: AnswerSettings;
-  readonly #volatile = new WeakMap<Query, boolean>();
 
-  constructor(judge: Judge, settings: AnswerSettings, minSimilarity: number) {
+  constructor(judge: Judge, kinds: RequestKinds, settings: AnswerSettings, minSimilarity: number) {
     this.#judge = judge;
+    this.#kinds = kinds;
     this.#settings = settings;
     this.minSimilarity = minSimilarity;
   }
 
-  bypass(query: Query): Reason | undefined {
-    return this.#settings.volatility === 'deny' && this.#asksForSomethingVolatile(query) ? 'volatile' : undefined;
+  bypass({ kind }: Query): Reason | undefined {
+    return kind === 'variety' || (kind === 'volatile' && this.#settings.volatility === 'deny') ? kind : undefined;
   }
 
   mayShare({ request }: Query): boolean {
@@ -42,20 +42,24 @@ export class AnswerPolicy implements Policy {
     return !request.tools?.length;
   }
 
-  exactOnly({ request }: Query): Reason | undefined {
-    return this.#settings.profile === 'exact' || request.followsToolResult ? 'cold' : undefined;
+  exactOnly(query: Query): Reason | undefined {
+    // The same words under other values of the variables are found by the search.
+    const closed = needsSameWords(query) && query.variables.length === 0;
+    return closed || this.#settings.profile === 'exact' || query.request.followsToolResult ? 'cold' : undefined;
   }
 
   objection(query: Query, entry: Entry): Reason | undefined {
     if (entry.kind !== 'answer') return 'cold';
     if (!fitsTokenLimit(entry, query.request.tokenLimit)) return 'token_limit';
+    const reworded = entry.exactKey !== query.exactKey && entry.text !== query.question;
+    if (reworded && (needsSameWords(query) || entry.requestKind === 'verbatim')) return 'cold';
     const { volatility, volatileTtl } = this.#settings;
     if (volatility === 'allow') return undefined;
     if (volatility === 'ttl' && (query.request.time ?? Date.now()) - entry.createdAt < volatileTtl * 1000)
       return undefined;
     // The entry may date from a laxer policy, and its wording may be volatile where the request's is not.
-    const storedVolatile = entry.text !== query.question && this.#isVolatile(entry.text);
-    return storedVolatile || (volatility === 'ttl' && this.#asksForSomethingVolatile(query)) ? 'volatile' : undefined;
+    const volatile = [query.kind, entry.requestKind].includes('volatile');
+    return volatile || (reworded && this.#kinds.matchesPattern(entry.text)) ? 'volatile' : undefined;
   }
 
   async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
@@ -70,33 +74,13 @@ export class AnswerPolicy implements Policy {
   }
 
   terms(query: Query, answer: Answer): Terms | undefined {
-    if (answer.toolCalls?.length) return undefined;
+    if (answer.toolCalls?.length || this.bypass(query)) return undefined;
     const { volatility, volatileTtl } = this.#settings;
     const { ttl = this.#settings.ttl, followsToolResult = false } = query.request;
-    const terms: Terms = { kind: 'answer', ttl, exactOnly: followsToolResult };
-    if (volatility === 'allow' || !this.#asksForSomethingVolatile(query)) return terms;
-    return volatility === 'ttl' ? { ...terms, ttl: Math.min(ttl, volatileTtl) } : undefined;
-  }
-
-  #asksForSomethingVolatile(query: Query): boolean {
-    let volatile = this.#volatile.get(query);
-    if (volatile === undefined) {
-      volatile = this.#readsAsVolatile(query);
-      this.#volatile.set(query, volatile);
-    }
-    return volatile;
-  }
-
-  #readsAsVolatile({ question, split, request }: Query): boolean {
-    if (this.#isVolatile(question)) return true;
-    const { previousPrompt, adjacentText = '' } = request;
-    const beside = [...split.surroundings, adjacentText].filter(Boolean);
-    if (beside.length > 0) return beside.flatMap(asksWithin).some((text) => this.#isVolatile(text));
-    return previousPrompt !== undefined && question.length <= LONGEST_FOLLOW_UP && this.#isVolatile(previousPrompt);
-  }
-
-  #isVolatile(text: string): boolean {
-    if (text.length <= 2 * VOLATILITY_REACH) return this.#judge.isVolatile(text);
-    return this.#judge.isVolatile(`${text.slice(0, VOLATILITY_REACH)}\n${text.slice(-VOLATILITY_REACH)}`);
+    return {
+      kind: 'answer',
+      ttl: query.kind === 'volatile' && volatility === 'ttl' ? Math.min(ttl, volatileTtl) : ttl,
+      exactOnly: followsToolResult || (needsSameWords(query) && query.variables.length === 0),
+    };
   }
 }

@@ -123,7 +123,7 @@ export class EngineCache implements AnswerMethods {
     const query = this.#query(request, 'value', produce);
     const resolution = await this.#resolver.resolve(query, this.#engine.answers, ({ signal }) => {
       const live = (async () => produce(signal))();
-      return { live, answer: live.then((value) => this.#answerOf(request, value, this.#serialise(value))) };
+      return { live, answer: live.then((value) => this.#answerOf(request, query, value, this.#serialise(value))) };
     });
     if (resolution.status === 'HIT') return { value: JSON.parse(resolution.entry.payload), ...outcomeOf(resolution) };
     const { payload } = await resolution.answer;
@@ -138,7 +138,7 @@ export class EngineCache implements AnswerMethods {
     const query = this.#query(request, 'stream', produce);
     const resolution = await this.#resolver.resolve(query, this.#engine.answers, (controls) => {
       const live = new Broadcast<() => Chunk>(this.#engine.settings.maxStreamBytes);
-      const answer = this.#pump(request, produce, live, controls);
+      const answer = this.#pump(request, query, produce, live, controls);
       answer.then(
         () => live.end(),
         (error) => live.fail(error),
@@ -160,10 +160,8 @@ export class EngineCache implements AnswerMethods {
   async set<Value>(request: CacheRequest<Value>, value: Value): Promise<boolean> {
     const { answers, entries } = this.#engine;
     const query = this.#query(request, 'value');
-    // Or another process's latest invalidation would count as having come after this value was made.
-    await entries.follower.catchUp();
-    const admission = { epoch: entries.epoch };
-    const answer = await this.#answerOf(request, value, toJson(value));
+    const admission = { epoch: await entries.beginWrite() };
+    const answer = await this.#answerOf(request, query, value, toJson(value));
     return (await this.#resolver.admit(query, answers, answer, admission)) !== undefined;
   }
 
@@ -192,6 +190,7 @@ export class EngineCache implements AnswerMethods {
 
   async #pump<Chunk>(
     request: CacheRequest<Chunk[]>,
+    query: Query,
     produce: Produce<AsyncIterable<Chunk>>,
     live: Broadcast<() => Chunk>,
     { signal, closeToJoiners }: CallControls,
@@ -209,14 +208,20 @@ export class EngineCache implements AnswerMethods {
     if (!kept?.length || signal.aborted) return NO_ANSWER;
     const payload = `[${kept.join()}]`;
     const chunks: Chunk[] = JSON.parse(payload);
-    const answer = await this.#answerOf(request, chunks, payload);
+    const answer = await this.#answerOf(request, query, chunks, payload);
     // A variable's value may be split across chunks.
     return chunks.every((chunk) => typeof chunk === 'string') ? { ...answer, content: chunks.join('') } : answer;
   }
 
-  async #answerOf<Value>(request: CacheRequest<Value>, value: Value, payload: string | undefined): Promise<Answer> {
+  async #answerOf<Value>(
+    request: CacheRequest<Value>,
+    query: Query,
+    value: Value,
+    payload: string | undefined,
+  ): Promise<Answer> {
     try {
       return {
+        ...(payload !== undefined && query.request.readStored?.(payload)),
         payload,
         storable: payload !== undefined && (!request.shouldStore || (await request.shouldStore(value))),
       };

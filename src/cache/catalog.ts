@@ -1,5 +1,5 @@
-import { LRUCache } from 'lru-cache';
 import type { EntryHead } from '../core/entry.js';
+import { FairLru, type Place } from '../core/fair-lru.js';
 import type { ThreadBudget } from '../core/thread-budget.js';
 import { VectorIndex } from '../search/index.js';
 
@@ -17,6 +17,8 @@ export interface CatalogSettings {
 interface Listing extends Pick<EntryHead, 'id' | 'exactKey' | 'expiresAt'> {
   /** The count of additions when every process last knew this entry to be recent. */
   knownRecentAt: number;
+  /** Missing for what is never evicted. */
+  recency?: Place<string>;
   placed?: { index: VectorIndex; row: number };
 }
 
@@ -36,8 +38,7 @@ export class Catalog {
   readonly #byId = new Map<string, Listing>();
   readonly #byExactKey = new Map<string, Listing>();
   readonly #byRow = new Map<number, Listing>();
-  // Sized rather than counted, since a count makes the library allocate for all of it at once.
-  readonly #recency = new LRUCache<string, Listing>({ maxSize: Number.MAX_SAFE_INTEGER, sizeCalculation: () => 1 });
+  readonly #recency = new FairLru<string>();
   /** By width, in case a model changes behind its id. */
   readonly #indexes = new Map<number, VectorIndex>();
   // Rows are never reused, so the result of a search under way cannot name another entry.
@@ -75,7 +76,7 @@ export class Catalog {
       this.#byId.set(head.id, listing);
       this.#byExactKey.set(head.exactKey, listing);
       // Feedback is a promise to the user, so it is never evicted.
-      if (head.kind !== 'feedback') this.#recency.set(head.id, listing);
+      if (head.kind !== 'feedback') listing.recency = this.#recency.add(head.principal, head.id);
     }
     if (!head.exactOnly && !listing.placed) this.#place(listing, head);
   }
@@ -85,7 +86,7 @@ export class Catalog {
     if (!listing) return;
     this.#byId.delete(id);
     this.#byExactKey.delete(listing.exactKey);
-    this.#recency.delete(id);
+    if (listing.recency) this.#recency.remove(listing.recency);
     this.unembedded.delete(id);
     this.unreportedUses.delete(id);
     if (listing.placed) {
@@ -97,7 +98,7 @@ export class Catalog {
 
   /** Notes a use by this process. */
   touch(id: string): void {
-    const listing = this.#recency.get(id);
+    const listing = this.#refresh(id);
     if (listing && this.#additions - listing.knownRecentAt > NEWSWORTHY_TURNOVER * this.#settings.maxEntries) {
       this.unreportedUses.add(id);
     }
@@ -105,20 +106,14 @@ export class Catalog {
 
   /** Notes that every process takes the entry for the most recent. */
   promote(id: string): void {
-    const listing = this.#recency.get(id);
+    const listing = this.#refresh(id);
     if (listing) listing.knownRecentAt = this.#additions;
     this.unreportedUses.delete(id);
   }
 
-  /** The least recently used entries, as many as there are too many. */
-  surplus(): string[] {
-    const count = this.size - this.#settings.maxEntries;
-    const ids: string[] = [];
-    for (const id of this.#recency.rkeys()) {
-      if (ids.length >= count) break;
-      ids.push(id);
-    }
-    return ids;
+  /** While there are too many entries: the least recently used of the principal that has the most. */
+  surplus(): string | undefined {
+    return this.size > this.#settings.maxEntries ? this.#recency.next()?.item : undefined;
   }
 
   /** The nearest entries in `scope` that have not expired, best first. */
@@ -139,6 +134,12 @@ export class Catalog {
 
   async close(): Promise<void> {
     await Promise.all([...this.#indexes.values()].map((index) => index.close()));
+  }
+
+  #refresh(id: string): Listing | undefined {
+    const listing = this.#byId.get(id);
+    if (listing?.recency) this.#recency.touch(listing.recency);
+    return listing;
   }
 
   #place(listing: Listing, { vector, embedderId, scope }: EntryHead): void {

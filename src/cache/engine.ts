@@ -12,6 +12,7 @@ import { Entries } from './entries.js';
 import { type Ablation, createJudge, type Judge } from './judge.js';
 import { Pipeline } from './pipeline.js';
 import { Query } from './query.js';
+import { RequestKinds } from './request-kinds.js';
 import { Resolver } from './resolver.js';
 import { Tally } from './tally.js';
 
@@ -27,6 +28,7 @@ export interface Engine {
   readonly entries: Entries;
   readonly embeddings: Embeddings;
   readonly judge: Judge;
+  readonly kinds: RequestKinds;
   readonly answers: AnswerPolicy;
   readonly pipeline: Pipeline;
   readonly resolver: Resolver;
@@ -66,16 +68,20 @@ export async function openEngine(settings: Settings, ablation?: Ablation): Promi
   }
 
   const tally = new Tally();
-  const pipeline = new Pipeline(entries, embeddings, settings.maxEntryBytes, notify);
+  const kinds = new RequestKinds(embeddings, settings);
+  const pipeline = new Pipeline(entries, embeddings, kinds, settings, notify);
+  // Text that somebody has asked to delete must not linger.
+  entries.onInvalidation(({ kind }) => kind === 'trajectory' || judge.forget());
   return {
     settings,
     notify,
     entries,
     embeddings,
     judge,
-    answers: new AnswerPolicy(judge, settings, similarityFloor(model.id, settings)),
+    kinds,
+    answers: new AnswerPolicy(judge, kinds, settings, similarityFloor(model.id, settings)),
     pipeline,
-    resolver: new Resolver(pipeline, entries, tally, settings.singleFlight),
+    resolver: new Resolver(pipeline, entries, tally, settings),
     tally,
     query: (request) => new Query(request, settings),
     health() {

@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { Entry, EntryFilter } from '../core/entry.js';
+import type { Entry, EntryFilter, RequestKind } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
 import { isObject, parseJsonOrUndefined } from '../core/json.js';
 import type { GuardedStore } from '../store/guarded-store.js';
@@ -128,6 +129,29 @@ export class Entries {
     this.catalog.add(entry);
     this.#keepHot(entry);
     return this.#writer.write(entry);
+  }
+
+  /** Puts a changed copy in the entry's place. It has a new id, which is how other processes learn of the change. */
+  replace(entry: Entry, changes: Partial<Entry>): Entry {
+    const changed = { ...entry, ...changes, id: randomUUID() };
+    if (this.catalog.has(entry.id)) void this.add(changed, this.epoch);
+    return changed;
+  }
+
+  remove(id: string): void {
+    this.#writer.delete(id);
+  }
+
+  setRequestKind(entry: Entry, requestKind: RequestKind): Entry {
+    // If the store misses it, the entry is only judged once more.
+    this.store.write((store) => store.setRequestKind(entry.id, requestKind)).catch(ignore);
+    return this.catalog.has(entry.id) ? this.#keepHot({ ...entry, requestKind }) : { ...entry, requestKind };
+  }
+
+  /** The epoch to hand to `add`. Another process's latest invalidation must not count as coming after the write began. */
+  async beginWrite(): Promise<number> {
+    await this.follower.catchUp();
+    return this.epoch;
   }
 
   /**

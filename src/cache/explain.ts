@@ -46,12 +46,14 @@ export async function explainPair(engine: Engine, stored: string, asked: string)
   const similarity = a && b ? cosine(a, b) : 0;
   const verdict = await judge.explain(...questions, similarity);
 
+  await Promise.all([engine.kinds.classify(first, async () => a), engine.kinds.classify(second, async () => b)]);
   const sameScope = first.scope === second.scope;
   const decide = (): Reason => {
     const bypass = answers.bypass(first) ?? answers.bypass(second);
     if (bypass) return bypass;
     if (stored === asked) return 'exact';
-    if (!sameScope || first.exactOnly || second.exactOnly || answers.exactOnly(second)) return 'cold';
+    if (!sameScope || first.exactOnly || second.exactOnly || answers.exactOnly(first) || answers.exactOnly(second))
+      return 'cold';
     if (!verdict.serve) return verdict.reason;
     return similarity >= answers.minSimilarity ? 'semantic' : 'cold';
   };

@@ -1,4 +1,11 @@
+/** What the members of a flight settle between them. */
+export interface Shared {
+  /** The shortest life, in seconds, that any of them wants for the answer. */
+  ttl?: number;
+}
+
 interface Flight<Result> {
+  shared: Shared;
   result: Promise<Result>;
   abort: AbortController;
   members: number;
@@ -6,6 +13,7 @@ interface Flight<Result> {
 
 export interface Seat<Result> {
   leader: boolean;
+  shared: Shared;
   result: Promise<Result>;
   /** Says that this member no longer wants the result. */
   leave(): void;
@@ -22,13 +30,22 @@ export class Flights<Result> {
    * Joins the flight under `key`, or starts it, in one synchronous step. Without a key it flies alone. `start` calls
    * `close` when nobody more may join; a flight that rejects is closed for it.
    */
-  board(key: string | undefined, start: (signal: AbortSignal, close: () => void) => Promise<Result>): Seat<Result> {
+  board(
+    key: string | undefined,
+    start: (signal: AbortSignal, close: () => void, shared: Shared) => Promise<Result>,
+  ): Seat<Result> {
     const joined = key === undefined ? undefined : this.#flights.get(key);
     const abort = joined?.abort ?? new AbortController();
     const close = (): void => {
       if (key !== undefined && this.#flights.get(key)?.abort === abort) this.#flights.delete(key);
     };
-    const flight = joined ?? { abort, members: 0, result: Promise.resolve().then(() => start(abort.signal, close)) };
+    const shared = joined?.shared ?? {};
+    const flight = joined ?? {
+      abort,
+      shared,
+      members: 0,
+      result: Promise.resolve().then(() => start(abort.signal, close, shared)),
+    };
     if (!joined) flight.result.catch(close);
     if (!joined && key !== undefined) this.#flights.set(key, flight);
 
@@ -42,6 +59,6 @@ export class Flights<Result> {
       if (empty || !joined) close();
       if (empty) abort.abort();
     };
-    return { leader: !joined, result: flight.result, leave };
+    return { leader: !joined, shared, result: flight.result, leave };
   }
 }

@@ -10,7 +10,6 @@ import type { Reading } from '../gate/term.js';
 import type { Ablation, Explanation, Veto } from '../gate/verdict.js';
 import { Relations } from '../gate/verifier/relations.js';
 import { Verifier } from '../gate/verifier/verifier.js';
-import { isVolatile } from '../gate/volatility.js';
 import { loadLexicon, loadWeights, loadWordVectors } from '../models/lexicon.js';
 
 export type { Ablation, Difference, Explanation, Verdict } from '../gate/verdict.js';
@@ -31,7 +30,8 @@ export interface Judge {
   vetoes(a: string, b: string): Veto[];
   /** A text's terms, each with its span and its role: `name`, `number`, `unit`, `literal`, `time`, `negation`, … */
   read(text: string): Reading;
-  isVolatile(text: string): boolean;
+  /** Drops every text that it remembers. */
+  forget(): void;
   readonly degraded: boolean;
   close(): Promise<void>;
 }
@@ -42,6 +42,16 @@ const READINGS_BYTES = 16 * 1024 * 1024;
 const BYTES_PER_TERM = 200;
 /** Other requests get a turn between longer comparisons. */
 const LONGEST_WITHOUT_PAUSE = 4096;
+
+/** How many characters one request may have compared. */
+const READING_BUDGET = 8192;
+const SHORT_TEXT = 512;
+
+/** For rules that must read every neighbour, dissenters too, or else none. Short texts cost little and are remembered. */
+export function isTooMuchToRead(question: string, candidates: readonly { entry: { text: string } }[]): boolean {
+  const long = candidates.filter(({ entry }) => entry.text.length + question.length > 2 * SHORT_TEXT);
+  return long.reduce((sum, { entry }) => sum + entry.text.length + question.length, 0) > READING_BUDGET;
+}
 
 const isGated = (profile: Profile): profile is 'strict' | 'balanced' => profile === 'strict' || profile === 'balanced';
 
@@ -72,10 +82,15 @@ function compare({ gate, readings }: Parts, { a, b }: Abridged): Comparison {
 async function chooseByGate(parts: Parts, question: string, candidates: readonly Candidate[]): Promise<Choice> {
   const { gate } = parts;
   const comparisons: Comparison[] = [];
+  let budget = READING_BUDGET;
   // A candidate that alignment explains is safer, and cheaper, than a closer one that needs the verifier.
   for (const [index, { text }] of candidates.entries()) {
     if (question.length + text.length > LONGEST_WITHOUT_PAUSE) await setImmediate();
-    const comparison = compare(parts, abridge(question, text));
+    if (text === question) return { index };
+    const abridged = abridge(question, text);
+    budget -= abridged.a.length + abridged.b.length;
+    if (budget < 0) break;
+    const comparison = compare(parts, abridged);
     if (gate.screen(comparison).serve) return { index };
     comparisons.push(comparison);
   }
@@ -98,7 +113,6 @@ export async function createJudge(options: JudgeOptions, ablation: Ablation = {}
     return assembled;
   };
   const servesUnread = (a: string, b: string): boolean => profile === 'threshold' || a === b;
-  const volatilePatterns = options.volatilePatterns.map((source) => new RegExp(source, 'i'));
 
   return {
     async choose(question, candidates) {
@@ -116,7 +130,7 @@ export async function createJudge(options: JudgeOptions, ablation: Ablation = {}
     },
     vetoes: (a, b) => compare(parts(), abridge(a, b)).objections.map(({ veto }) => veto),
     read: (text) => parts().readings.memo(text),
-    isVolatile: (text) => isVolatile(text, volatilePatterns),
+    forget: () => assembled?.readings.clear(),
     degraded: false,
     close: async () => assembled?.readings.clear(),
   };

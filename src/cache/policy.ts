@@ -26,6 +26,8 @@ export interface Served {
 /** What differs between answers, tool decisions and trajectories. The pipeline does the rest. */
 export interface Policy {
   readonly minSimilarity: number;
+  /** Whether the prompt is a request in words, whose kind the rules below may read from the query. */
+  readonly readsQuestion?: boolean;
   /** How many candidates `select` takes, where that is not the usual ten. */
   readonly candidates?: number;
   /** Where candidates are sought, where that is not the query's own scope. */

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
+import type { RequestKind } from '../core/entry.js';
 import { canonicalJson } from '../core/json.js';
 import type { Settings } from '../core/options.js';
 import type { Request } from '../core/request.js';
-import { type SplitPrompt, splitPrompt, wordingMatters } from './question.js';
+import { type SplitPrompt, splitPrompt } from './question.js';
 import { dependsOnVariables, maskVariables, type Variable } from './variables.js';
 
 /** Changing how keys are made orphans every stored entry, so it needs a new version and a migration. */
@@ -15,11 +16,17 @@ type KeySettings = Pick<Settings, 'questionExtraction' | 'variables'>;
 
 export const digest = (text: string): string => hash('sha256', text, 'base64url');
 
+/** A question's vector, or why it has none. */
+export type Embedded = Float32Array | 'overloaded' | 'embedder_unavailable' | 'cold';
+
 /** A request with its keys. Only the exact key is computed up front, since most hits need no more. */
 export class Query {
   readonly request: Request;
   readonly namespace: string;
   readonly exactKey: string;
+  /** Both are worked out when first needed, and kept. */
+  kind: RequestKind | undefined;
+  embedded: Embedded | undefined;
   readonly #settings: KeySettings;
   readonly #fixedPart: string;
   #split: SplitPrompt | undefined;
@@ -63,8 +70,16 @@ export class Query {
     const storable = question.isWellFormed() && !question.includes('\0');
     if (this.request.exactOnly || !storable || !question.trim() || question.length > LONGEST_GATED_QUESTION)
       return true;
-    // A text to be translated has no harmless rewording, and a question about a variable no shared answer.
-    return wordingMatters(this.request) || dependsOnVariables(this.variables, question, '');
+    // A question about a variable has no shared answer.
+    return dependsOnVariables(this.variables, question, '');
+  }
+
+  /** The same request with another question in its place. */
+  withQuestion(question: string): Query {
+    return new Query(
+      { ...this.request, prompt: this.split.surroundings.join(question), vector: undefined },
+      this.#settings,
+    );
   }
 
   #scope(): { scope: string; variables: Variable[] } {

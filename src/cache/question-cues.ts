@@ -86,20 +86,3 @@ export const AFTER_LABELLED = new RegExp(
 
 /** A question with its answer after it is an example, or a part of the document. */
 export const ANSWERED = new RegExp(`^\\s*[#* ]*(?:${ANSWER_LABEL}|a)${COLON}[ \\t]*[^\\s*]`, 'iu');
-
-const WORDING_VERB = anyOf(`translate proofread proof-read spell-?check rewrite rephrase reword paraphrase transcribe
-  transliterate punctuate capitali[sz]e copy-?edit übersetze\\p{L}* korrigiere\\p{L}* tradu\\p{L}+ corrige\\p{L}* переведи\\p{L}*`);
-const WORDING_TASK = new RegExp(
-  [
-    `(?:^|[.!?:,] |\\b(?:please|you|and|to|then|now|just|also) )${WORDING_VERB}(?!\\p{L})`,
-    '\\b(?:fix|correct|check|find|improve|count)\\b[^.\\n]{0,30}\\b(?:spelling|grammar|typos?|punctuation|wording|words|letters|characters)\\b',
-    '\\b(?:repeat|echo)\\b[^.\\n]{0,40}\\b(?:verbatim|exactly|word for word)',
-    '\\byou are an?\\b[^.\\n]{0,40}\\b(?:translator|translation (?:engine|assistant|bot|tool)|proofreader|copy ?editor|(?:spell|grammar) ?checker)',
-    '\\b(?:that|who|which) (?:translates|proofreads|rewrites|rephrases|paraphrases)',
-    '翻译|翻譯|翻訳|번역',
-  ].join('|'),
-  'imu',
-);
-
-/** Whether a text sets a task whose subject is the wording itself, so that no rewording of its material is harmless. */
-export const setsWordingTask = (text: string): boolean => WORDING_TASK.test(text);

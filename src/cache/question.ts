@@ -1,5 +1,4 @@
 import type { Settings } from '../core/options.js';
-import type { Request } from '../core/request.js';
 import * as cues from './question-cues.js';
 
 const LONGEST_QUESTION = 600;
@@ -168,13 +167,9 @@ function isMaterial(prompt: string, span: Span): boolean {
   return tasksBeside(prompt, span).some((text) => inDoubt || cues.ABOUT_QUESTION.test(text));
 }
 
-/** The gate forgives a typo or a synonym, so it must not be handed code, a quotation or a text to be translated. */
+/** The gate forgives a typo or a synonym, so it must not be handed code or a quotation. */
 function safeQuestion(prompt: string): Span | undefined {
   const span = findQuestion(prompt);
-  const task = endsOf(prompt, LONGEST_QUESTION)
-    .flatMap((end) => spansOf(SENTENCES, end))
-    .find(({ start, end, text }) => (!span || end <= span.start || start >= span.end) && cues.setsWordingTask(text));
-  if (task) return task;
   return span && !isQuoted(prompt, span) && !isMaterial(prompt, span) ? span : undefined;
 }
 
@@ -191,7 +186,8 @@ export function splitPrompt(prompt: string, settings: Settings['questionExtracti
     }
   }
   if (!span) return { question: prompt, surroundings: ['', ''] };
-  return { question: span.text, surroundings: [prompt.slice(0, span.start), prompt.slice(span.end)] };
+  // A copy, since a slice would keep the whole prompt in memory for as long as anything holds the question.
+  return { question: structuredClone(span.text), surroundings: [prompt.slice(0, span.start), prompt.slice(span.end)] };
 }
 
 /** The sentences at the ends of a text beside the question that ask something too, and are not answered there. */
@@ -202,13 +198,8 @@ export function asksWithin(text: string): string[] {
     .map((sentence) => sentence.text);
 }
 
-function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
-}
-
-/** Whether the prompt is material to translate or correct, by an instruction that stands where the gate cannot see it. */
-export function wordingMatters({ system, adjacentText, previousPrompt }: Request): boolean {
-  const instructions = textsIn([system, adjacentText, previousPrompt]);
-  return instructions.some((text) => cues.setsWordingTask(text.slice(0, LONGEST_QUESTION)));
+/** The first and last sentences of a text beside the question, where an instruction for all of it would stand. */
+export function edgeSentences(text: string): string[] {
+  const sentences = outerSentences(text).map((sentence) => sentence.text);
+  return sentences.filter((_, at) => at < 2 || at >= sentences.length - 2);
 }

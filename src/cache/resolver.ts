@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import type { Entry } from '../core/entry.js';
+import type { Settings } from '../core/options.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
 import type { Candidate, Entries } from './entries.js';
-import { Flights } from './flights.js';
+import { Flights, type Shared } from './flights.js';
 import { takeTurn } from './lease.js';
 import type { Admission, Decision, Hit, NoHit, Pipeline } from './pipeline.js';
 import type { Policy } from './policy.js';
 import { digest, type Query } from './query.js';
+import { isSampled } from './sampling.js';
 import type { Tally } from './tally.js';
 
 /** A model call under way. */
@@ -56,34 +58,41 @@ function flightKey({ exactKey, request }: Query): string {
   return JSON.stringify([exactKey, request.tokenLimit, request.maxAge, Boolean(request.noStore), request.tags ?? []]);
 }
 
+/** Each sample must be drawn by itself, or a vote over five of them would count one answer five times. */
+function mayShare(query: Query, policy: Policy, exact: NoHit): boolean {
+  const wantsOwn = exact.status === 'BYPASS' && exact.reason !== 'store_unavailable';
+  return !wantsOwn && !isSampled(query.request) && policy.mayShare(query);
+}
+
 /** The pipeline with the model call in its middle, made once however many ask at the same time. */
 export class Resolver implements Resolves {
   readonly #pipeline: Pipeline;
   readonly #entries: Entries;
   readonly #tally: Tally;
-  readonly #singleFlight: boolean;
+  readonly #settings: Pick<Settings, 'singleFlight' | 'ttl'>;
   readonly #flights = new Flights<Outcome<unknown>>();
   readonly #leased = new Set<string>();
 
-  constructor(pipeline: Pipeline, entries: Entries, tally: Tally, singleFlight: boolean) {
+  constructor(pipeline: Pipeline, entries: Entries, tally: Tally, settings: Pick<Settings, 'singleFlight' | 'ttl'>) {
     this.#pipeline = pipeline;
     this.#entries = entries;
     this.#tally = tally;
-    this.#singleFlight = singleFlight;
+    this.#settings = settings;
   }
 
   async resolve<Live>(query: Query, policy: Policy, start: StartCall<Live>): Promise<Resolution<Live>> {
     const exact = await this.#pipeline.lookupExact(query, policy);
     if (exact.status === 'HIT') return this.#served(exact);
 
-    const shareable = this.#singleFlight && !query.request.noCache && !policy.bypass(query) && policy.mayShare(query);
+    const shareable = this.#settings.singleFlight && mayShare(query, policy, exact);
     // A call from before an invalidation is out of date for whoever asks after it.
     const key = shareable ? `${this.#entries.epoch} ${flightKey(query)}` : undefined;
-    const seat = this.#flights.board(key, async (signal, closeToJoiners) => {
-      const outcome = await this.#lead(query, policy, exact, start, { signal, closeToJoiners }, shareable);
+    const seat = this.#flights.board(key, async (signal, closeToJoiners, shared) => {
+      const outcome = await this.#lead(query, policy, exact, start, { signal, closeToJoiners }, shareable && shared);
       if (outcome.status === 'HIT') closeToJoiners();
       return outcome;
     });
+    seat.shared.ttl = Math.min(seat.shared.ttl ?? Infinity, query.request.ttl ?? this.#settings.ttl);
     const outcome = (await seat.result) as Outcome<Live>;
     if (outcome.status === 'HIT') return this.#served(outcome);
 
@@ -114,12 +123,12 @@ export class Resolver implements Resolves {
     exact: NoHit,
     start: StartCall<Live>,
     controls: CallControls,
-    shareable: boolean,
+    shared: Shared | false,
   ): Promise<Outcome<Live>> {
     const decision = exact.status === 'MISS' ? await this.#pipeline.lookupSimilar(query, policy, exact) : exact;
     if (decision.status === 'HIT') return decision;
 
-    const leased = shareable && decision.status === 'MISS' && !query.request.noStore;
+    const leased = shared && decision.status === 'MISS' && !query.request.noStore;
     const release = leased ? await this.#takeTurn(digest(flightKey(query)), controls.signal) : undefined;
     const land = (): void => {
       controls.closeToJoiners();
@@ -129,20 +138,24 @@ export class Resolver implements Resolves {
       if (leased) {
         // Another process may have answered while this one looked, or waited.
         await this.#entries.follower.catchUp();
-        const late = await this.#pipeline.lookupExact(query, policy);
-        if (late.status === 'HIT') {
+        const late = await this.#pipeline.findExact(query, policy).catch(() => undefined);
+        if (late?.status === 'HIT') {
           land();
-          return late;
+          // This request waited for that call, so it has a say in how long the answer is kept.
+          return this.#pipeline.shorten(late, shared.ttl);
         }
       }
-      const admission = { epoch: this.#entries.epoch, vector: decision.vector };
+      const { epoch } = this.#entries;
       const replacing = this.#entries.catalog.idOf(query.exactKey);
       this.#tally.calledUpstream();
       const call = start(controls);
       const answer = call.answer.then(async (made) => {
         // A slow answer must not undo a refresh that overtook it.
         const overtaken = (this.#entries.catalog.idOf(query.exactKey) ?? replacing) !== replacing;
-        if (!overtaken || query.request.noCache) await this.#pipeline.admit(query, policy, made, admission);
+        const refresh = query.request.noCache || decision.reason === 'regenerate';
+        // Whoever joined after this could no longer shorten the entry's life.
+        controls.closeToJoiners();
+        if (!overtaken || refresh) await this.#pipeline.admit(query, policy, made, { epoch, ...shared });
         return made;
       });
       return { ...decision, live: call.live, answer: answer.finally(land) };

@@ -1,5 +1,7 @@
 import { isObject } from '../core/json.js';
 import type { Settings } from '../core/options.js';
+import { addressesSomebody } from './address.js';
+import { inCalendar, isDate } from './date-traces.js';
 import { leavesTrace } from './traces.js';
 import { readWords, splitCamelCase, type Words } from './words.js';
 
@@ -40,6 +42,11 @@ export function maskVariables(
   return { masked: mask(system), found };
 }
 
+function mayBeName({ value }: Variable): boolean {
+  const words = readWords(value);
+  return !isDate(words) || words.written.some((word) => /^\p{Lu}\p{Ll}/u.test(word) && !inCalendar(word.toLowerCase()));
+}
+
 function asksFor({ name }: Variable, asked: Words): boolean {
   const owned = [...asked.plain.matchAll(/\b(?:my|our) (?=(\S+)(?: (\S+))?)/g)].flatMap((match) => match.slice(1));
   return readWords(splitCamelCase(name)).lower.some((word) => owned.includes(word));
@@ -52,5 +59,7 @@ export function dependsOnVariables(variables: readonly Variable[], question: str
   // JSON's escapes would glue a letter to the word after a line break.
   const said = readWords(answer.replace(/\\[nrt]/g, ' '));
   if (ABOUT_THE_ASKER.test(asked.plain)) return true;
+  // A nickname or a title shows no trace of the name that it was made from.
+  if (variables.some(mayBeName) && addressesSomebody(answer.replaceAll('\\n', '\n'))) return true;
   return variables.some((variable) => asksFor(variable, asked) || leavesTrace(variable.value, asked, said));
 }

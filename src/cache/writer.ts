@@ -39,6 +39,11 @@ export class Writer {
     return result.finally(() => this.#results.delete(result));
   }
 
+  delete(id: string): void {
+    this.#discard(id);
+    this.resume();
+  }
+
   /** Takes back the latest writes that match. */
   retract(filter: EntryFilter): void {
     for (const entry of this.#unconfirmed.values()) if (matchesFilter(entry, filter)) this.#discard(entry.id);
@@ -66,7 +71,7 @@ export class Writer {
     do {
       const batch = this.#takeBatch();
       const stored = await this.#put(batch.map(({ entry }) => entry));
-      if (stored) for (const id of this.#catalog.surplus()) this.#discard(id);
+      for (let id = this.#catalog.surplus(); stored && id; id = this.#catalog.surplus()) this.#discard(id);
       healthy = await this.#deleteDiscarded();
       for (const { settle } of batch) settle(stored);
       await this.#reportUses().catch(() => {});

@@ -75,6 +75,8 @@ export const cacheOptions = z.strictObject({
   /** What to do with questions whose answers decay. */
   volatility: z.enum(['deny', 'ttl', 'allow']).default('deny'),
   volatileTtl: seconds.default(60),
+  /** A request that sets a higher temperature bypasses the cache. */
+  maxTemperature: z.number().nonnegative().default(1),
   singleFlight: z.boolean().default(true),
   /** How the question is found in a long prompt; `false` takes the whole prompt. */
   questionExtraction: z

@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, it } from 'vitest';
 import { compareAnswers } from '../../src/audit/compare.js';
-import { readSaid } from '../../src/audit/said.js';
 import { createJudge } from '../../src/cache/judge.js';
 import { cacheOptions } from '../../src/core/options.js';
+import { readSaid } from '../../src/core/said.js';
 
 const judge = await createJudge(cacheOptions.parse({}));
 afterAll(() => judge.close());

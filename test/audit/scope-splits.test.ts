@@ -52,13 +52,40 @@ describe('the suggested pattern', () => {
       'Today is Tuesday, 3 March 2026. Be kind.',
       'Today is Friday, 1 May 2027. Be kind.',
     ],
-    ['Help (user: Ann) politely', 'Help (user: Bo Li) politely', 'Help (user: Cy) politely'],
+    [
+      'Be brief (now=2026-03-02T09:00:01Z).',
+      'Be brief (now=2026-03-02T09:00:07Z).',
+      'Be brief (now=2027-11-12T23:10:00Z).',
+    ],
     ['09:00 is the time', '09:01 is the time', '23:59 is the time'],
-    ['Rules.\r\nSession: a1\r\nGo.', 'Rules.\r\nSession: b2\r\nGo.', 'Rules.\r\nSession: c3\r\nGo.'],
+    [
+      'Rules.\r\nRequest id: 7f3a9c01\r\nGo.',
+      'Rules.\r\nRequest id: 0b2d44e9\r\nGo.',
+      'Rules.\r\nRequest id: c3aa81f7\r\nGo.',
+    ],
   ])('covers later values too: %s', (first, second, later) => {
     const pattern = new RegExp(variationOf(first, second).pattern, 'm');
     const masked = (text) => text.replace(pattern.exec(text)[1], '');
     expect([masked(second), masked(later)]).toEqual([masked(first), masked(first)]);
+  });
+
+  it.each([
+    ['Customer: Ann Lee (Basic tier).', 'Customer: Bo Li (Gold tier).'],
+    ['Help (user: Ann) politely', 'Help (user: Bo Li) politely'],
+    ['Seats: 5. Be kind.', 'Seats: 500. Be kind.'],
+    ['Renewal date: 2026-03-02', 'Renewal date: 2027-08-01'],
+    ['Account: 7f3a9c0112', 'Account: 0b2d44e977'],
+    ['Time: 09:00 Basic', 'Time: 09:01 Gold'],
+  ])('is not offered for what may change the answer, whose difference is shown: %s', (first, second) => {
+    expect(variationOf(first, second)).toEqual({
+      examples: [expect.any(String), expect.any(String)],
+      pattern: undefined,
+    });
+  });
+
+  it('never takes in words that come to stand beside the time', () => {
+    const pattern = new RegExp(variationOf('Time: 09:00. Go.', 'Time: 09:01. Go.').pattern, 'm');
+    expect(pattern.exec('Time: 10:00, Gold tier. Go.')[1]).toBe('10:00');
   });
 
   it('is not offered for two unrelated prompts', () => {

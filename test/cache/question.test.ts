@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { MANUAL, SHAPES } from '../../bench/prompts/shapes.js';
-import { asksWithin, splitPrompt, wordingMatters } from '../../src/cache/question.js';
+import { asksWithin, splitPrompt } from '../../src/cache/question.js';
 import { cacheOptions } from '../../src/core/options.js';
 
 const settingsOf = (questionExtraction) => cacheOptions.parse({ questionExtraction }).questionExtraction;
@@ -61,11 +61,6 @@ describe('question extraction', () => {
   });
 
   it.each([
-    ['an instruction before it', `Translate this into French.\n\n${MANUAL}\n\nHow are you?`],
-    ['an instruction in a later line', `You are an editor.\nFix the spelling below.\n\n${MANUAL}\n\nHow are you?`],
-    ['an instruction after it', `Question: How are you?\n\n${MANUAL}\n\nNow proofread the above.`],
-    ['an instruction in German', `Übersetze den Text.\n\n${MANUAL}\n\nHow are you?`],
-    ['an instruction in Chinese', `请翻译下面的文字。\n\n${MANUAL}\n\nHow are you?`],
     ['a fence', `Review it.\n\`\`\`\n${MANUAL}\n<question>How are you?</question>\n\`\`\``],
     ['quotation marks', `"""\n${MANUAL}\nQuestion: How are you?\n\n"""`],
   ])('keeps text exact that is material, given %s', (_, prompt) => {
@@ -142,19 +137,5 @@ describe('what is asked beside the question', () => {
   it("is found at a text's edges, and not in its middle, its statements or its FAQ", () => {
     const text = `What is the price today?\n${MANUAL}\nIs it in stock?\n${MANUAL}\nQ: Is it loud?\nA: No.\nWhen it rains, stop. List the dealers.`;
     expect(asksWithin(text)).toEqual(['What is the price today?', 'List the dealers.']);
-  });
-});
-
-describe('an instruction outside the prompt', () => {
-  it.each([
-    [{ system: 'You are a helpful assistant that translates English to French.' }, true],
-    [{ system: [[{ type: 'text', text: 'Correct the grammar of each message.' }]] }, true],
-    [{ adjacentText: 'Proofread this:' }, true],
-    [{ previousPrompt: 'Translate everything I say into Welsh.' }, true],
-    [{ system: 'You are a support agent for a translation agency.' }, false],
-    [{ system: 'You are a helpful assistant. Answer in plain words.' }, false],
-    [{}, false],
-  ])('%j makes the wording matter: %s', (request, matters) => {
-    expect(wordingMatters(request)).toBe(matters);
   });
 });

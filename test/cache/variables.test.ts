@@ -131,3 +131,29 @@ describe('a question', () => {
     expect(depends('Gold', 'Yes.', 'Does my phone support it?', 'billingPlan')).toBe(false);
   });
 });
+
+describe('an answer that addresses somebody', () => {
+  it.each([
+    'Hi Bob! Press the button.',
+    'hey bob, press the button',
+    'Certainly, madam. Press the button.',
+    'Press the button, Bobby.',
+    'Bob, press the button.',
+    'Good question Bob! Press the button.',
+    'Of course, Dr. Jones: press the button.',
+    'Thank you Bob. Press the button.',
+    'Sehr geehrter Herr Vogel, drücken Sie den Knopf.',
+    'Claro, Beto. Pulsa el botón.',
+  ])('is not shared under a name, though it shows no trace of it: %s', (answer) => {
+    expect([depends('Robert', answer), depends('Robert', JSON.stringify([[answer]]))]).toEqual([true, true]);
+    expect(depends('2026-03-02', answer)).toBe(false);
+  });
+
+  it.each([
+    'Hi there! Press the button.',
+    'Certainly! First, open Settings. Then, press Reset.',
+    'Yes, I can. Unfortunately, it ships from Lyon, France.',
+  ])('is told from one that does not: %s', (answer) => {
+    expect(depends('Robert', answer)).toBe(false);
+  });
+});

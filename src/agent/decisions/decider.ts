@@ -35,6 +35,11 @@ export interface DecisionRequest<Output = unknown> extends CacheRequest<AgentDec
   steps?: readonly (ToolUse & { result?: unknown })[] | undefined;
   /** What the user said before the prompt, since "and in Rome?" decays if that does. */
   previousPrompt?: string | undefined;
+  /** The model's settings, where `context` does not spell them out. They are no part of the key. */
+  temperature?: number | undefined;
+  seeded?: boolean | undefined;
+  /** Says that `output` must be JSON text, and may give its JSON Schema. */
+  format?: { schema?: unknown } | undefined;
 }
 
 /** Under guided replay, `guide` asks for a shorter request: offer that tool alone, and add the hint. */
@@ -48,6 +53,9 @@ const agentFields = z.looseObject({
   tools: z.array(z.union([z.string().min(1), z.looseObject({ name: z.string().min(1) })])),
   steps: z.array(z.object({ ...use, result: z.unknown().optional() })).default([]),
   previousPrompt: z.string().optional(),
+  temperature: z.number().optional(),
+  seeded: z.boolean().optional(),
+  format: z.object({ schema: z.unknown().optional() }).optional(),
 });
 const decisionSchema = z.object({ calls: z.array(z.object(use)), output: z.unknown().optional() });
 
@@ -84,7 +92,7 @@ export class Decider {
     const resolution = await this.#resolver.resolve(query, policy, ({ signal }) =>
       consult({ query, policy, tally: this.#engine.tally, signal }, (guide) => {
         const live = (async () => ask(signal, guide && { tool: guide.name, hint: hintFor(guide) }))();
-        return { live, answer: live.then((decision) => this.#answerOf(request, decision)) };
+        return { live, answer: live.then((decision) => this.#answerOf(request, query, decision)) };
       }),
     );
     if (resolution.status === 'HIT') return served<Output>(resolution);
@@ -105,17 +113,27 @@ export class Decider {
 
   async set<Output>(request: DecisionRequest<Output>, decision: AgentDecision<Output>): Promise<boolean> {
     const query = this.#query(request);
-    const admission = { epoch: this.#engine.entries.epoch };
-    const answer = await this.#answerOf(request, decision);
+    const admission = { epoch: await this.#engine.entries.beginWrite() };
+    const answer = await this.#answerOf(request, query, decision);
     return (await this.#resolver.admit(query, this.#agents.policyFor(query), answer, admission)) !== undefined;
   }
 
-  async #answerOf<Output>({ shouldStore }: DecisionRequest<Output>, decision: AgentDecision<Output>): Promise<Answer> {
+  async #answerOf<Output>(
+    { shouldStore }: DecisionRequest<Output>,
+    { request }: Query,
+    decision: AgentDecision<Output>,
+  ): Promise<Answer> {
     const kept = parse(decisionSchema, decision, 'INVALID_VALUE', 'decision');
     try {
       const toolCalls = kept.calls.map(({ tool, args }) => ({ name: tool, arguments: toJson(args) }));
       const said = toolCalls.length > 0 || kept.output !== undefined;
-      return { payload: toJson(kept), toolCalls, storable: said && (!shouldStore || (await shouldStore(decision))) };
+      const payload = toJson(kept);
+      return {
+        ...request.readStored?.(payload),
+        payload,
+        toolCalls,
+        storable: said && (!shouldStore || (await shouldStore(decision))),
+      };
     } catch (error) {
       // The decision has been paid for, so the caller still gets it.
       if (!this.#warned) this.#engine.notify(`a decision was returned but not stored: ${messageOf(error)}`);
@@ -125,11 +143,19 @@ export class Decider {
   }
 
   #query(input: unknown): Query {
-    const { tools, steps, previousPrompt, ...others } = parse(agentFields, input, 'INVALID_REQUEST', 'request');
+    const { tools, steps, previousPrompt, temperature, seeded, format, ...others } = parse(
+      agentFields,
+      input,
+      'INVALID_REQUEST',
+      'request',
+    );
     const request = readRequest(others, 'value', this.#engine.embeddings.model.dimensions);
     return this.#engine.query({
       ...request,
       previousPrompt,
+      temperature: temperature ?? request.temperature,
+      seeded: seeded ?? request.seeded,
+      format: format ?? request.format,
       context: ['decision', tools, request.context],
       chain: steps,
       steps: steps.map(({ tool, args, result }) => ({ name: tool, arguments: toJson(args), result })),

@@ -1,6 +1,7 @@
 import { fitsTokenLimit } from '../../cache/answer-policy.js';
 import type { Engine } from '../../cache/engine.js';
 import type { Candidate } from '../../cache/entries.js';
+import { isTooMuchToRead } from '../../cache/judge.js';
 import type { Policy, Selection, Served, Terms } from '../../cache/policy.js';
 import type { Query } from '../../cache/query.js';
 import { EFFECTS, type Effect, ELECTORATE } from '../../core/agent-options.js';
@@ -31,6 +32,7 @@ export interface AgentProfile {
 /** The policy for one request that offers tools. Prose is left to the answer policy. */
 export class DecisionPolicy implements Policy {
   readonly minSimilarity: number;
+  readonly readsQuestion = true;
   readonly candidates: number;
   /** After a miss under guided replay: the tool that the neighbours agree on. */
   guide: Guide | undefined;
@@ -59,7 +61,9 @@ export class DecisionPolicy implements Policy {
   }
 
   /** Which tool fetches today's price is stable, so a volatile question is still looked up. */
-  bypass(): undefined {}
+  bypass({ kind }: Query): Reason | undefined {
+    return kind === 'variety' ? kind : undefined;
+  }
 
   mayShare(query: Query): boolean {
     const offered = (query.request.tools ?? []).map((name) => ({ name }));
@@ -86,6 +90,7 @@ export class DecisionPolicy implements Policy {
   }
 
   async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
+    if (isTooMuchToRead(query.question, candidates)) return { serve: false, reason: 'cold' };
     const { rules } = this.#profile;
     const neighbours = candidates.map((candidate) => ({ ...candidate, record: recordOf(candidate.entry) }));
     const situation = this.#situation(query);

@@ -115,6 +115,7 @@ export class Trajectories {
     const payload = toJson({ ...run, key, since } satisfies Trajectory);
     if (await pipeline.admit(query, policy, { payload, storable: true }, { epoch: epoch ?? entries.epoch }))
       return undefined;
+    if (query.kind === 'variety') return query.kind;
     if (Buffer.byteLength(payload) > settings.maxEntryBytes) return 'too_large';
     return entries.store.writable ? 'voided' : 'store_unavailable';
   }

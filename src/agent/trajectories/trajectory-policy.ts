@@ -1,5 +1,6 @@
 import type { Engine } from '../../cache/engine.js';
 import type { Candidate } from '../../cache/entries.js';
+import { isTooMuchToRead } from '../../cache/judge.js';
 import type { Policy, Selection, Terms } from '../../cache/policy.js';
 import type { Query } from '../../cache/query.js';
 import type { Entry } from '../../core/entry.js';
@@ -30,6 +31,7 @@ function difference({ payload, text }: Entry, situation: Situation): Reason | un
 /** The policy for one goal. It finds the recording; how much of that may be served is for `Trajectories` to say. */
 export class TrajectoryPolicy implements Policy {
   readonly minSimilarity: number;
+  readonly readsQuestion = true;
   /** After a miss: a recording for a goal that is not certainly different, whose reads may serve the same calls. */
   related: Entry | undefined;
   readonly #engine: Engine;
@@ -42,6 +44,7 @@ export class TrajectoryPolicy implements Policy {
   }
 
   bypass(query: Query): Reason | undefined {
+    if (query.kind === 'variety') return query.kind;
     const { known, required } = this.#endUser;
     return !known && (required || mayBeAboutSpeaker(this.#engine.judge.read(query.question)))
       ? 'no_end_user'
@@ -61,6 +64,7 @@ export class TrajectoryPolicy implements Policy {
   }
 
   async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
+    if (isTooMuchToRead(query.question, candidates)) return { serve: false, reason: 'cold' };
     const { judge } = this.#engine;
     const situation = { asked: judge.read(query.question), setting: new Setting(query), judge };
     const refusals = candidates.map(
@@ -77,17 +81,15 @@ export class TrajectoryPolicy implements Policy {
   }
 
   terms(query: Query, { payload = '' }: Answer): Terms | undefined {
-    if (this.bypass(query)) return undefined;
-    const { settings, judge } = this.#engine;
+    const { settings } = this.#engine;
     const trajectory: Trajectory = JSON.parse(payload);
     const { ttl = settings.trajectoryTtl, prompt } = query.request;
     const evidence = { said: prompt, setting: new Setting(query) };
-    const fleeting =
-      judge.isVolatile(query.question) || valuesOf(trajectory).some((value) => comesFromClock(value, evidence));
+    const fleeting = query.kind === 'volatile' || valuesOf(trajectory).some((value) => comesFromClock(value, evidence));
     return {
       kind: 'trajectory',
       ttl: fleeting && settings.volatility !== 'allow' ? Math.min(ttl, settings.volatileTtl) : ttl,
-      exactOnly: trajectory.steps.some(isWrite),
+      exactOnly: query.kind === 'verbatim' || trajectory.steps.some(isWrite),
     };
   }
 }

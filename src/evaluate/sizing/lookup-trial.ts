@@ -74,7 +74,9 @@ async function fill(engine: Engine, { stored, supply }: Questions, entries: numb
   const admit = (serial: number): Promise<unknown> => {
     const text = stored[serial % stored.length] as string;
     const query = queryOf(engine, serial < stored.length ? text : `${text} #${serial}`);
-    const admission = { epoch: engine.entries.epoch, vector: nextRow() };
+    query.kind = 'stable';
+    query.embedded = nextRow();
+    const admission = { epoch: engine.entries.epoch };
     return engine.pipeline.admit(query, engine.answers, { payload: '"An answer."', storable: true }, admission);
   };
   const timeIsUp = pace.allow(TIME.filling);

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
-import { readSaid, spell } from '../../audit/said.js';
 import type { Entries } from '../../cache/entries.js';
 import type { Entry } from '../../core/entry.js';
 import { label } from '../../core/fields.js';
 import { parse } from '../../core/parse.js';
+import { readSaid, spell } from '../../core/said.js';
 
 const LONGEST_EXCERPT = 500;
 

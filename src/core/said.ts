@@ -1,11 +1,13 @@
-import { isObject, type JsonObject, objectsIn, parseJsonOrUndefined } from '../core/json.js';
-import type { ToolCall } from '../core/request.js';
+import { isObject, type JsonObject, objectsIn, parseJsonOrUndefined } from './json.js';
+import type { ToolCall } from './request.js';
 
 /** What a model said, without the ids, counters and reasoning that differ between any two responses. */
 export interface Said {
   /** Prose, or JSON text. */
   text: string;
   calls: readonly ToolCall[];
+  /** The value was in no known shape, so `text` is all of it. */
+  opaque?: boolean;
 }
 
 const asText = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
@@ -33,7 +35,8 @@ function fromMessage(message: JsonObject): Said {
 
 /** The library stores whatever its caller returns, which is often an SDK's whole response, so this goes by shape. */
 function fromValue(value: unknown): Said {
-  if (!isObject(value)) return { text: asText(value), calls: [] };
+  const whole = { text: asText(value), calls: [], opaque: typeof value !== 'string' };
+  if (!isObject(value)) return whole;
   const message = objectsIn(value.choices)[0]?.message;
   if (isObject(message)) return fromMessage(message);
   if (value.object === 'response') return fromContent(value.output);
@@ -41,7 +44,7 @@ function fromValue(value: unknown): Said {
   if (isResponse && 'content' in value) return fromMessage(value);
   if (isResponse && typeof value.text === 'string') return { text: value.text, calls: [] };
   const isDecision = Array.isArray(value.calls) && value.calls.length === 0 && 'output' in value;
-  return isDecision ? fromValue(value.output) : { text: asText(value), calls: [] };
+  return isDecision ? fromValue(value.output) : whole;
 }
 
 function deltaOf(chunk: unknown): unknown {

@@ -1,0 +1,115 @@
+import { LRUCache } from 'lru-cache';
+import type { RequestKind } from '../core/entry.js';
+import { isObject } from '../core/json.js';
+import type { Settings } from '../core/options.js';
+import { DEFAULT_MODEL_ID } from '../models/local-embedder.js';
+import { instructionExcerpt, requestExcerpt } from '../models/request-kind-features.js';
+import { KindModel } from '../models/request-kind-model.js';
+import type { Embeddings } from './embeddings.js';
+import { digest, type Query } from './query.js';
+import { asksWithin, edgeSentences } from './question.js';
+
+/** A question this short leans on the one before it. */
+const LONGEST_FOLLOW_UP = 40;
+/** How sure the model must be of a text beside the question, which is seldom the request. */
+const SURE = 0.7;
+/** Bounds the time that the user's patterns spend on a huge prompt. */
+const PATTERN_REACH = 64 * 1024;
+const REMEMBERED_INSTRUCTIONS = 10_000;
+
+let models: { request: KindModel; instruction: KindModel } | undefined;
+
+export function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  if (Array.isArray(value)) return value.flatMap(textsIn);
+  return isObject(value) ? textsIn(value.content ?? value.text) : [];
+}
+
+/** The texts beside the question that may hold the real request: the ends of a document, or the turn it follows. */
+function otherRequests({ question, split, request: { previousPrompt, adjacentText = '' } }: Query): string[] {
+  const beside = [...split.surroundings, adjacentText].filter(Boolean);
+  if (beside.length > 0) return beside.flatMap(asksWithin);
+  return previousPrompt !== undefined && question.length <= LONGEST_FOLLOW_UP ? [previousPrompt] : [];
+}
+
+/** Tells what kind of request a query is: stable, volatile, variety or verbatim. */
+export class RequestKinds {
+  readonly #models: NonNullable<typeof models>;
+  readonly #embeddings: Embeddings;
+  readonly #usesVectors: boolean;
+  readonly #patterns: RegExp[];
+  readonly #instructions = new LRUCache<string, Promise<RequestKind>>({ max: REMEMBERED_INSTRUCTIONS });
+
+  constructor(embeddings: Embeddings, { profile, volatilePatterns }: Pick<Settings, 'profile' | 'volatilePatterns'>) {
+    models ??= { request: new KindModel('request'), instruction: new KindModel('instruction') };
+    this.#models = models;
+    this.#embeddings = embeddings;
+    this.#usesVectors = embeddings.model.id === DEFAULT_MODEL_ID && profile !== 'exact';
+    this.#patterns = volatilePatterns.map((source) => new RegExp(source, 'i'));
+  }
+
+  /** Takes over an earlier verdict on the same request. The user's patterns may be newer, and outrank it. */
+  recall(query: Query, kind: RequestKind): void {
+    query.kind ??= this.#patterns.length > 0 && this.#matches(query) ? 'volatile' : kind;
+  }
+
+  /** Sets `query.kind`. `embed` gives the question's vector, and is called only if the model can use it. */
+  async classify(query: Query, embed: () => Promise<unknown>): Promise<RequestKind> {
+    if (!query.kind) this.recall(query, await this.#read(query, embed));
+    return query.kind as RequestKind;
+  }
+
+  matchesPattern(text: string): boolean {
+    const ends =
+      text.length > 2 * PATTERN_REACH ? `${text.slice(0, PATTERN_REACH)}\n${text.slice(-PATTERN_REACH)}` : text;
+    return this.#patterns.some((pattern) => pattern.test(ends));
+  }
+
+  #matches(query: Query): boolean {
+    return [query.question, ...otherRequests(query)].some((text) => this.matchesPattern(text));
+  }
+
+  async #read(query: Query, embed: () => Promise<unknown>): Promise<RequestKind> {
+    const [imposed, vector] = await Promise.all([this.#imposedBySystem(query), this.#usesVectors && embed()]);
+    if (imposed === 'verbatim' || this.#isMaterial(query)) return 'verbatim';
+    const { request } = this.#models;
+    const kinds = [
+      imposed,
+      request.classify(requestExcerpt(query.question), vector instanceof Float32Array ? vector : undefined),
+      ...otherRequests(query).map((text) => request.classify(requestExcerpt(text), undefined, SURE)),
+    ];
+    return (['variety', 'volatile', 'verbatim'] as const).find((kind) => kinds.includes(kind)) ?? 'stable';
+  }
+
+  /** A system prompt is embedded once, since many requests share it. */
+  #imposedBySystem({ request }: Query): RequestKind | Promise<RequestKind> {
+    const { instruction } = this.#models;
+    const system = instructionExcerpt(textsIn(request.system).join('\n'));
+    if (!system || !this.#usesVectors) return instruction.classify(system);
+    const key = digest(system);
+    const reading =
+      this.#instructions.get(key) ??
+      this.#embeddings.embed(system, request.principal).then((vector) => {
+        if (vector instanceof Float32Array) return instruction.classify(system, vector);
+        this.#instructions.delete(key);
+        return instruction.classify(system);
+      });
+    this.#instructions.set(key, reading);
+    return reading;
+  }
+
+  /** Whether the question is a text to work on, by a task that stands around it, beside it or in the turn before. */
+  #isMaterial({ question, split, request: { prompt, previousPrompt = '', adjacentText = '' } }: Query): boolean {
+    const { request, instruction } = this.#models;
+    const around = [
+      ...(prompt === question ? [] : [prompt]),
+      ...[...split.surroundings, adjacentText].flatMap(edgeSentences),
+    ];
+    return (
+      around.some((text) => request.classify(requestExcerpt(text), undefined, SURE) === 'verbatim') ||
+      [previousPrompt, adjacentText].some(
+        (text) => instruction.classify(instructionExcerpt(text), undefined, SURE) === 'verbatim',
+      )
+    );
+  }
+}

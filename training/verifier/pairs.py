@@ -1,0 +1,72 @@
+"""Reads the labelled pairs, splits them by question, and draws one pass of training examples."""
+
+import json
+import random
+import zlib
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+VALIDATION_PERCENT = 3
+PAWS_ROWS = 3000
+
+
+class Pair(NamedTuple):
+    a: str
+    b: str
+    reuse: bool
+    family: str = ""
+
+
+class Group(NamedTuple):
+    """One question, and the texts that were labelled against it."""
+
+    question: str
+    pairs: list[Pair]
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
+
+
+def groups_of(name: str, paws: Path) -> list[Group]:
+    """A file under pairs/, or the first rows of PAWS."""
+    rows = read_rows(paws)[:PAWS_ROWS] if name == "paws" else read_rows(HERE / "pairs" / f"{name}.jsonl")
+    by_question: dict[str, list[Pair]] = defaultdict(list)
+    for row in rows:
+        by_question[row["a"]].append(Pair(row["a"], row["b"], row["label"] == "reuse", row.get("family", "")))
+    return [Group(question, pairs) for question, pairs in by_question.items()]
+
+
+def is_validation(group: Group) -> bool:
+    """By a hash of the question, so that it stays on its side when files are added."""
+    return zlib.crc32(group.question.lower().strip(" ?.!").encode()) % 100 < VALIDATION_PERCENT
+
+
+def overlap(a: str, b: str) -> float:
+    first, second = set(a.lower().split()), set(b.lower().split())
+    return len(first & second) / len(first | second)
+
+
+def roughen(text: str, chance: random.Random) -> str:
+    """People leave out the first capital and the closing mark, and neither may predict the label."""
+    if chance.random() < 0.15:
+        text = text.rstrip("?.") or text
+    if chance.random() < 0.1 and text.split()[0] in {"How", "What", "Can", "Is", "Why", "When", "Where", "Do", "My"}:
+        text = text[0].lower() + text[1:]
+    return text
+
+
+def draw_pass(groups: list[Group], chance: random.Random) -> list[Pair]:
+    """Each labelled text once, against its question or one of that question's rewordings, in either order."""
+    drawn = []
+    for question, pairs in groups:
+        rewordings = [pair.b for pair in pairs if pair.reuse]
+        for _, text, reuse, family in pairs:
+            others = [question, *(other for other in rewordings if other != text)]
+            closest = max(others, key=lambda other: overlap(other, text))  # noqa: B023
+            partner = chance.choices([question, closest, chance.choice(others)], [4, 1, 3] if reuse else [3, 4, 1])[0]
+            a, b = chance.sample([roughen(partner, chance), roughen(text, chance)], 2)
+            drawn.append(Pair(a, b, reuse, family))
+    return drawn
