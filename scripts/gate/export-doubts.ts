@@ -7,14 +7,14 @@ import { readFileSync } from 'node:fs';
 import { packagePath } from '../../src/core/package-path.js';
 import { partOf } from '../../src/evaluate/split.js';
 import { Gate } from '../../src/gate/gate.js';
-import { Language } from '../../src/gate/language.js';
-import { read } from '../../src/gate/read.js';
 import { isCloseRewording, isLoneSwap } from '../../src/gate/verifier/closeness.js';
 import { doubtsOf } from '../../src/gate/verifier/features.js';
 import { areInstructions } from '../../src/gate/verifier/mood.js';
 import { Relations } from '../../src/gate/verifier/relations.js';
 import { isWithinRemit } from '../../src/gate/verifier/remit.js';
 import { loadLexicon, loadWordVectors } from '../../src/models/lexicon.js';
+import { Language } from '../../src/text/language.js';
+import { read } from '../../src/text/read.js';
 
 interface Row {
   a: string;

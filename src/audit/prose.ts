@@ -1,4 +1,6 @@
 import type { Judge } from '../cache/judge.js';
+import { isContent, type Term } from '../text/term.js';
+import { anyOf } from '../text/word-lists.js';
 import type { Finding } from './compare.js';
 
 export interface Exchange<Answer = string> {
@@ -9,23 +11,19 @@ export interface Exchange<Answer = string> {
 /** Lets other work have the event loop. */
 export type Pause = () => Promise<unknown>;
 
-type Term = ReturnType<Judge['read']>['terms'][number];
-
 /** How much of an answer is read. */
 const REACH = 4000;
 /** The shares of their content that two answers, or two sentences, have in common. */
 const OVERLAP = { unrelated: 0.05, same: 0.5, sameDespiteEcho: 0.7, aligned: 0.5, parallel: 0.75 };
 
 const FACTS: ReadonlySet<Term['role']> = new Set(['number', 'name', 'literal', 'time']);
-const PREAMBLE = /^(?:sure|certainly|of course|absolutely|okay|ok|(?:that's a )?(?:good|great) question)[!.,]\s+/i;
-const EXAMPLE = /\b(?:for example|for instance|e\.g\.|such as|like|say|suppose|imagine)\b/i;
-const ESTIMATE =
-  /\b(?:about|around|roughly|approximately|nearly|almost|typically|usually|generally|often)\b|~|\d ?(?:-|–|to) ?\d/i;
+const PREAMBLE = new RegExp(`^${anyOf('acknowledgements')}[!.,]\\s+`, 'i');
+const EXAMPLE = new RegExp(`\\b${anyOf('example markers')}(?!\\w)`, 'i');
+const ESTIMATE = new RegExp(`\\b${anyOf('estimate markers')}\\b|~|\\d ?(?:-|–|to) ?\\d`, 'i');
 
 const different = (why: string): Finding => ({ agreement: 'different', why });
 const unsure = (why: string): Finding => ({ agreement: 'unsure', why });
 
-const isContent = ({ role }: Term): boolean => role === 'word' || role === 'unit' || FACTS.has(role);
 const keyOf = ({ key }: Term): string => key.toLowerCase();
 const keysOf = (terms: readonly Term[]): Set<string> => new Set(terms.filter(isContent).map(keyOf));
 const minus = (a: Set<string>, b: Set<string>): Set<string> => new Set([...a].filter((key) => !b.has(key)));

@@ -2,9 +2,9 @@ import { LRUCache } from 'lru-cache';
 import type { ScopeSplit } from '../cache/cache.js';
 import { digest, type Query } from '../cache/query.js';
 import { textsIn } from '../cache/request-kinds.js';
-import { maskVariables } from '../cache/variables.js';
 import { canonicalJson, isObject } from '../core/json.js';
 import type { Settings } from '../core/options.js';
+import { maskVariables } from '../text/variables/variables.js';
 import { Allowance } from './allowance.js';
 import { type Variation, variationOf } from './variable-hint.js';
 

@@ -4,13 +4,13 @@ import type { GateOptions, Profile } from '../core/gate-options.js';
 import type { VetoReason } from '../core/reasons.js';
 import { type Abridged, abridge } from '../gate/abridge.js';
 import { type Comparison, Gate } from '../gate/gate.js';
-import { Language } from '../gate/language.js';
-import { read } from '../gate/read.js';
-import type { Reading } from '../gate/term.js';
 import type { Ablation, Explanation, Veto } from '../gate/verdict.js';
 import { Relations } from '../gate/verifier/relations.js';
 import { Verifier } from '../gate/verifier/verifier.js';
 import { loadLexicon, loadWeights, loadWordVectors } from '../models/lexicon.js';
+import { Language } from '../text/language.js';
+import { read } from '../text/read.js';
+import type { Reading } from '../text/term.js';
 
 export type { Ablation, Difference, Explanation, Verdict } from '../gate/verdict.js';
 

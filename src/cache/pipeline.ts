@@ -5,6 +5,7 @@ import { messageOf, VetocacheError } from '../core/errors.js';
 import type { Settings } from '../core/options.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
+import { dependsOnVariables } from '../text/variables/variables.js';
 import { isMalformed } from './answer-format.js';
 import type { Embeddings } from './embeddings.js';
 import type { Candidate, Entries } from './entries.js';
@@ -12,7 +13,6 @@ import type { Policy, Served } from './policy.js';
 import { type Embedded, KEY_VERSION, type Query } from './query.js';
 import type { RequestKinds } from './request-kinds.js';
 import { isSampled, Regenerations } from './sampling.js';
-import { dependsOnVariables } from './variables.js';
 
 const TOP_K = 10;
 const NOTICE_EVERY_MS = 60_000;

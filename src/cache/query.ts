@@ -3,8 +3,8 @@ import type { RequestKind } from '../core/entry.js';
 import { canonicalJson } from '../core/json.js';
 import type { Settings } from '../core/options.js';
 import type { Request } from '../core/request.js';
-import { type SplitPrompt, splitPrompt } from './question.js';
-import { dependsOnVariables, maskVariables, type Variable } from './variables.js';
+import { type SplitPrompt, splitPrompt } from '../text/question.js';
+import { dependsOnVariables, maskVariables, type Variable } from '../text/variables/variables.js';
 
 /** Changing how keys are made orphans every stored entry, so it needs a new version and a migration. */
 export const KEY_VERSION = 1;

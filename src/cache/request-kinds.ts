@@ -5,9 +5,9 @@ import type { Settings } from '../core/options.js';
 import { DEFAULT_MODEL_ID } from '../models/local-embedder.js';
 import { instructionExcerpt, requestExcerpt } from '../models/request-kind-features.js';
 import { KindModel } from '../models/request-kind-model.js';
+import { asksWithin, edgeSentences } from '../text/question.js';
 import type { Embeddings } from './embeddings.js';
 import { digest, type Query } from './query.js';
-import { asksWithin, edgeSentences } from './question.js';
 
 /** A question this short leans on the one before it. */
 const LONGEST_FOLLOW_UP = 40;

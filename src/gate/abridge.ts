@@ -1,4 +1,5 @@
-import type { Difference, Span } from './verdict.js';
+import type { Span } from '../text/term.js';
+import type { Difference } from './verdict.js';
 
 /** How much is kept at each end of a shared stretch: a prompt's instruction, and the context of a difference. */
 const MARGIN = 600;

@@ -1,8 +1,8 @@
+import { isChiefly, isContent, type Reading, startsSentence, type Term } from '../text/term.js';
 import { differsInGrammar } from './auxiliaries.js';
 import { wordSet } from './grammar.js';
 import { type Matching, MOST_LEFTOVERS, mirrored, type Pair } from './match.js';
 import type { Order } from './order.js';
-import { isChiefly, isContent, type Reading, startsSentence, type Term } from './term.js';
 
 /** What stage 2 made of a matching. */
 export interface Alignment {

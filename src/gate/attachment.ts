@@ -1,7 +1,7 @@
+import { isManner, type Reading, type Term } from '../text/term.js';
 import { markerOf } from './exchange.js';
 import { wordSet } from './grammar.js';
 import { type Matching, MOST_LEFTOVERS, type Pair } from './match.js';
-import { isManner, type Reading, type Term } from './term.js';
 
 const LOCATING = wordSet('in on at');
 const PLACING = wordSet('in on at to into from');

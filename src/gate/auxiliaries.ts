@@ -1,6 +1,6 @@
+import { isContent, type Reading, type Term } from '../text/term.js';
 import { wordSet } from './grammar.js';
 import type { Matching, Pair } from './match.js';
-import { isContent, type Reading, type Term } from './term.js';
 
 const BE = wordSet('is are am was were');
 const HAVE = wordSet('has have had');

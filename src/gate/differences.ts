@@ -1,8 +1,8 @@
+import type { Reading, Span, Term } from '../text/term.js';
 import type { Alignment } from './align.js';
 import type { Matching, Pair } from './match.js';
 import { type Block, first, last, type Order } from './order.js';
-import type { Reading, Term } from './term.js';
-import type { Difference, Span } from './verdict.js';
+import type { Difference } from './verdict.js';
 import type { Objection } from './vetoes.js';
 
 const spanOf = ({ start, end, text }: Span): Span => ({ start, end, text });

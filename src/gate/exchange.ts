@@ -1,7 +1,7 @@
+import { isChiefly, isContent, type Reading, type Term } from '../text/term.js';
 import { wordSet } from './grammar.js';
 import { type Matching, MOST_LEFTOVERS, type Pair } from './match.js';
 import { agentMarker, first, isPassive, last, type Order } from './order.js';
-import { isChiefly, isContent, type Reading, type Term } from './term.js';
 
 const DIRECTIONS: Record<string, string> = { to: 'to', into: 'to', from: 'from', out: 'from' };
 const BINDING_LINKS = wordSet('to into from than by for over with per');

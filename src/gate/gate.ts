@@ -1,9 +1,9 @@
+import type { Language } from '../text/language.js';
+import type { Reading } from '../text/term.js';
 import { type Alignment, align } from './align.js';
 import { describe } from './differences.js';
-import type { Language } from './language.js';
 import { type Matching, match } from './match.js';
 import { compareOrder, type Order } from './order.js';
-import type { Reading } from './term.js';
 import type { Ablation, Explanation, Verdict } from './verdict.js';
 import { type Objection, objections } from './vetoes.js';
 

@@ -1,7 +1,7 @@
+import type { Language } from '../text/language.js';
+import type { Lexicon, Sense } from '../text/lexicon.js';
+import type { Term } from '../text/term.js';
 import { wordSet } from './grammar.js';
-import type { Language } from './language.js';
-import type { Lexicon, Sense } from './lexicon.js';
-import type { Term } from './term.js';
 import { isTypo } from './typos.js';
 
 const NEGATIVE_PREFIX = /^(?:un|non|dis|de|anti|mis|in|im|il|ir)$/;

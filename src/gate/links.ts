@@ -1,7 +1,7 @@
-import { CATEGORY, type Lexicon } from './lexicon.js';
+import { CATEGORY, type Lexicon } from '../text/lexicon.js';
+import { isContent, type Reading, type Term } from '../text/term.js';
 import { inOneSlot, type Matching, MOST_LEFTOVERS } from './match.js';
 import type { Order } from './order.js';
-import { isContent, type Reading, type Term } from './term.js';
 
 const BEINGS = [CATEGORY.person, CATEGORY.animal];
 const WORKS = [CATEGORY.artifact, CATEGORY.communication];

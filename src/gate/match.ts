@@ -1,7 +1,7 @@
+import type { Language } from '../text/language.js';
+import type { Reading, Term } from '../text/term.js';
 import { DEFINING } from './grammar.js';
 import { sameMeaning } from './kinship.js';
-import type { Language } from './language.js';
-import type { Reading, Term } from './term.js';
 
 export interface Pair {
   a: Term;

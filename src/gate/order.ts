@@ -1,6 +1,7 @@
-import { MONTHS, SEQUENCING, wordSet } from './grammar.js';
+import { isChiefly, isContent, isManner, type Reading, type Term } from '../text/term.js';
+import { MONTHS } from '../text/time.js';
+import { SEQUENCING, wordSet } from './grammar.js';
 import type { Matching, Pair } from './match.js';
-import { isChiefly, isContent, isManner, type Reading, type Term } from './term.js';
 
 /** Paired terms that follow each other in both texts. */
 export interface Block {

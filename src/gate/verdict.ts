@@ -1,16 +1,10 @@
 import type { VetoReason } from '../core/reasons.js';
+import type { Span } from '../text/term.js';
 
 export type Verdict = { serve: true } | { serve: false; reason: VetoReason };
 
 /** The reasons that stage 1 gives, one for each of its rules. */
 export type Veto = Exclude<VetoReason, 'veto:unexplained'>;
-
-/** A stretch of a text, in UTF-16 code units as `String.prototype.slice` takes them. */
-export interface Span {
-  start: number;
-  end: number;
-  text: string;
-}
 
 /** One place where two texts differ. A side is missing where the other text only adds something. */
 export interface Difference {

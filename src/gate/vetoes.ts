@@ -1,14 +1,17 @@
+import type { Language } from '../text/language.js';
+import { CATEGORY } from '../text/lexicon.js';
+import type { Span } from '../text/term.js';
+import { isChiefly, isContent, type Reading, type Role, type Term } from '../text/term.js';
 import { reattached } from './attachment.js';
 import { exchange, remeasured } from './exchange.js';
-import { NEGATING, type Role, wordSet } from './grammar.js';
+import { NEGATING, wordSet } from './grammar.js';
 import { areAkin, areOne, areOpposite, areSiblings, overlap } from './kinship.js';
-import type { Language } from './language.js';
-import { CATEGORY } from './lexicon.js';
+import { changedLayout } from './layout.js';
 import { tellingLink } from './links.js';
 import { inOneSlot, type Matching, MOST_LEFTOVERS } from './match.js';
+import { recasedOperand } from './operands.js';
 import type { Order } from './order.js';
-import { isChiefly, isContent, type Reading, type Term } from './term.js';
-import type { Span, Veto } from './verdict.js';
+import type { Veto } from './verdict.js';
 
 /** A certain difference, and where it is. */
 export interface Objection {
@@ -138,7 +141,13 @@ function identifier(matching: Matching): Place {
     (pair) => pair.a.text !== pair.b.text && !pair.kin && isCased(pair.a, pair.b, matching),
   );
   const [quoteA, quoteB] = [missingQuote(a, b), missingQuote(b, a)];
-  return either(matching, has('literal')) ?? recased ?? (quoteA || quoteB ? { a: quoteA, b: quoteB } : undefined);
+  return (
+    either(matching, has('literal')) ??
+    recased ??
+    recasedOperand(matching) ??
+    changedLayout(a.text, b.text) ??
+    (quoteA || quoteB ? { a: quoteA, b: quoteB } : undefined)
+  );
 }
 
 /** Whether the letter case in which two spellings differ is more than prose capitals. */

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { packagePath } from '../core/package-path.js';
-import { Lexicon } from '../gate/lexicon.js';
 import type { Weights } from '../gate/verifier/verifier.js';
 import { WordVectors } from '../gate/verifier/word-vectors.js';
+import { Lexicon } from '../text/lexicon.js';
 
 const shipped = (...path: string[]): Buffer => readFileSync(packagePath('data', ...path));
 

@@ -6,7 +6,7 @@ const table = (text) =>
   text
     .trim()
     .split('\n')
-    .map((line) => line.trim().split(' | '));
+    .map((line) => line.trim().replaceAll('\\n', '\n').replaceAll('\\t', '\t').split(' | '));
 
 const KINDS = {
   'veto:numeric': `
@@ -20,6 +20,11 @@ const KINDS = {
     a flag's case | What does ls -r do? | What does ls -R do? | what does ls -r do
     a unit's case | Is 10 Mbps enough? | Is 10 MBps enough? | is 10 Mbps enough
     an operator | Is x >= 3 true? | Is x > 3 true? | is x >= 3 true
+    a lone letter's case | What is the ASCII code of a? | What is the ASCII code of A? | what is the ASCII code of a
+    an operand's case | Encode hello world in base64 | Encode Hello World in base64 | Please encode hello world in base64
+    a line break | Greet each of\\nMary\\nJane | Greet each of\\nMary Jane | Please greet each of\\nMary\\nJane
+    a tabbed column | Total debit?\\nrent\\t500\\t\\nfee\\t\\t7 | Total debit?\\nrent\\t\\t500\\nfee\\t\\t7 | Hi, total debit?\\nrent\\t500\\t\\nfee\\t\\t7
+    an aligned column | Total debit?\\nrent  500\\nfee        7 | Total debit?\\nrent       500\\nfee        7 | Hi, total debit?\\nrent  500\\nfee        7
     quoted text | Is "a apple" right? | Is "an apple" right? | Is “a apple” right?`,
   'veto:polarity': `
     a particle | turn on autosave | turn off autosave | please switch on autosave

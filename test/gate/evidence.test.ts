@@ -48,8 +48,8 @@ describe('suspicious perfection', () => {
         path.startsWith('.') ? relative(root, join(root, 'gate', dirname(name), path)) : path,
       );
     });
-    const outside = new Set(imported.filter((path) => !path.startsWith('gate')));
-    expect(outside).toEqual(new Set([join('core', 'gate-options.js'), join('core', 'reasons.js')]));
+    const outside = new Set(imported.filter((path) => !/^(?:gate|text)/.test(path)));
+    expect(outside).toEqual(new Set([join('core', 'reasons.js')]));
   });
 
   it('the verifier was trained on no pair that it is measured on', () => {

@@ -1,21 +1,15 @@
-import { MONTHS, WEEKDAYS } from '../../gate/grammar.js';
+import { MONTHS, namesRelativeTime, WEEKDAYS } from '../../text/time.js';
+import { wordSet } from '../../text/word-lists.js';
+import { readWords, splitCamelCase } from '../../text/words.js';
 import type { Argument } from './action.js';
 import { findWhole, type Setting } from './setting.js';
-
-const RELATIVE_WORDS = `
-  now today tonight tomorrow yesterday ago current currently latest recent recently upcoming weekend ytd
-  this next last past coming previous`;
-const RELATIVE_PHRASES = ['so far', 'to date', 'in \\S+ (?:minute|hour|day|week|month|year)s?'];
-const RELATIVE = new RegExp(
-  `\\b(?:${[...RELATIVE_WORDS.trim().split(/\s+/), ...WEEKDAYS, ...RELATIVE_PHRASES].join('|')})\\b`,
-);
 
 /** A year of this era: by itself, within a date, or opening one like 20261225. */
 const YEAR = /(?<!\d)20[1-4]\d(?=$|\D|[01]\d[0-3]\d(?!\d))/;
 /** Seconds or milliseconds since 1970. */
 const EPOCH = /^[12]\d{9}(?:\d{3})?$/;
 const DAY_OR_HOUR = /\d[:/-]\d\d/;
-const CALENDAR_FIELD = /(?<![a-z])(?:year|quarter|month|week|day|date|hour|time|since|until|start|end)(?![a-z])/;
+const CALENDAR_FIELDS = wordSet('calendar fields');
 
 interface Evidence {
   /** What the user has lately said. */
@@ -24,11 +18,9 @@ interface Evidence {
 }
 
 function namesPartOfDate(field: string, text: string): boolean {
-  const words = field.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
-  const isNumbered = CALENDAR_FIELD.test(words) && /^q?\d+$/.test(text);
-  return (
-    isNumbered || DAY_OR_HOUR.test(text) || text.split(/\W+/).some((word) => MONTHS.has(word) || WEEKDAYS.has(word))
-  );
+  const isCalendarField = readWords(splitCamelCase(field)).lower.some((word) => CALENDAR_FIELDS.has(word));
+  const isNamed = readWords(text).lower.some((word) => MONTHS.has(word) || WEEKDAYS.has(word));
+  return (isCalendarField && /^q?\d+$/.test(text)) || DAY_OR_HOUR.test(text) || isNamed;
 }
 
 /** Whether the model must have known the date to give this value, as it must for "tomorrow" or for "May 20th". */
@@ -38,6 +30,6 @@ export function comesFromClock({ field, value }: Argument, evidence: Evidence): 
   if (findWhole(said, text) >= 0) return false;
   const year = YEAR.exec(text)?.[0];
   const isMoment = year !== undefined || EPOCH.test(text);
-  if (RELATIVE.test(said)) return isMoment || namesPartOfDate(field, text);
+  if (namesRelativeTime(readWords(said))) return isMoment || namesPartOfDate(field, text);
   return isMoment && !(year && said.includes(year)) && !evidence.setting.mentions(text);
 }

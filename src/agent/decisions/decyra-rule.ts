@@ -1,4 +1,5 @@
 import type { Step } from '../../core/request.js';
+import { wordTable } from '../../text/word-lists.js';
 import { repeatsStep, toolsKey } from './action.js';
 import { resultType } from './record.js';
 import { jaccard, type Neighbour, type Ruling, tokensOf, type VotingRules, vote } from './vote.js';
@@ -6,15 +7,12 @@ import { jaccard, type Neighbour, type Ruling, tokensOf, type VotingRules, vote 
 const LEAST_OVERLAP = 0.6;
 /** The type of the previous result is a soft signal: where it differs, the score falls by this much. */
 const OTHER_RESULT_PENALTY = 0.05;
-const OPPOSED_VERBS = `
-  buy/sell long/short add/remove create/delete open/close start/stop enable/disable activate/deactivate lock/unlock
-  increase/decrease deposit/withdraw upload/download import/export approve/reject book/cancel subscribe/unsubscribe`
-  .trim()
-  .split(/\s+/)
-  .map((pair) => pair.split('/') as [string, string]);
+const OPPOSED_VERBS = wordTable('opposed verbs of decyra');
 
 function opposed(a: ReadonlySet<string>, b: ReadonlySet<string>): boolean {
-  return OPPOSED_VERBS.some(([x, y]) => (a.has(x) && b.has(y) && !a.has(y)) || (a.has(y) && b.has(x) && !a.has(x)));
+  return OPPOSED_VERBS.some(
+    ([[x = ''], [y = '']]) => (a.has(x) && b.has(y) && !a.has(y)) || (a.has(y) && b.has(x) && !a.has(x)),
+  );
 }
 
 /** A conclusion drawn from results does not open a run, nor the reverse, and no call is made twice. */

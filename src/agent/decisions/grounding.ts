@@ -1,6 +1,6 @@
 import type { Judge } from '../../cache/judge.js';
 import type { Reason } from '../../core/reasons.js';
-import type { Reading, Term } from '../../gate/term.js';
+import type { Reading, Term } from '../../text/term.js';
 import type { Argument } from './action.js';
 import { sameCase, type Witness } from './letter-case.js';
 import { sameRoles } from './roles.js';

@@ -1,7 +1,8 @@
-import type { Reading } from '../../gate/term.js';
+import type { Reading } from '../../text/term.js';
+import { splitWords } from '../../text/words.js';
 import type { Argument } from './action.js';
 
-const wordsOf = (text: string): Set<string> => new Set(text.match(/[\p{L}\p{M}\p{N}]+/gu));
+const wordsOf = (text: string): Set<string> => new Set(splitWords(text));
 
 /** By its lower case, every spelling of each word, in order. */
 function spellingsIn(text: string): Map<string, string> {

@@ -1,13 +1,12 @@
-import { wordSet } from '../../gate/grammar.js';
-import { hasArticle, isChiefly, isContent, type Reading, type Term } from '../../gate/term.js';
+import { hasArticle, isChiefly, isContent, type Reading, type Term } from '../../text/term.js';
 import type { Argument } from './action.js';
 import { isSpecific, residue, roleAfter, statementOf } from './wording.js';
 
-const DIRECTED = wordSet('source target agent');
-const NEVER_IMPLIED = wordSet('source action');
+const DIRECTED = new Set(['source', 'target', 'agent']);
+const NEVER_IMPLIED = new Set(['source', 'action']);
 /** Prepositions that choose a field, where "of", "in" or "on" seldom do. */
-const TELLING = wordSet('from to into by with about');
-const PARTIES = wordSet('i we he she they');
+const TELLING = new Set(['from', 'to', 'into', 'by', 'with', 'about']);
+const PARTIES = new Set(['i', 'we', 'he', 'she', 'they']);
 
 /** What a request names is to a word: "manages Alice", "Alice manages", "Alice works for", "works for Alice". */
 type Stance = 'object' | 'subject' | `stranded ${string}` | 'linked';

@@ -1,5 +1,5 @@
 import type { Entry } from '../../core/entry.js';
-import type { Reading, Term } from '../../gate/term.js';
+import type { Reading, Term } from '../../text/term.js';
 import { type Argument, actionKey, toolsKey, valuesOf } from './action.js';
 import type { Situation } from './grounding.js';
 import { roleMarks } from './roles.js';

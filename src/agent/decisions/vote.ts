@@ -1,6 +1,7 @@
 import type { Candidate } from '../../cache/entries.js';
 import type { ReplayOptions } from '../../core/agent-options.js';
 import type { Reason } from '../../core/reasons.js';
+import { splitWords } from '../../text/words.js';
 import type { DecisionRecord } from './record.js';
 
 /** An earlier decision of the model's, near the present request. */
@@ -18,7 +19,7 @@ export function votingRules(options: ReplayOptions): VotingRules {
   return { ...options, topK, minScore, requiredAgreement };
 }
 
-export const tokensOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+export const tokensOf = (text: string): Set<string> => new Set(splitWords(text.toLowerCase()));
 
 export function jaccard(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
   const shared = [...a].filter((token) => b.has(token)).length;

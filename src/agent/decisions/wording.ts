@@ -1,41 +1,26 @@
-import { type Role, wordSet } from '../../gate/grammar.js';
-import { hasArticle, type Reading, type Term } from '../../gate/term.js';
+import { hasArticle, type Reading, type Role, type Term } from '../../text/term.js';
+import { keysByWord, wordSet } from '../../text/word-lists.js';
 import type { Argument } from './action.js';
 import { findWhole } from './setting.js';
 
-/** Ways to ask for something. Where they open a clause, they choose no tool and fill no argument. */
-const ASKING = wordSet(`
-  give get show tell find fetch pull retrieve check look search see view display know want need wish help try
-  let provide have do hope curious interested assist assistance able please quick quickly just really hi hello hey thanks`);
-const IDLE: Partial<Record<Role, ReadonlySet<string>>> = {
-  ask: wordSet('what give whether'),
-  modal: wordSet('can may would must'),
-  scope: wordSet('some any'),
-  link: wordSet('of for to from in into on at by with about as'),
-  join: wordSet('so if'),
+const ASKING = wordSet('asking words');
+const MARKED_ROLES = keysByWord('roles of prepositions');
+/** The keys, by role, of terms that choose no tool and fill no argument. */
+const IDLE: Partial<Record<Role, string[]>> = {
+  ask: ['what', 'give', 'whether'],
+  modal: ['can', 'may', 'would', 'must'],
+  scope: ['some', 'any'],
+  link: [...MARKED_ROLES.keys(), 'as'],
+  join: ['so', 'if'],
 };
-const SPEAKERS = wordSet('i we you');
-/** The role that a preposition gives to the value after it. */
-const MARKED_ROLES: Record<string, string> = {
-  from: 'source',
-  to: 'target',
-  into: 'target',
-  by: 'agent',
-  with: 'companion',
-  about: 'topic',
-  on: 'topic',
-  in: 'place',
-  at: 'place',
-  of: 'any',
-  for: 'any',
-};
+const SPEAKERS = new Set(['i', 'we', 'you']);
 const SPECIFIC: ReadonlySet<Role> = new Set(['name', 'number', 'literal', 'time']);
 
 /** A name, number, identifier or time: something that an argument can be worked out from. */
 export const isSpecific = ({ role, key }: Term): boolean => SPECIFIC.has(role) && key !== 'now';
 
 export const roleAfter = (term: Term | undefined): string | undefined =>
-  term?.role === 'link' ? MARKED_ROLES[term.key] : undefined;
+  term?.role === 'link' ? MARKED_ROLES.get(term.key) : undefined;
 
 interface Statement {
   start: number;
@@ -64,7 +49,7 @@ export function statementOf({ value }: Argument, { text, terms }: Reading): Stat
 }
 
 function isIdle({ role, key }: Term, before: Term | undefined, opening: boolean): boolean {
-  if (key === 'now' || IDLE[role]?.has(key)) return true;
+  if (key === 'now' || IDLE[role]?.includes(key)) return true;
   // "to me" names a recipient; "for me" is a courtesy.
   if (role === 'person') return SPEAKERS.has(key) && (before?.role !== 'link' || before.key === 'for');
   const isParticle = (key === 'up' || key === 'out') && ASKING.has(before?.key ?? '');

@@ -1,8 +1,9 @@
-import { wordSet } from '../../gate/grammar.js';
-import type { Reading } from '../../gate/term.js';
+import type { Reading } from '../../text/term.js';
+import { anyOf, wordSet } from '../../text/word-lists.js';
+import { splitWords } from '../../text/words.js';
 
 const LOOKING = '(?:see|view|check|know|ask|find out|look (?:up|at))';
-const OPENING = String.raw`(?<=^|[.,;:?!\n])\s?(?:(?:hi|hello|hey|please) )*`;
+const OPENING = String.raw`(?<=^|[.,;:?!\n])\s?(?:${anyOf('greetings', 'please')} )*`;
 /** Ways to ask in which the speaker is no part of the question. "Which reports can I see?" is none. */
 const POLITE = new RegExp(
   [
@@ -13,24 +14,20 @@ const POLITE = new RegExp(
   'gi',
 );
 
-/** A short goal in another language can pass for English, so the commonest languages' words are here too. */
-const FIRST_PERSON = wordSet(`
-  i im ive me my mine myself we us our ours ourselves
-  yo mi mis mí mío mía míos mías conmigo nos nosotros nuestro nuestra nuestros nuestras tengo debo puedo
-  eu meu meus minha minhas mim nós nosso nossa nossos nossas tenho devo posso
-  je moi mon ma mes nous notre io mio mia miei mie noi nostro nostra nostri nostre
-  ich mich mir mein meine meinen meinem meiner meines wir uns unser unsere unseren unserem unserer
-  ik mij mijn wij ons onze jag jeg mig mitt mina mój moja moje moich mnie benim saya aku tôi`);
+const FIRST_PERSON = wordSet('first person');
+/** The "us" of `us-east-1` and the "my" of `my_table` are no pronouns. */
+const IDENTIFIER = /(?<![\p{L}\p{N}_])(?:[\p{L}\p{N}]*_\w*|\p{L}+-\p{L}+-\d\w*)/gu;
 const OTHER_SCRIPT = /(?!\p{sc=Latin})\p{L}/u;
 
 /** Whether a goal may mean another thing from each speaker. One that cannot be read may: "¿Cuánto debo?" has no "I". */
 export function mayBeAboutSpeaker({ text, surfaceOnly }: Reading): boolean {
   if (surfaceOnly || OTHER_SCRIPT.test(text)) return true;
-  const words =
+  const words = splitWords(
     text
       .replace(/[ \t]+/g, ' ')
       .replace(POLITE, ' ')
-      .match(/[\p{L}\p{N}_]+(?:-\p{L}+-\d\w*)?/gu) ?? [];
+      .replace(IDENTIFIER, ' '),
+  );
   const shouted = text === text.toUpperCase();
   return words.some((word) => FIRST_PERSON.has(word.toLowerCase()) && (shouted || word !== 'US'));
 }

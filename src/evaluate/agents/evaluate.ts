@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { splitPrompt } from '../../cache/question.js';
 import type { ReplayOptions } from '../../core/agent-options.js';
 import { VetocacheError } from '../../core/errors.js';
 import type { Settings } from '../../core/options.js';
+import { splitPrompt } from '../../text/question.js';
 import { loadIntentSets } from '../intent-sets.js';
 import type { Progress } from '../progress.js';
 import { count, type Rate } from '../statistics.js';

@@ -1,7 +1,7 @@
+import { isChiefly, isContent, isManner, type Reading, type Term } from '../../text/term.js';
 import type { Comparison } from '../gate.js';
 import { wordSet } from '../grammar.js';
 import { inOneSlot, type Matching, mirrored } from '../match.js';
-import { isChiefly, isContent, isManner, type Reading, type Term } from '../term.js';
 import { moodOf } from './mood.js';
 import { lemmaOf, type Relations } from './relations.js';
 import { asksWhichOfShared } from './strays.js';

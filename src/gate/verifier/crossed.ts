@@ -1,8 +1,8 @@
+import { hasArticle, isChiefly, isContent, type Reading, type Term } from '../../text/term.js';
 import { markerOf } from '../exchange.js';
 import { wordSet } from '../grammar.js';
 import { flipped, type Matching, mirrored, type Pair } from '../match.js';
 import { type Block, isPassive } from '../order.js';
-import { hasArticle, isChiefly, isContent, type Reading, type Term } from '../term.js';
 
 const SETTINGS = wordSet('in on with using');
 const DIRECTED = wordSet('to from into by');

@@ -1,9 +1,9 @@
+import { hasArticle, isChiefly, isContent, isHyphenated, type Reading, type Term } from '../../text/term.js';
 import { markerOf } from '../exchange.js';
 import type { Comparison } from '../gate.js';
 import { NEGATING } from '../grammar.js';
 import { inOneSlot, isDefining, type Matching, mirrored, type Pair } from '../match.js';
 import { type Block, first } from '../order.js';
-import { hasArticle, isChiefly, isContent, isHyphenated, type Reading, type Term } from '../term.js';
 import { crossings } from './crossed.js';
 import { MOODS, moodOf } from './mood.js';
 import type { Lexeme, Relations } from './relations.js';

@@ -1,5 +1,5 @@
+import type { Reading } from '../../text/term.js';
 import type { Matching } from '../match.js';
-import type { Reading } from '../term.js';
 
 export const MOODS = [
   ...['what', 'how', 'why', 'when', 'where', 'who', 'amount', 'explain', 'give'],

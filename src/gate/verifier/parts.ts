@@ -1,6 +1,6 @@
+import { isContent, isHyphenated, type Reading, type Term } from '../../text/term.js';
 import { type Matching, mirrored, type Pair } from '../match.js';
 import { isPassive } from '../order.js';
-import { isContent, isHyphenated, type Reading, type Term } from '../term.js';
 
 /** Whether something that both texts say plays another part in each. */
 export function isRecast(matching: Matching): boolean {

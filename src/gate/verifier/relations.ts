@@ -1,7 +1,7 @@
+import type { Language } from '../../text/language.js';
+import type { Meaning } from '../../text/lexicon.js';
+import type { Reading, Term } from '../../text/term.js';
 import { areNested, areOne, areSiblings, senseOverlap } from '../kinship.js';
-import type { Language } from '../language.js';
-import type { Meaning } from '../lexicon.js';
-import type { Reading, Term } from '../term.js';
 import { cosine, sumOf, type WordVectors } from './word-vectors.js';
 
 /** One way to take a term: alone, or as part of a phrasal verb. */

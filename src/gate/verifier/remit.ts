@@ -1,9 +1,9 @@
+import { isChiefly, isContent, type Reading, type Term } from '../../text/term.js';
 import { differsInGrammar } from '../auxiliaries.js';
 import type { Comparison } from '../gate.js';
 import { DEFINING, wordSet } from '../grammar.js';
 import { isDefining, type Matching, mirrored, type Pair } from '../match.js';
 import { isPassive, type Order } from '../order.js';
-import { isChiefly, isContent, type Reading, type Term } from '../term.js';
 import { additions, deniesOtherwise, isSubstantial } from './closeness.js';
 import { crossings, mayHaveTraded } from './crossed.js';
 import { ordersWhatOtherMentions } from './mood.js';

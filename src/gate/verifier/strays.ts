@@ -1,9 +1,9 @@
+import type { Language } from '../../text/language.js';
+import { CATEGORY, type Sense } from '../../text/lexicon.js';
+import { isContent, isHyphenated, type Reading, type Term } from '../../text/term.js';
 import { wordSet } from '../grammar.js';
 import { areOne, senseOverlap } from '../kinship.js';
-import type { Language } from '../language.js';
-import { CATEGORY, type Sense } from '../lexicon.js';
 import { inOneSlot, type Matching } from '../match.js';
-import { isContent, isHyphenated, type Reading, type Term } from '../term.js';
 import { lemmaOf } from './relations.js';
 
 const SLACK_LINKS = wordSet('of for in on at with using about');

@@ -1,10 +1,10 @@
-import { dependsOnDate, inCalendar, isDate } from './date-traces.js';
-import { isCapitalised, isNumber, readWords, splitCamelCase, UNSPACED, type Words } from './words.js';
+import { inCalendar, isDate } from '../time.js';
+import { wordSet } from '../word-lists.js';
+import { isCapitalised, isNumber, readWords, splitCamelCase, UNSPACED, type Words } from '../words.js';
+import { dependsOnDate } from './date-traces.js';
 
-/** What a pattern without a group captures along with the value. */
-const GLUE = new Set('the of and is in on at to for with you your are user customer name current date time'.split(' '));
-/** Parts of names that are everyday words too. They give a name away only with their capital. */
-const EVERYDAY = new Set('de la van von will may mark bill grant page long price day hope'.split(' '));
+const LABELS = wordSet('labels of values');
+const EVERYDAY = wordSet('everyday name parts');
 const SHORTEST_INFLECTED = 4;
 const LONGEST_ENDING = 3;
 /** A shorter word stands inside too many others: "ann" in "cannot". */
@@ -28,7 +28,7 @@ function mentions({ written, lower }: Words, word: string): boolean {
 
 /** "Chris" for "Christopher", and "Ann" for "annlee92". */
 function shortens(used: string, word: string): boolean {
-  return used.length >= SHORTEST_NICKNAME && !GLUE.has(used) && (word.startsWith(used) || word.endsWith(used));
+  return used.length >= SHORTEST_NICKNAME && !LABELS.has(used) && (word.startsWith(used) || word.endsWith(used));
 }
 
 /** "jsmith" for "John Smith"; "annlee", "alee", "DevAnn" or "anndev@example.com" for "Ann Lee". */
@@ -65,8 +65,10 @@ export function leavesTrace(text: string, asked: Words, said: Words): boolean {
     // One pattern may capture a date together with something else, such as a name.
     const own = lower.filter((word) => !dated || !(isNumber(word) || inCalendar(word) || word.length <= 2));
     // An initial is a letter that any text has.
-    const telling = own.filter((word) => (word.length > 1 && !GLUE.has(word)) || isNumber(word) || lower.length === 1);
-    const names = own.filter((word) => !isNumber(word) && !GLUE.has(word));
+    const telling = own.filter(
+      (word) => (word.length > 1 && !LABELS.has(word)) || isNumber(word) || lower.length === 1,
+    );
+    const names = own.filter((word) => !isNumber(word) && !LABELS.has(word));
     return telling.some((word) => mentions(words, word)) || (names.length > 0 && joins(words, names));
   };
   const signs = dated ? [] : (text.match(UNSPACED) ?? []);

@@ -1,25 +1,17 @@
 // What prompts look like. A cue that misleads costs hits only, since all that is not the question matches exactly.
+// Stored scopes depend on where a prompt is split, so changing a cue or its word list orphans entries.
 
-const anyOf = (words: string): string => `(?:${words.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`;
+import { anyOf } from './word-lists.js';
 
-const GREETING = anyOf(
-  'hi hello hey please kindly thanks_in_advance thanks thank_you many_thanks cheers ok okay so now also and',
-);
+const GREETING = anyOf('lead-ins');
 const LEAD_IN = `^(?:(?:[-*]|\\d{1,2}[.)]) )?(?:${GREETING}[,!.]? ){0,3}`;
-const QUESTION_WORD = anyOf(`what which who whom whose when where why how is are was were does do did can could would
-  should will whats`);
-const REQUEST = anyOf(`list explain describe summari[sz]e tell give show name find extract write compare identify
-  classify calculate convert define outline help i_need i_want i'd_like i_would_like i'm_looking`);
-const QUESTION_LABEL = anyOf('question query frage pregunta domanda pergunta vraag вопрос 问题 問題 質問 질문');
-const ANSWER_LABEL = anyOf(
-  'answer response assistant ai antwort respuesta réponse risposta resposta ответ 回答 答案 답변',
-);
-const SOURCE_LABEL = anyOf('context documents? sources? passages? text');
+const QUESTION_LABEL = anyOf('question labels');
+const ANSWER_LABEL = anyOf('answer labels');
 const COLON = '\\**[ \\u00a0]?[:：]\\**';
 
 export const QUESTION_MARK = /[?？؟]["')”]?$/;
-const OPENS_QUESTION = new RegExp(`${LEAD_IN}${QUESTION_WORD}\\b`, 'i');
-const OPENS_REQUEST = new RegExp(`${LEAD_IN}${REQUEST}\\b`, 'i');
+const OPENS_QUESTION = new RegExp(`${LEAD_IN}${anyOf('question openers')}\\b`, 'i');
+const OPENS_REQUEST = new RegExp(`${LEAD_IN}${anyOf('request openers')}\\b`, 'i');
 
 /** "When the light is on, stop." opens as a question does, but a question without its mark has no full stop either. */
 export function asks(sentence: string): boolean {
@@ -30,14 +22,10 @@ export function asks(sentence: string): boolean {
 /** A sentence that belongs to the question beside it. */
 export const ASIDE = new RegExp(`^(?:${GREETING}[,!.]?$|(?:I|My)\\b)`, 'i');
 
-const STEERING =
-  anyOf(`answer respond reply cite_your cite_the cite_sources use_only only_use use_the_following be_concise be_brief keep_it keep_the
-  if_you_do if_you_can if_the_answer if_the_context do_not_make don't_make think let's_think you_are_an? read_the`);
-
 /** A template's line on how to answer, its cue for the answer, or a sign-off. */
 export const BOILERPLATE = new RegExp(
   [
-    `^(?:please )?${STEERING}(?:n't|not)?\\b[^?:]*:?$`,
+    `^(?:please )?${anyOf('steering')}(?:n't|not)?\\b[^?:]*:?$`,
     '^[^?]*\\b(?:your (?:answer|response|sources)|an? \\w+ answer)\\b[^?]*$',
     `^[#* ]*(?:\\p{L}+ )?(?:${ANSWER_LABEL}|a)(?: in \\p{L}+)?(?:${COLON})?$`,
     `^${GREETING}[,!.]?$`,
@@ -59,11 +47,9 @@ export const JSON_FIELD = /"(?:user_)?(?:question|query)"\s*:\s*"(?<question>(?:
 /** What stands just before a text that is marked as a query, which, unless it is the user's, may be SQL to be examined. */
 export const QUERY_MARK = /(?<!user[ _-]?)query[^\p{L}\p{N}]*$/iu;
 
-const EXAMINE = anyOf(`check validate verify review debug fix correct optimi[sz]e lint format run execute analy[sz]e
-  evaluate rate grade score parse`);
 /** An instruction that makes material of whatever it comes with. */
 export const EXAMINES = new RegExp(
-  `${LEAD_IN}${EXAMINE} (?:this|these|my|whether|if|the (?:following|\\w+ below))\\b`,
+  `${LEAD_IN}${anyOf('examining verbs')} (?:this|these|my|whether|if|the (?:following|\\w+ below))\\b`,
   'i',
 );
 /** Asks about the question, and not for its answer. */
@@ -80,7 +66,7 @@ export const LABEL = new RegExp(
 
 /** Where a labelled question ends: at a blank line, a rule, a tag or the next label. */
 export const AFTER_LABELLED = new RegExp(
-  `\\s*(?:\\n\\s*\\n|\\n[-=<#\`[]|\\n[\\p{L} *]{1,24}[:：]|\\s(?:helpful )?(?:${ANSWER_LABEL}|${SOURCE_LABEL})${COLON}(?:\\s|$)|$)`,
+  `\\s*(?:\\n\\s*\\n|\\n[-=<#\`[]|\\n[\\p{L} *]{1,24}[:：]|\\s(?:helpful )?(?:${ANSWER_LABEL}|${anyOf('source labels')})${COLON}(?:\\s|$)|$)`,
   'iu',
 );
 

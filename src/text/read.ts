@@ -1,23 +1,21 @@
-import { gloss } from './gloss.js';
-import { ABOUT_WORDING, wordSet } from './grammar.js';
 import type { Language } from './language.js';
 import { markPleasantries } from './pleasantries.js';
-import { settle } from './syntax.js';
+import { retagInContext } from './syntax.js';
+import { tag } from './tag.js';
+import type { Span } from './term.js';
 import { isContent, type Reading, type Term } from './term.js';
 import { looksLikeCode, type Token, tokenise } from './tokens.js';
-import type { Span } from './verdict.js';
+import { wordSet } from './word-lists.js';
 
 /** Longer texts are one literal, which bounds the time that a request can take from the event loop. */
 const LONGEST_READ = 32 * 1024;
 
 const QUOTED =
   /```([\s\S]*?)(?:```|$)|`([^`\n]+)`|"([^"]*)"|“([^“”]*)”|(?<![\p{L}\p{N}])['‘]([^'‘’\n]{1,200})['’](?![\p{L}\p{N}])/dgu;
-const ENGLISH_GLUE = wordSet('the is are what how why which who where when of to and for with my you does can');
-const FOREIGN_GLUE = wordSet(`
-  der das und ist ich wie mein nicht ein eine le les des une est je mon ton pour que qui quel el los las una por para
-  como mi il di che della uma não het een ik hoe niet`);
-/** Words that introduce a sample of text, as in "fix this sentence: …". */
-const SPECIMENS = wordSet('this following sentence text phrase paragraph string sentiment correct edit classify');
+const ENGLISH_MARKERS = wordSet('english markers');
+const FOREIGN_MARKERS = wordSet('foreign markers');
+const ABOUT_WORDING = wordSet('about wording');
+const SAMPLE_MARKERS = wordSet('sample markers');
 const OPERATOR_ONLY = /^[-+*/%=<>!&|^~:{}]+$/;
 const CODE_LINE = /^[ \t]{2}|^\t|[={}]|[;)]\s?$/;
 const COMMON_ENOUGH = 50;
@@ -38,10 +36,10 @@ export function read(text: string, language: Language): Reading {
   reading.quotes = quotesIn(text);
   const tokens = tokenise(text, reading.code);
   const english = isEnglish(tokens, language);
-  const terms = gloss(text, tokens, english, language);
+  const terms = tag(text, tokens, english, language);
   if (english) {
     markPleasantries(terms);
-    reading.pastVerbs = settle(terms);
+    reading.pastVerbs = retagInContext(terms);
   }
   const wording = reading.quotes.length === 0 ? wordingFrom(terms) : -1;
   reading.surfaceOnly = !english || wording >= 0;
@@ -70,8 +68,8 @@ function isEnglish(tokens: Token[], { lexicon }: Language): boolean {
   for (const { kind, word, text } of tokens) {
     if (kind !== 'word') continue;
     const entry = lexicon.entry(word);
-    if (ENGLISH_GLUE.has(word)) evidence += 2;
-    else if (FOREIGN_GLUE.has(word) && text === word) evidence -= 2;
+    if (ENGLISH_MARKERS.has(word)) evidence += 2;
+    else if (FOREIGN_MARKERS.has(word) && text === word) evidence -= 2;
     else if (entry?.common && entry.rarity <= COMMON_ENOUGH) evidence += word.length > 3 ? 1 : 0.25;
     else if (/[^a-z']/.test(word)) evidence -= 1;
     else if (text === word && !entry) evidence -= 0.5;
@@ -84,7 +82,7 @@ function wordingFrom(terms: Term[]): number {
   return terms.findIndex((term, at) => {
     const [previous, next] = [terms[at - 1], terms[at + 1]];
     const introduced =
-      term.pause.includes(':') && terms.slice(Math.max(0, at - 3), at).some(({ key }) => SPECIMENS.has(key));
+      term.pause.includes(':') && terms.slice(Math.max(0, at - 3), at).some(({ key }) => SAMPLE_MARKERS.has(key));
     const named = previous?.key === 'string' && terms[at - 2]?.key === 'the' && isContent(term) && !term.verb;
     const letter = term.word.length === 1 && next?.word === "'s" && terms[at - 1]?.key === 'how many';
     return introduced || named || letter || isAboutWording(term);

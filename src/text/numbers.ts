@@ -1,25 +1,20 @@
 import type { Token } from './tokens.js';
+import { wordList } from './word-lists.js';
 
-const valued = (words: string, value: (index: number) => number): [string, number][] =>
-  words.split(' ').map((word, index) => [word, value(index)]);
+const valued = (words: string[], value: (index: number) => number): [string, number][] =>
+  words.map((word, index) => [word, value(index)]);
+const unitsThenTens = (index: number): number => (index <= 20 ? index : 10 * (index - 18));
 
-const CARDINALS = new Map([
-  ...valued('zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen', (n) => n),
-  ...valued('fifteen sixteen seventeen eighteen nineteen', (n) => n + 15),
-  ...valued('twenty thirty forty fifty sixty seventy eighty ninety', (n) => 20 + 10 * n),
-]);
-const ORDINALS = new Map([
-  ...valued('first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth', (n) => n + 1),
-  ...valued('thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth', (n) => n + 13),
-  ...valued('twentieth thirtieth fortieth fiftieth sixtieth seventieth eightieth ninetieth', (n) => 20 + 10 * n),
-]);
-const SCALES = new Map(valued('thousand million billion trillion', (n) => 1000 ** (n + 1)));
-const ROMAN = new Map(valued('II III IV', (n) => n + 2).concat(valued('VI VII VIII IX', (n) => n + 6)));
-
-const DENOMINATORS = new Map([
-  ...valued('third quarter fifth sixth seventh eighth ninth tenth', (n) => n + 3),
-  ...valued('thirds quarters fifths sixths sevenths eighths ninths tenths', (n) => n + 3),
-]);
+const CARDINALS = new Map(valued(wordList('cardinals'), unitsThenTens));
+const ORDINALS = new Map(valued(wordList('ordinals'), unitsThenTens));
+const SCALES = new Map(valued(wordList('scales'), (index) => 1000 ** (index + 1)));
+const ROMAN = new Map(Object.entries({ II: 2, III: 3, IV: 4, VI: 6, VII: 7, VIII: 8, IX: 9 }));
+const DENOMINATORS = new Map(
+  valued(wordList('ordinals').with(4, 'quarter').slice(3, 11), (index) => index + 3).flatMap(([word, value]) => [
+    [word, value],
+    [`${word}s`, value],
+  ]),
+);
 const LONE = new Map(Object.entries({ half: '1/2', twice: '2', thrice: '3', dozen: '12' }));
 
 export interface Numeral {

@@ -1,25 +1,39 @@
 import type { Vocabulary } from '../core/gate-options.js';
-import { CLOSED_CLASSES, COURTESIES, expand, type Role } from './grammar.js';
 import type { Lexicon } from './lexicon.js';
 import { Phrases } from './phrases.js';
+import type { Role } from './term.js';
+import { keysByWord, wordList } from './word-lists.js';
 
-export interface Gloss {
+/** What a word or phrase stands for. */
+export interface Tag {
   key: string;
   role: Role;
 }
 
-/** All that the gate knows of words: the lexicon, the closed classes, the thesaurus and the user's vocabulary. */
+const FUNCTION_WORDS: [Role, string][] = [
+  ['ask', 'question words'],
+  ['negation', 'negations'],
+  ['modal', 'modals'],
+  ['scope', 'quantifiers'],
+  ['link', 'prepositions'],
+  ['join', 'conjunctions'],
+  ['person', 'pronouns'],
+  ['time', 'time words'],
+  ['filler', 'articles and auxiliaries'],
+];
+
+/** All that is known of words: the lexicon, the closed classes, the thesaurus and the user's vocabulary. */
 export class Language {
   readonly lexicon: Lexicon;
-  readonly grammar = new Phrases<Gloss>();
+  readonly grammar = new Phrases<Tag>();
   /** The user's terms, which outrank everything else. */
-  readonly vocabulary = new Phrases<Gloss>();
+  readonly vocabulary = new Phrases<Tag>();
   /** Synonyms of several words, each read as its group's first word. */
-  readonly idioms = new Phrases<Gloss>();
+  readonly idioms = new Phrases<Tag>();
   readonly courtesies = {
-    opening: phrasesOf(COURTESIES.opening),
-    beforeQuestion: phrasesOf(COURTESIES.beforeQuestion),
-    closing: phrasesOf(COURTESIES.closing),
+    opening: phrasesOf('opening courtesies'),
+    beforeQuestion: phrasesOf('courtesies before a question'),
+    closing: phrasesOf('closing courtesies'),
   };
   readonly #synonyms = new Map<string, 'verbs' | 'always'>();
   readonly #opposites = new Set<string>();
@@ -28,7 +42,9 @@ export class Language {
 
   constructor(lexicon: Lexicon, thesaurus: string, vocabulary: Vocabulary) {
     this.lexicon = lexicon;
-    for (const [role, table] of Object.entries(CLOSED_CLASSES)) this.#addClass(role as Role, table);
+    for (const [role, table] of FUNCTION_WORDS) {
+      for (const [phrase, key] of keysByWord(table)) this.grammar.add(phrase, { key, role });
+    }
     for (const line of thesaurus.match(/^[^#\s].*/gm) ?? []) {
       if (line.startsWith('~ ')) this.#addLoose(line.slice(2));
       else if (line.startsWith('? ')) this.#addPairs(line.slice(2), this.#neighbours);
@@ -60,13 +76,6 @@ export class Language {
   /** Whether two words are alike in most questions, and make the difference in some. */
   listsNeighbours(a: string, b: string): boolean {
     return this.#neighbours.has(`${a}\t${b}`) || this.#neighbours.has(`${b}\t${a}`);
-  }
-
-  #addClass(role: Role, table: string): void {
-    for (const line of table.trim().split('\n')) {
-      const [key = '', others = ''] = line.trim().split(':');
-      for (const phrase of [key, ...expand(others)]) this.grammar.add(phrase, { key, role });
-    }
   }
 
   #keysOf(list: string): string[] {
@@ -115,8 +124,8 @@ export class Language {
   }
 }
 
-function phrasesOf(patterns: string): Phrases<true> {
+function phrasesOf(list: string): Phrases<true> {
   const phrases = new Phrases<true>();
-  for (const phrase of expand(patterns)) phrases.add(phrase, true);
+  for (const phrase of wordList(list)) phrases.add(phrase, true);
   return phrases;
 }

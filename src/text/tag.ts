@@ -1,25 +1,29 @@
-import { MONTHS, type Role, WEEKDAYS, wordSet } from './grammar.js';
-import type { Gloss, Language } from './language.js';
+import type { Language, Tag } from './language.js';
 import type { Entry } from './lexicon.js';
 import { numeralAt } from './numbers.js';
-import { startsSentence, type Term } from './term.js';
+import { type Role, startsSentence, type Term } from './term.js';
+import { MONTHS, WEEKDAYS } from './time.js';
 import type { Token } from './tokens.js';
 import { unitNamed } from './units.js';
+import { wordList, wordSet } from './word-lists.js';
 
-type Found = Gloss & { length: number; fixed?: boolean; entry?: Entry | undefined };
+type Found = Tag & { length: number; fixed?: boolean; entry?: Entry | undefined };
 
-const QUESTION_WORDS = wordSet('what which how why when where who whether if');
-const PARTICLES = wordSet('on off up down in out back');
-const MINOR = wordSet("a an the of in on to for and or at by with not 's");
-const TITLE_WORDS = wordSet('the an it who what which please hello thanks me there to so you my');
+const QUESTION_WORDS = wordSet('indirect question words');
+const PARTICLES = new Set('on off up down in out back'.split(' '));
+const MINOR = wordSet('minor words');
+const TITLE_WORDS = wordSet('title words');
+const SALUTING = new Set(
+  [...wordList('greetings'), 'thank', 'thanks', 'ok', 'okay'].map((phrase) => phrase.split(' ')[0]),
+);
 const MOST_WORDS_BEFORE_PARTICLE = 5;
 
 /** Groups tokens into terms, and gives each its key and a first role. In another language, words stay as they are. */
-export function gloss(text: string, tokens: Token[], english: boolean, language: Language): Term[] {
-  const glosser = new Glosser(tokens, english, language);
+export function tag(text: string, tokens: Token[], english: boolean, language: Language): Term[] {
+  const tagger = new Tagger(tokens, english, language);
   const terms: Term[] = [];
   for (let at = 0; at < tokens.length; ) {
-    const { key, role, length, fixed = false, entry } = glosser.termAt(at, terms.at(-1));
+    const { key, role, length, fixed = false, entry } = tagger.termAt(at, terms.at(-1));
     const { start, word, pause } = tokens[at] as Token;
     const last = tokens[at + length - 1] as Token;
     const end = Math.max(last.end, start + 1);
@@ -42,7 +46,7 @@ export function gloss(text: string, tokens: Token[], english: boolean, language:
   return terms;
 }
 
-class Glosser {
+class Tagger {
   readonly #tokens: Token[];
   readonly #english: boolean;
   readonly #language: Language;
@@ -102,7 +106,7 @@ class Glosser {
     if (farewell >= greeting && closes && setOff) return farewell;
     // "hello world" and "thank you note" are no greetings.
     const after = tokens[at + greeting];
-    const salutes = /^(?:h[ei]l?[loy]*|good|thanks?|ok|okay|greetings)$/.test(token.word);
+    const salutes = SALUTING.has(token.word);
     return after && (!salutes || after.pause || this.#opensRequest(at + greeting)) ? greeting : 0;
   }
 
@@ -146,7 +150,7 @@ class Glosser {
   }
 
   /** "I need" and "give" make a request only where a clause opens: not in "do I need", nor in "can I get paid". */
-  #closed(at: number, previous: Term | undefined): { value: Gloss; length: number } | undefined {
+  #closed(at: number, previous: Term | undefined): { value: Tag; length: number } | undefined {
     const { grammar, lexicon } = this.#language;
     const token = this.#tokens[at] as Token;
     const found = grammar.at(this.#tokens, at);
@@ -159,7 +163,7 @@ class Glosser {
   }
 
   /** "turn dark mode off" reads as "turn off dark mode". */
-  #splitIdiom(at: number): { value: Gloss; length: number } | undefined {
+  #splitIdiom(at: number): { value: Tag; length: number } | undefined {
     const tokens = this.#tokens;
     for (let far = at + 2; far <= at + 1 + MOST_WORDS_BEFORE_PARTICLE; far++) {
       const particle = tokens[far];

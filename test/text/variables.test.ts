@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { dependsOnVariables, maskVariables } from '../../src/cache/variables.js';
 import { cacheOptions } from '../../src/core/options.js';
+import { dependsOnVariables, maskVariables } from '../../src/text/variables/variables.js';
 
 const { variables } = cacheOptions.parse({ variables: { name: 'User: ([^.]+)', date: '\\d{4}-\\d\\d-\\d\\d' } });
 const masked = (system) => maskVariables(system, variables).masked;

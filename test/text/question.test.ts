@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { MANUAL, SHAPES } from '../../bench/prompts/shapes.js';
-import { asksWithin, splitPrompt } from '../../src/cache/question.js';
 import { cacheOptions } from '../../src/core/options.js';
+import { asksWithin, splitPrompt } from '../../src/text/question.js';
 
 const settingsOf = (questionExtraction) => cacheOptions.parse({ questionExtraction }).questionExtraction;
 const split = (prompt, options = {}) => splitPrompt(prompt, settingsOf(options));

@@ -1,13 +1,16 @@
-import { LABELLED, MONTHS, NAMING, PROGRAMS, wordSet } from './grammar.js';
 import { isChiefly, isContent, startsSentence, type Term } from './term.js';
+import { MONTHS } from './time.js';
+import { wordSet } from './word-lists.js';
 
-const SUBJECTS = wordSet('i we you he she they it who');
-const PERIODS = wordSet('day week month year quarter weekend morning afternoon evening night summer winter time');
-const PAST_AUXILIARIES = wordSet('was were did had');
+const SUBJECTS = wordSet('subject pronouns');
+const PERIODS = wordSet('periods');
+const LABELLED = wordSet('labelled nouns', 'symbol nouns');
+const NAMING = wordSet('program parts');
+const PROGRAMS = wordSet('programs');
 const LOOK_AROUND = 8;
 
 /** Settles what only a term's neighbours can tell, in place. Returns the number of verbs in the past tense. */
-export function settle(terms: Term[]): number {
+export function retagInContext(terms: Term[]): number {
   let pastVerbs = 0;
   terms.forEach((term, at) => {
     const [previous, next] = [terms[at - 1], terms[at + 1]];
@@ -78,7 +81,7 @@ function isSubject(term: Term | undefined): boolean {
 }
 
 function isPast(term: Term, previous: Term | undefined): boolean {
-  if (PAST_AUXILIARIES.has(term.word) || term.word === 'been') return true;
+  if (/^(?:was|were|been|did|had)$/.test(term.word)) return true;
   if (term.role !== 'word' || term.entry?.form !== 'past' || term.fixed) return false;
   return isSubject(previous) || previous?.key === 'have' || previous?.key === 'what';
 }

@@ -1,8 +1,31 @@
-import type { Role } from './grammar.js';
 import type { Entry } from './lexicon.js';
-import type { Span } from './verdict.js';
 
-/** A word, number, literal or set phrase, as the gate compares it. */
+/** A stretch of a text, in UTF-16 code units as `String.prototype.slice` takes them. */
+export interface Span {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** What a term does in its text. */
+export type Role =
+  | 'word'
+  | 'name'
+  | 'number'
+  | 'unit'
+  | 'literal'
+  | 'time'
+  | 'negation'
+  | 'ask'
+  | 'modal'
+  | 'scope'
+  | 'link'
+  | 'join'
+  | 'person'
+  | 'filler'
+  | 'courtesy';
+
+/** A word, number, literal or set phrase. */
 export interface Term extends Span {
   role: Role;
   /** Terms with one key say the same thing: a lemma, a number's digits, a unit's name, a literal's text. */

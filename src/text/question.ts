@@ -1,5 +1,6 @@
 import type { Settings } from '../core/options.js';
 import * as cues from './question-cues.js';
+import type { Span } from './term.js';
 
 const LONGEST_QUESTION = 600;
 /** A longer line is taken for the edge of the document, unless it stands apart. */
@@ -12,12 +13,6 @@ const OUTER_SENTENCES = 8;
 
 const LINES = /\S(?:.*\S)?/g;
 const SENTENCES = /\S.*?(?:(?<!\b[A-Z](?=\.))[.!?؟]["')”]?(?=\s)|[。！？]|(?<=\S)(?=\s*$))/gm;
-
-interface Span {
-  start: number;
-  end: number;
-  text: string;
-}
 
 export interface SplitPrompt {
   question: string;

@@ -1,5 +1,6 @@
-import { wordSet } from './grammar.js';
 import type { Term } from './term.js';
+
+const wordSet = (words: string): Set<string> => new Set(words.trim().split(/\s+/));
 
 /** A clause of pleasantry holds one of these, and otherwise only the words below. */
 const CUES = wordSet(`

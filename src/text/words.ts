@@ -1,8 +1,12 @@
 /** Scripts written without spaces, or with endings joined on, where a value cannot be looked for as a whole word. */
 export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/gu;
-const WORDS = /\p{L}+|\p{N}+/gu;
+const WORD = /[\p{L}\p{M}\p{N}]+/gu;
+const DIGITS = /\p{N}+/gu;
 
-/** A text's words, without their accents. */
+/** A text's runs of letters and digits, as they are written. */
+export const splitWords = (text: string): string[] => text.match(WORD) ?? [];
+
+/** A text's words in a form for searching: without accents, and with digits apart from letters. */
 export interface Words {
   text: string;
   written: string[];
@@ -13,7 +17,7 @@ export interface Words {
 
 export function readWords(text: string): Words {
   const spaced = text.replace(UNSPACED, ' ').normalize('NFKD').replace(/\p{M}/gu, '');
-  const written = (spaced.match(WORDS) ?? []).map((word) => word.replace(/^0+(?=\d)/, ''));
+  const written = splitWords(spaced.replace(DIGITS, ' $& ')).map((word) => word.replace(/^0+(?=\d)/, ''));
   const lower = written.map((word) => word.toLowerCase());
   return { text, written, lower, plain: lower.join(' ') };
 }

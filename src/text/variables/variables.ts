@@ -1,9 +1,9 @@
-import { isObject } from '../core/json.js';
-import type { Settings } from '../core/options.js';
+import { isObject } from '../../core/json.js';
+import type { Settings } from '../../core/options.js';
+import { inCalendar, isDate } from '../time.js';
+import { readWords, splitCamelCase, type Words } from '../words.js';
 import { addressesSomebody } from './address.js';
-import { inCalendar, isDate } from './date-traces.js';
 import { leavesTrace } from './traces.js';
-import { readWords, splitCamelCase, type Words } from './words.js';
 
 /** Anything longer is no name or date, and may hold instructions. It stays in the scope. */
 const LONGEST_VALUE = 100;

@@ -1,5 +1,5 @@
+import type { Span } from './term.js';
 import { unitNamed } from './units.js';
-import type { Span } from './verdict.js';
 
 export interface Token extends Span {
   /** A literal is anything compared exactly: code, identifiers, symbols. */
