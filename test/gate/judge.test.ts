@@ -80,7 +80,7 @@ describe('long prompts', () => {
   });
 
   it('refuses what is too long to read', async () => {
-    expect(await outcome(strict, `Hi! ${manual}Thanks!`, manual)).toBe('veto:identifier');
+    expect(await outcome(strict, `Hi! ${manual}Thanks!`, manual)).toBe('veto:unexplained');
   });
 });
 

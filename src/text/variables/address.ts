@@ -15,7 +15,7 @@ const CASELESS = new RegExp(
 const AFTER_TITLE = /\b(?:Mrs?|Ms|Mx|Miss|Dr|Prof)\.? \p{Lu}/u;
 const SET_OFF = new RegExp(`(?:${OPENS}\\p{L}+|(?<!\\p{L})\\p{Ll}+), \\**${NAME}${ENDS}`, 'u');
 const BEFORE_NAME = new RegExp(`(?<!\\p{L})(\\p{L}+ )?(\\p{L}+) \\**${NAME}${ENDS}`, 'gu');
-const OPENING_NAME = new RegExp(`${OPENS}(${NAME})\\**(?:,| [—–])`, 'gu');
+const OPENING_NAME = new RegExp(`${OPENS}(${NAME})(?<! \\p{Lu})\\**(?:,| [—–])`, 'gu');
 const GREETS = new RegExp(`(?:^| )${anyOf('salutations')}$`, 'iu');
 const CONNECTS = new RegExp(`^(?:${anyOf('sentence connectives')}|\\p{L}{4,}ly)$`, 'iu');
 
