@@ -2,9 +2,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Bench } from 'tinybench';
 import { generateScripts } from '../../src/evaluate/agents/generator.js';
 import { EFFECTS, TOOLS } from '../../src/evaluate/agents/market.js';
+import { type Operation, warmedLoop } from '../../src/evaluate/load.js';
 import { type Cell, table } from '../../src/evaluate/report/model.js';
 import { renderTerminal } from '../../src/evaluate/report/terminal.js';
 import { type Cache, createCache } from '../../src/index.js';
@@ -13,7 +13,8 @@ const STEPS = 14;
 const GOAL = { principal: 'acme', goal: 'Audit the configuration of service checkout' };
 const PRICE = { principal: 'acme', tools: TOOLS };
 
-const bench = new Bench({ time: 2000, throws: true });
+const replays = new Map<string, Operation>();
+const rows: Cell[][] = [];
 
 function expect(actual: string, wanted: string): void {
   if (actual !== wanted) throw new Error(`expected ${wanted}, and got ${actual}`);
@@ -29,7 +30,7 @@ async function addTrajectory(cache: Cache, store: string): Promise<string> {
     },
   });
   const recording = JSON.stringify(await agent(GOAL));
-  bench.add(`${STEPS} steps of 1 KB, exact, ${store}`, async () => expect((await agent(GOAL)).outcome, 'L1'));
+  replays.set(`${STEPS} steps of 1 KB, exact, ${store}`, async () => expect((await agent(GOAL)).outcome, 'L1'));
   return recording;
 }
 
@@ -39,8 +40,10 @@ async function addDecisions(cache: Cache): Promise<void> {
   }
   const prompt = 'What is the stock price of AAPL?';
   await cache.setDecision({ ...PRICE, prompt }, { calls: [{ tool: 'get_stock_price', args: { ticker: 'AAPL' } }] });
-  bench.add('Decision, exact', async () => expect((await cache.lookupDecision({ ...PRICE, prompt })).reason, 'exact'));
-  bench.add(`Decision, reworded, among ${cache.stats().entries}, with embedding`, async () => {
+  replays.set('Decision, exact', async () =>
+    expect((await cache.lookupDecision({ ...PRICE, prompt })).reason, 'exact'),
+  );
+  replays.set(`Decision, reworded, among ${cache.stats().entries}, with embedding`, async () => {
     const reworded = { ...PRICE, prompt: 'Look up the current share price for AAPL stock' };
     expect((await cache.lookupDecision(reworded)).reason, 'semantic');
   });
@@ -52,17 +55,17 @@ const onDisk = await createCache({ store: join(folder, 'cache.db') });
 try {
   const plain = new Map([[GOAL.goal, await addTrajectory(inMemory, 'memory')]]);
   await addTrajectory(onDisk, 'SQLite');
-  bench.add(`${STEPS} steps of 1 KB, from a Map`, async () => JSON.parse(plain.get(GOAL.goal) ?? ''));
+  replays.set(`${STEPS} steps of 1 KB, from a Map`, async () => JSON.parse(plain.get(GOAL.goal) ?? ''));
   await addDecisions(inMemory);
-  await bench.run();
+  for (const [name, replay] of replays) {
+    const { p50Ms, p99Ms } = await warmedLoop({ clients: 1, durationMs: 2000 }, replay);
+    rows.push([name, p50Ms, p99Ms]);
+  }
 } finally {
   await Promise.all([inMemory.close(), onDisk.close()]);
   rmSync(folder, { recursive: true });
 }
 
-const rows = bench.tasks.map(({ name, result }): Cell[] =>
-  'latency' in result ? [name, result.latency.p50, result.latency.p99] : [name],
-);
 console.log(
   renderTerminal({ title: 'Replays in the library', blocks: [table(['Replay', 'p50, ms', 'p99, ms'], rows)] }),
 );

@@ -1,3 +1,4 @@
+import { closedLoop } from '../../src/evaluate/load.js';
 import type { Server } from './servers.js';
 import { API_KEY, CHAT_PATH, requestBody } from './workload.js';
 
@@ -24,11 +25,9 @@ export async function ask({ url }: Server, question: string, headers: Record<str
 /** Asks every question once, several at a time. The replies are in the questions' order. */
 export async function askAll(server: Server, questions: readonly string[], clients = 32): Promise<Reply[]> {
   const replies: Reply[] = [];
-  const pending = questions.entries();
-  const client = async (): Promise<void> => {
-    for (const [position, question] of pending) replies[position] = await ask(server, question);
-  };
-  await Promise.all(Array.from({ length: clients }, client));
+  await closedLoop({ clients, count: questions.length }, async (turn) => {
+    replies[turn] = await ask(server, questions[turn] as string);
+  });
   return replies;
 }
 

@@ -1,11 +1,12 @@
 import { percent } from '../../src/evaluate/report/format.js';
 import { note, type Report, table } from '../../src/evaluate/report/model.js';
+import { median } from '../../src/evaluate/statistics.js';
 import { ask, askAll } from './client.js';
 import type { Options } from './options.js';
 import { startBareFastify, startVetocache } from './servers.js';
 import { startUpstream } from './upstream.js';
 import { QUESTIONS } from './workload.js';
-import { interleave, LOAD_COLUMNS, median, medianCells, ratios, runHits, runWrk } from './wrk.js';
+import { interleave, LOAD_COLUMNS, medianCells, ratios, runHits, runWrk } from './wrk.js';
 
 export async function exactHits({ runs, serveFlags, seconds, connections }: Options): Promise<Report> {
   const questions = QUESTIONS.map(({ stored }) => stored);

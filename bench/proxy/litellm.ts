@@ -1,10 +1,11 @@
 import { note, type Report, table } from '../../src/evaluate/report/model.js';
+import { median } from '../../src/evaluate/statistics.js';
 import { ask, askAll } from './client.js';
 import type { Options } from './options.js';
 import { startLitellm, startVetocache } from './servers.js';
 import { startUpstream } from './upstream.js';
 import { QUESTIONS } from './workload.js';
-import { interleave, LOAD_COLUMNS, median, medianCells, ratios, runHits, runWrk } from './wrk.js';
+import { interleave, LOAD_COLUMNS, medianCells, ratios, runHits, runWrk } from './wrk.js';
 
 /** LiteLLM's in-process cache holds 200 entries, and no setting raises that. */
 const STORED = 150;

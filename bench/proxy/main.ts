@@ -1,8 +1,9 @@
 // The proxy under load from wrk, before a mock upstream on loopback.
 
 import { resolve } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { renderTerminal } from '../../src/evaluate/report/terminal.js';
+import { wholeNumber } from '../arguments.js';
 import { exactHits } from './exact.js';
 import { againstLitellm } from './litellm.js';
 import type { Options } from './options.js';
@@ -11,16 +12,11 @@ import { semanticHits } from './semantic.js';
 
 const SUITES = { exact: exactHits, semantic: semanticHits, litellm: againstLitellm, requests: realRequests };
 
-function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a whole number above 0.');
-  return Number(text);
-}
-
 const program = new Command('npm run bench -- proxy')
   .argument('[suites...]', `any of ${Object.keys(SUITES).join(', ')}`, ['exact', 'semantic'])
-  .option('--runs <count>', 'the runs to take the median of', count, 5)
-  .option('--seconds <count>', 'the length of a run', count, 2)
-  .option('--connections <count>', 'the connections to keep busy', count, 64)
+  .option('--runs <count>', 'the runs to take the median of', wholeNumber, 5)
+  .option('--seconds <count>', 'the length of a run', wholeNumber, 2)
+  .option('--connections <count>', 'the connections to keep busy', wholeNumber, 64)
   .option('--serve-flags <flags>', 'more flags for `vetocache serve`', (text) => text.split(' '), [])
   .option(
     '--litellm <file>',

@@ -1,10 +1,11 @@
 import { type Cell, note, type Report, table } from '../../src/evaluate/report/model.js';
+import { median } from '../../src/evaluate/statistics.js';
 import { askAll, type Metrics } from './client.js';
 import type { Options } from './options.js';
 import { startVetocache } from './servers.js';
 import { startUpstream } from './upstream.js';
 import { QUESTIONS } from './workload.js';
-import { LOAD_COLUMNS, median, medianCells, runHits } from './wrk.js';
+import { LOAD_COLUMNS, medianCells, runHits } from './wrk.js';
 
 const STAGES = ['embed', 'search', 'gate'];
 
@@ -35,7 +36,7 @@ export async function semanticHits({ runs, serveFlags, seconds, connections }: O
       rounds.push(await runHits(proxy, { questions, seconds, connections: count }, 'semantic'));
     }
     const growths = rounds.map(([, growth]) => growth);
-    const stages = STAGES.map((stage) => median(growths.map((growth) => meanMs(growth, stage))).toFixed(2));
+    const stages = STAGES.map((stage) => median(growths, (growth) => meanMs(growth, stage)).toFixed(2));
     rows.push([count, ...medianCells(rounds.map(([result]) => result)), ...stages]);
   }
   return {

@@ -1,12 +1,13 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { type LoadResult, percentile } from '../../src/evaluate/sizing/load.js';
+import type { LoadResult } from '../../src/evaluate/load.js';
+import { median } from '../../src/evaluate/statistics.js';
 import { ask, type Metrics, withGrowth } from './client.js';
 import type { Server } from './servers.js';
 import { API_KEY, CHAT_PATH, requestBody } from './workload.js';
 
-export interface Load {
+export interface WrkLoad {
   questions: readonly string[];
   connections: number;
   seconds: number;
@@ -19,7 +20,10 @@ const NUMBERS_PER_RUN = 1e9;
 let runsSoFar = 0;
 
 /** Loads the server from another process. Throws if a single request fails. */
-export async function runWrk({ url }: Server, { questions, connections, seconds, novel }: Load): Promise<LoadResult> {
+export async function runWrk(
+  { url }: Server,
+  { questions, connections, seconds, novel }: WrkLoad,
+): Promise<LoadResult> {
   const running = promisify(execFile)('wrk', [
     ...['--threads', '1', '--connections', `${connections}`, '--duration', `${seconds}s`, '--timeout', '10s'],
     ...['--header', `Authorization: Bearer ${API_KEY}`, '--header', 'Content-Type: application/json'],
@@ -35,7 +39,11 @@ export async function runWrk({ url }: Server, { questions, connections, seconds,
 }
 
 /** As `runWrk`, but throws unless the proxy counted every request as a hit for this reason. */
-export async function runHits(proxy: Server, load: Load, reason: 'exact' | 'semantic'): Promise<[LoadResult, Metrics]> {
+export async function runHits(
+  proxy: Server,
+  load: WrkLoad,
+  reason: 'exact' | 'semantic',
+): Promise<[LoadResult, Metrics]> {
   const [result, growth] = await withGrowth(proxy, async () => {
     const measured = await runWrk(proxy, load);
     // wrk leaves with requests under way. One more waits them out, so that they do not count in the next run.
@@ -72,11 +80,9 @@ export function ratios(ours: readonly LoadResult[], peer: readonly LoadResult[])
   return ours.map(({ perSecond }, run) => perSecond / (peer[run] as LoadResult).perSecond);
 }
 
-export const median = (values: readonly number[]): number => percentile(values, 0.5);
-
 export const LOAD_COLUMNS = ['Requests/s', 'p50 ms', 'p99 ms'];
 
 export function medianCells(runs: readonly LoadResult[]): [perSecond: number, p50Ms: string, p99Ms: string] {
-  const of = (field: keyof LoadResult): number => median(runs.map((run) => run[field]));
+  const of = (field: keyof LoadResult): number => median(runs, (run) => run[field]);
   return [Math.round(of('perSecond')), of('p50Ms').toFixed(1), of('p99Ms').toFixed(1)];
 }

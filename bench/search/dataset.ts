@@ -1,6 +1,6 @@
 import { closeSync, existsSync, mkdirSync, openSync, readSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Distribution, vectorSource } from '../../src/evaluate/sizing/vectors.js';
+import { type Distribution, vectorSource } from '../../src/evaluate/synthetic-vectors.js';
 import { VectorIndex, type VectorIndexOptions } from '../../src/search/index.js';
 
 export const QUERY_COUNT = 512;

@@ -1,5 +1,6 @@
+import { median } from '../../src/evaluate/statistics.js';
 import { type Dataset, QUERY_COUNT, synthetic } from './dataset.js';
-import { median, printTable, repeat, type Settings, searchLoad, warmUp, withPeers } from './measure.js';
+import { printTable, repeat, type SuiteOptions, searchLoad, warmUp, withPeers } from './measure.js';
 import type { Peers } from './peers.js';
 
 const SIZES = [1000, 5000, 20_000, 50_000, 100_000, 200_000, 500_000, 1_000_000];
@@ -18,13 +19,13 @@ export const GRAPH_COLUMNS = [
   'Top 3 differ',
 ];
 
-export async function hnsw(settings: Settings & { rows: number }): Promise<void> {
-  const sizes = SIZES.filter((size) => size <= settings.rows);
-  synthetic(settings.work, 'broad', Math.max(...sizes));
+export async function hnsw(options: SuiteOptions & { rows: number }): Promise<void> {
+  const sizes = SIZES.filter((size) => size <= options.rows);
+  synthetic(options.work, 'broad', Math.max(...sizes));
   const rows: (string | number)[][] = [];
-  await withPeers(settings, async (peers) => {
+  await withPeers(options, async (peers) => {
     for (const size of sizes)
-      rows.push(...(await raceGraphs(synthetic(settings.work, 'broad', size), 0.85, peers, settings)));
+      rows.push(...(await raceGraphs(synthetic(options.work, 'broad', size), 0.85, peers, options)));
   });
   printTable(GRAPH_COLUMNS, rows);
 }
@@ -34,7 +35,7 @@ export async function raceGraphs(
   data: Dataset,
   floor: number,
   peers: Peers,
-  { runs, durationMs }: Settings,
+  { runs, durationMs }: SuiteOptions,
 ): Promise<(string | number)[][]> {
   const started = performance.now();
   const index = data.index();

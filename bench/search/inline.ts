@@ -1,16 +1,22 @@
-import { closedLoop, type LoadResult } from '../../src/evaluate/sizing/load.js';
+import { closedLoop, type LoadResult } from '../../src/evaluate/load.js';
+import { median } from '../../src/evaluate/statistics.js';
 import { chooseKernel } from '../../src/search/kernels.js';
 import { RowStore } from '../../src/search/row-store.js';
 import { Scheduler } from '../../src/search/scheduler.js';
 import { availableThreads } from '../../src/search/threads.js';
 import { checkVector } from '../../src/search/vector.js';
 import { synthetic } from './dataset.js';
-import { median, printTable, repeat, type Settings } from './measure.js';
+import { printTable, repeat, type SuiteOptions } from './measure.js';
 
 const SIZES = [1, 100, 1000, 3000, 10_000, 30_000];
 
 /** Where a partition is best searched. The index has no option that forces the pool, so this drives its scheduler. */
-export async function inline({ work, runs, durationMs, dimensions }: Settings & { dimensions: number }): Promise<void> {
+export async function inline({
+  work,
+  runs,
+  durationMs,
+  dimensions,
+}: SuiteOptions & { dimensions: number }): Promise<void> {
   const data = synthetic(work, 'broad', Math.max(...SIZES), dimensions);
   const store = new RowStore(dimensions, chooseKernel(undefined), true);
   const limits = { threads: availableThreads(), maxQueue: 64 };

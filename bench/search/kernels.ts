@@ -1,8 +1,9 @@
+import { median } from '../../src/evaluate/statistics.js';
 import { availableKernels } from '../../src/search/kernels.js';
 import { synthetic } from './dataset.js';
-import { median, printTable, repeat, type Settings, searchLoad, warmUp } from './measure.js';
+import { printTable, repeat, type SuiteOptions, searchLoad, warmUp } from './measure.js';
 
-export async function kernels({ work, runs, durationMs }: Settings): Promise<void> {
+export async function kernels({ work, runs, durationMs }: SuiteOptions): Promise<void> {
   const data = synthetic(work, 'broad', 50_000);
   const rows: (string | number)[][] = [];
   for (const kernel of availableKernels()) {

@@ -1,7 +1,8 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { messageOf } from '../../src/core/errors.js';
+import { wholeNumber } from '../arguments.js';
 import { hnsw } from './hnsw.js';
 import { inline } from './inline.js';
 import { kernels } from './kernels.js';
@@ -12,10 +13,7 @@ import { service } from './service.js';
 import { targets } from './targets.js';
 
 function count(flags: string, description: string, fallback: number): Option {
-  return new Option(flags, description).default(fallback).argParser((text) => {
-    if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
-    return Number(text);
-  });
+  return new Option(flags, description).default(fallback).argParser(wholeNumber);
 }
 
 const program = new Command('npm run bench -- search');

@@ -1,23 +1,25 @@
-import { closedLoop, type LoadResult, percentile } from '../../src/evaluate/sizing/load.js';
+import { closedLoop, type Load, type LoadResult } from '../../src/evaluate/load.js';
+import { formatCell, rounded } from '../../src/evaluate/report/format.js';
+import { table } from '../../src/evaluate/report/model.js';
+import { renderTable } from '../../src/evaluate/report/terminal.js';
+import { percentile } from '../../src/evaluate/statistics.js';
 import type { VectorIndex } from '../../src/search/index.js';
 import type { Dataset } from './dataset.js';
 import { Peers } from './peers.js';
 
-export interface Settings {
+const DIGITS = 3;
+
+export interface SuiteOptions {
   work: string;
   python: string;
   runs: number;
   durationMs: number;
 }
 
-export interface Load {
-  clients: number;
-  minScore?: number;
-  durationMs: number;
-}
+type SearchLoad = Load & { minScore?: number };
 
 /** Closed-loop clients that ask for the top 10 through the public `search`. */
-export function searchLoad(index: Pick<VectorIndex, 'search'>, data: Dataset, load: Load): Promise<LoadResult> {
+export function searchLoad(index: Pick<VectorIndex, 'search'>, data: Dataset, load: SearchLoad): Promise<LoadResult> {
   const options = { k: 10, minScore: load.minScore };
   return closedLoop(load, (turn) => index.search(data.query(turn), options));
 }
@@ -33,34 +35,20 @@ export async function repeat<Result>(runs: number, run: () => Promise<Result>): 
   return results;
 }
 
-export function median<Run>(runs: readonly Run[], figure: (run: Run) => number): number {
-  return percentile(runs.map(figure), 0.5);
-}
-
 /** The median of a ratio taken within each run, and its range. */
 export function ratio<Run>(runs: readonly Run[], figure: (run: Run) => number): string {
-  const [lowest, middle, highest] = [0, 0.5, 1].map((share) => rounded(percentile(runs.map(figure), share)));
+  const [lowest, middle, highest] = [0, 0.5, 1].map((share) =>
+    formatCell(rounded(percentile(runs.map(figure), share), DIGITS)),
+  );
   return `${middle}× (${lowest}–${highest})`;
 }
 
-export function rounded(value: number): string {
-  return value.toLocaleString('en', { maximumSignificantDigits: 3 });
+export function printTable(columns: readonly string[], rows: readonly (readonly (string | number)[])[]): void {
+  const cells = rows.map((row) => row.map((cell) => (typeof cell === 'number' ? rounded(cell, DIGITS) : cell)));
+  console.log(`${renderTable(table(columns, cells))}\n`);
 }
 
-/** As Markdown, ready for docs/performance.md. */
-export function printTable(head: readonly string[], rows: readonly (readonly (string | number)[])[]): void {
-  const cells = [head, ...rows].map((row) => row.map((cell) => (typeof cell === 'number' ? rounded(cell) : cell)));
-  const widths = head.map((_, column) => Math.max(3, ...cells.map((row) => row[column]?.length ?? 0)));
-  const lines = cells.toSpliced(
-    1,
-    0,
-    widths.map((width) => '-'.repeat(width)),
-  );
-  for (const row of lines) console.log(`| ${widths.map((width, i) => (row[i] ?? '').padEnd(width)).join(' | ')} |`);
-  console.log();
-}
-
-export async function withPeers({ python }: Settings, use: (peers: Peers) => Promise<void>): Promise<void> {
+export async function withPeers({ python }: SuiteOptions, use: (peers: Peers) => Promise<void>): Promise<void> {
   const peers = new Peers(python);
   try {
     await use(peers);
@@ -73,6 +61,6 @@ export async function withPeers({ python }: Settings, use: (peers: Peers) => Pro
 export async function checkAgreement(index: VectorIndex, data: Dataset, peers: Peers, peer: string): Promise<void> {
   const theirs = await peers.nearest(peer, 20);
   const ours = await Promise.all(theirs.map((_, turn) => index.search(data.query(turn))));
-  const strays = ours.flatMap((hits, turn) => hits.filter(({ id }) => !theirs[turn]?.includes(id)));
-  if (strays.length > 2) throw new Error(`${peer} lacks ${strays.length} of our 200 nearest rows`);
+  const missing = ours.flatMap((hits, turn) => hits.filter(({ id }) => !theirs[turn]?.includes(id)));
+  if (missing.length > 2) throw new Error(`${peer} lacks ${missing.length} of our 200 nearest rows`);
 }

@@ -1,16 +1,16 @@
 import { cpus } from 'node:os';
-import { closedLoop } from '../../src/evaluate/sizing/load.js';
-import { vectorSource } from '../../src/evaluate/sizing/vectors.js';
+import { closedLoop } from '../../src/evaluate/load.js';
+import { vectorSource } from '../../src/evaluate/synthetic-vectors.js';
 import { VectorIndex } from '../../src/search/index.js';
 import { availableThreads } from '../../src/search/threads.js';
 import { QUERY_COUNT } from './dataset.js';
-import { printTable, type Settings } from './measure.js';
+import { printTable, type SuiteOptions } from './measure.js';
 
 const ROWS = 50_000;
 const DIMENSIONS = 1536;
 
 /** The batched SIMD path on this host. It needs no Python and writes no file. */
-export async function overview({ durationMs }: Settings): Promise<void> {
+export async function overview({ durationMs }: SuiteOptions): Promise<void> {
   const rows: (string | number)[][] = [];
   for (const [distribution, floors] of [
     ['broad', [0.85, undefined]],

@@ -1,19 +1,20 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Random } from '../../src/evaluate/random.js';
 import { defaultEmbedder } from '../../src/models/local-embedder.js';
 import { availableThreads } from '../../src/search/threads.js';
 import { checkVector, writeUnit } from '../../src/search/vector.js';
 import { Dataset, QUERY_COUNT, rowsIn, writeVectors } from './dataset.js';
 import { GRAPH_COLUMNS, raceGraphs } from './hnsw.js';
-import { printTable, type Settings, withPeers } from './measure.js';
+import { printTable, type SuiteOptions, withPeers } from './measure.js';
 import { compare } from './targets.js';
 
 const DIMENSIONS = 384;
 const EMBEDDED_TOGETHER = 32;
 
 /** The default model's embeddings of real requests, some of which are held out as the queries. */
-export async function real(requests: string, settings: Settings): Promise<void> {
-  const folder = join(settings.work, 'requests');
+export async function real(requests: string, options: SuiteOptions): Promise<void> {
+  const folder = join(options.work, 'requests');
   if (rowsIn(folder, DIMENSIONS) === 0) await embedInto(folder, readTexts(requests));
   const data = new Dataset(folder, DIMENSIONS, rowsIn(folder, DIMENSIONS));
   const cases = [0.85, 0.6, undefined].map((minScore) => ({
@@ -21,9 +22,9 @@ export async function real(requests: string, settings: Settings): Promise<void> 
     minScore,
     pruning: true,
   }));
-  await withPeers(settings, async (peers) => {
-    await compare({ data, cases, peerNames: ['NumPy', 'Faiss'] }, peers, settings);
-    printTable(GRAPH_COLUMNS, await raceGraphs(data, 0.85, peers, settings));
+  await withPeers(options, async (peers) => {
+    await compare({ data, cases, peerNames: ['NumPy', 'Faiss'] }, peers, options);
+    printTable(GRAPH_COLUMNS, await raceGraphs(data, 0.85, peers, options));
   });
 }
 
@@ -48,8 +49,8 @@ async function embedInto(folder: string, texts: string[]): Promise<void> {
   }
   await model.close?.();
   // Mixed, so that neighbours in meaning are not neighbours in memory.
-  const mixed = vectors.map((vector, i) => ({ vector, key: Math.imul(i, 0x9e3779b1) })).sort((a, b) => a.key - b.key);
-  writeVectors(folder, mixed.length - QUERY_COUNT, () => mixed.pop()?.vector as Float32Array);
+  const mixed = new Random(1).shuffled(vectors);
+  writeVectors(folder, mixed.length - QUERY_COUNT, () => mixed.pop() as Float32Array);
 }
 
 /** The peers rank by inner product, which is the cosine only at length 1. */

@@ -1,9 +1,15 @@
+import { median } from '../../src/evaluate/statistics.js';
 import { availableThreads } from '../../src/search/threads.js';
 import { type Dataset, synthetic } from './dataset.js';
-import { median, printTable, ratio, repeat, rounded, type Settings, searchLoad, warmUp } from './measure.js';
+import { printTable, ratio, repeat, type SuiteOptions, searchLoad, warmUp } from './measure.js';
 
 /** Memory, loading and search at 50,000 rows and at ten times as many. */
-export async function scale({ work, runs, durationMs, dimensions }: Settings & { dimensions: number }): Promise<void> {
+export async function scale({
+  work,
+  runs,
+  durationMs,
+  dimensions,
+}: SuiteOptions & { dimensions: number }): Promise<void> {
   const largeData = synthetic(work, 'broad', 500_000, dimensions);
   const small = await fill(synthetic(work, 'broad', 50_000, dimensions));
   const large = await fill(largeData);
@@ -24,7 +30,7 @@ export async function scale({ work, runs, durationMs, dimensions }: Settings & {
     ['Rows', 'Adds/s', 'Resident MB', '÷ raw vectors', 'One query, ms', '64 clients: p50, ms'],
     [...rows, ['Growth', '', large.bytes / small.bytes, '', ...growth]],
   );
-  console.log(`Starting ${availableThreads()} workers and searching added ${rounded(small.workerBytes / 1e6)} MB.`);
+  console.log(`Starting ${availableThreads()} workers and searching added ${Math.round(small.workerBytes / 1e6)} MB.`);
 }
 
 interface Filled {

@@ -1,14 +1,15 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout } from 'node:timers/promises';
-import { closedLoop, type LoadResult, openLoop } from '../../src/evaluate/sizing/load.js';
+import { closedLoop, type LoadResult, openLoop } from '../../src/evaluate/load.js';
+import { median } from '../../src/evaluate/statistics.js';
 import { synthetic } from './dataset.js';
-import { median, printTable, repeat, type Settings, warmUp } from './measure.js';
+import { printTable, repeat, type SuiteOptions, warmUp } from './measure.js';
 
 const ROWS = 50_000;
 const ARRIVAL_RATES = [200, 1000, 5000];
 
 /** What a service sees: latency under writes and at fixed arrival rates, and how late its event loop runs. */
-export async function service({ work, runs, durationMs }: Settings): Promise<void> {
+export async function service({ work, runs, durationMs }: SuiteOptions): Promise<void> {
   const data = synthetic(work, 'broad', ROWS);
   const spare = Array.from(synthetic(work, 'broad', ROWS + 5000).rows(), (row, i) => i >= ROWS && row.slice()).filter(
     (row) => row !== false,

@@ -1,14 +1,16 @@
 import { writeFileSync } from 'node:fs';
-import type { LoadResult } from '../../src/evaluate/sizing/load.js';
-import { barChart } from './chart.js';
+import type { LoadResult } from '../../src/evaluate/load.js';
+import { renderSvg } from '../../src/evaluate/report/charts.js';
+import { rounded } from '../../src/evaluate/report/format.js';
+import type { BarChart } from '../../src/evaluate/report/model.js';
+import { median } from '../../src/evaluate/statistics.js';
 import { type Dataset, synthetic } from './dataset.js';
 import {
   checkAgreement,
-  median,
   printTable,
   ratio,
   repeat,
-  type Settings,
+  type SuiteOptions,
   searchLoad,
   warmUp,
   withPeers,
@@ -37,15 +39,15 @@ export interface Comparison {
   peerNames: string[];
 }
 
-export interface TargetSettings extends Settings {
+export interface PeerOptions extends SuiteOptions {
   rows: number;
   dimensions: number;
   allPeers?: boolean;
   chart?: string;
 }
 
-export async function targets(settings: TargetSettings): Promise<void> {
-  const { work, rows, dimensions, allPeers, chart } = settings;
+export async function targets(options: PeerOptions): Promise<void> {
+  const { work, rows, dimensions, allPeers, chart } = options;
   const broad = {
     data: synthetic(work, 'broad', rows, dimensions),
     cases: [
@@ -60,24 +62,24 @@ export async function targets(settings: TargetSettings): Promise<void> {
     cases: [{ label: 'crowded, minScore 0.80', minScore: 0.8, pruning: true }],
     peerNames: MAIN_PEERS,
   };
-  await withPeers(settings, async (peers) => {
-    const runs = await compare(broad, peers, settings);
-    await compare(crowded, peers, settings);
+  await withPeers(options, async (peers) => {
+    const runs = await compare(broad, peers, options);
+    await compare(crowded, peers, options);
     if (chart) writeFileSync(chart, drawChart(broad, runs));
   });
 }
 
 /** In each run the peers take their turn and then we do, so that a slow spell of the host falls on both. */
-export async function compare(comparison: Comparison, peers: Peers, settings: Settings): Promise<Run[]> {
+export async function compare(comparison: Comparison, peers: Peers, options: SuiteOptions): Promise<Run[]> {
   const { data, cases, peerNames } = comparison;
-  const { durationMs } = settings;
+  const { durationMs } = options;
   const pruned = data.index();
   const plain = cases.some(({ pruning }) => !pruning) ? data.index({ pruning: false }) : pruned;
   await peers.load(data);
   for (const peer of peerNames) await checkAgreement(pruned, data, peers, peer);
   for (const index of [plain, pruned]) await warmUp(index, data, cases[0]?.minScore);
 
-  const runs = await repeat(settings.runs, async () => {
+  const runs = await repeat(options.runs, async () => {
     const run: Run = { ours: [], theirs: [] };
     for (const peer of peerNames) {
       run.theirs.push({
@@ -137,20 +139,19 @@ function printRuns({ cases, peerNames }: Comparison, runs: Run[]): void {
 }
 
 function drawChart({ data, cases, peerNames }: Comparison, runs: Run[]): string {
-  const panel = (title: string, side: 'one' | 'many'): Parameters<typeof barChart>[1][number] => ({
-    title,
-    bars: [
-      ...cases.map(({ label }, i) => ({
-        label: `vetocache: ${label}`,
-        ms: median(runs, (run) => oursIn(run, i)[side].p50Ms),
-        ours: true,
-      })),
-      ...peerNames.map((label, i) => ({ label, ms: median(runs, (run) => theirsIn(run, i)[side].p50Ms), ours: false })),
-    ],
-  });
   const size = `${data.count.toLocaleString('en')} × ${data.dimensions.toLocaleString('en')}`;
-  return barChart(`Exact top 10 of ${size}: median time, shorter is better`, [
-    panel('One query', 'one'),
-    panel('64 queries at once', 'many'),
-  ]);
+  const chart = (title: string, side: 'one' | 'many'): BarChart => {
+    const times = [
+      ...cases.map((_, i) => median(runs, (run) => oursIn(run, i)[side].p50Ms)),
+      ...peerNames.map((_, i) => median(runs, (run) => theirsIn(run, i)[side].p50Ms)),
+    ];
+    return {
+      type: 'bars',
+      title: `Exact top 10 of ${size}: ${title}`,
+      axis: { label: 'Median milliseconds; shorter is better' },
+      categories: [...cases.map(({ label }) => `vetocache: ${label}`), ...peerNames],
+      series: [{ name: title, values: times.map((ms) => rounded(ms, 3)) }],
+    };
+  };
+  return renderSvg([chart('one query', 'one'), chart('64 queries at once', 'many')]);
 }

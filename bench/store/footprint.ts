@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { note, type Report, table } from '../../src/evaluate/report/model.js';
-import { percentiles } from '../../src/evaluate/statistics.js';
+import { median } from '../../src/evaluate/statistics.js';
 import { startReplica, withReplicas } from './replicas.js';
 
 const ENTRIES = 50_000;
@@ -30,7 +30,7 @@ export async function load(store: string): Promise<Report> {
         sizes.push(rss);
         await reader('close');
       }
-      const [[milliseconds], [rss]] = [percentiles(times, [0.5]), percentiles(sizes, [0.5])];
+      const [milliseconds, rss] = [median(times), median(sizes)];
       const perEntry = Math.round((rss - empty.rss) / ENTRIES);
       return [
         dimensions,

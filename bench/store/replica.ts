@@ -1,6 +1,8 @@
 // A cache in a process of its own, which `startReplica` drives.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { vectorSource } from '../../src/evaluate/sizing/vectors.js';
+import { closedLoop } from '../../src/evaluate/load.js';
+import { vectorSource } from '../../src/evaluate/synthetic-vectors.js';
 import {
   type Cache,
   type CacheOptions,
@@ -50,15 +52,11 @@ const actions = {
   /** Asks new questions. With `search` each goes through the whole pipeline; without, it is only stored. */
   async fill(count: number, dimensions: number, search: boolean): Promise<void> {
     nextVector ??= vectorSource({ dimensions, distribution: 'broad' });
-    const end = serial + count;
-    const write = async (): Promise<void> => {
-      while (serial < end) {
-        const prompt = `What is the meaning of error ${serial++}?`;
-        const request = { principal: `tenant ${Math.floor(serial / 2500)}`, prompt, vector: nextVector?.() };
-        await (search ? cache.wrap(request, () => ANSWER) : cache.set(request, ANSWER));
-      }
-    };
-    await Promise.all(Array.from({ length: CONCURRENT_WRITES }, write));
+    await closedLoop({ clients: CONCURRENT_WRITES, count }, () => {
+      const prompt = `What is the meaning of error ${serial++}?`;
+      const request = { principal: `tenant ${Math.floor(serial / 2500)}`, prompt, vector: nextVector?.() };
+      return search ? cache.wrap(request, () => ANSWER) : cache.set(request, ANSWER);
+    });
   },
 
   async usage(): Promise<{ entries: number; rss: number; heap: number }> {

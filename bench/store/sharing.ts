@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { closedLoop } from '../../src/evaluate/load.js';
 import { Random } from '../../src/evaluate/random.js';
 import { note, type Report, table } from '../../src/evaluate/report/model.js';
-import { percentiles, type Rate, rate } from '../../src/evaluate/statistics.js';
+import { median, type Rate, rate } from '../../src/evaluate/statistics.js';
 import { generateTraffic } from '../../src/evaluate/traffic/generate.js';
 import { type Replica, withReplicas } from './replicas.js';
 
@@ -13,16 +14,13 @@ const INVALIDATIONS = 50;
 
 /** Deals the same requests out in turn, as a load balancer would. */
 async function replay(replicas: Replica[]): Promise<Rate> {
-  const pending = generateTraffic(REQUESTS, 1).requests.entries();
+  const { requests } = generateTraffic(REQUESTS, 1);
   let reused = 0;
-  const client = async (): Promise<void> => {
-    for (const [at, { request }] of pending) {
-      const { principal, prompt, system, context } = request;
-      const replica = replicas[at % replicas.length] as Replica;
-      if (await replica('ask', { principal, prompt, context: [system, context] })) reused++;
-    }
-  };
-  await Promise.all(Array.from({ length: CLIENTS }, client));
+  await closedLoop({ clients: CLIENTS, count: requests.length }, async (turn) => {
+    const { principal, prompt, system, context } = (requests[turn] as (typeof requests)[number]).request;
+    const replica = replicas[turn % replicas.length] as Replica;
+    if (await replica('ask', { principal, prompt, context: [system, context] })) reused++;
+  });
   return rate(reused, REQUESTS);
 }
 
@@ -63,7 +61,10 @@ export async function invalidation(store: string): Promise<Report> {
   return {
     title: `From an invalidation until the last of ${REPLICAS} replicas misses`,
     blocks: [
-      table(['rounds', 'median ms', 'slowest ms'], [[INVALIDATIONS, ...percentiles(delays, [0.5, 1]).map(Math.round)]]),
+      table(
+        ['rounds', 'median ms', 'slowest ms'],
+        [[INVALIDATIONS, ...[median(delays), Math.max(...delays)].map(Math.round)]],
+      ),
     ],
   };
 }

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Progress } from '../evaluate/progress.js';
 import type { SizingRequest } from '../evaluate/sizing/size.js';
-import { DISTRIBUTIONS } from '../evaluate/sizing/vectors.js';
+import { DISTRIBUTIONS } from '../evaluate/synthetic-vectors.js';
 import { MAX_DIMENSIONS } from '../search/layout.js';
 import { type OutputFlags, printReport, withOutputFlags } from './evaluate/output.js';
 import { GATE_FLAGS, givenOptions, numberArgument, readSettings, withSettings } from './settings.js';

@@ -50,13 +50,13 @@ export function auc(positives: readonly number[], negatives: readonly number[]):
   return wins / (positives.length * negatives.length);
 }
 
-/** For each share from 0 to 1, the smallest value that at least that share of the values do not exceed. */
-export function percentiles<const Shares extends readonly number[]>(
-  values: ArrayLike<number>,
-  shares: Shares,
-): { [Position in keyof Shares]: number } {
-  const ascending = Float64Array.from(values).sort();
+/** The smallest value that at least this share of the values, from 0 to 1, do not exceed. */
+export function percentile(values: ArrayLike<number>, share: number): number {
   // 0.07 * 100 is a hair over 7, which would round up to the next rank.
-  const rankOf = (share: number): number => Math.max(1, Math.ceil(share * ascending.length - 1e-9));
-  return shares.map((share) => ascending[rankOf(share) - 1] ?? Number.NaN) as { [Position in keyof Shares]: number };
+  const rank = Math.max(1, Math.ceil(share * values.length - 1e-9));
+  return Float64Array.from(values).sort()[rank - 1] ?? Number.NaN;
+}
+
+export function median<T>(items: readonly T[], figure: (item: T) => number = Number): number {
+  return percentile(items.map(figure), 0.5);
 }

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { vectorSource } from '../../src/evaluate/sizing/vectors.js';
+import { vectorSource } from '../../src/evaluate/synthetic-vectors.js';
 import { hashText } from '../../src/models/hashed-embedder.js';
 import { CLI, mockUpstream, temporaryFolder } from '../support/proxy.js';
 

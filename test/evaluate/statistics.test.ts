@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Random } from '../../src/evaluate/random.js';
-import { auc, percentiles, rate, rateOf, trialsNeeded } from '../../src/evaluate/statistics.js';
+import { auc, median, percentile, rate, rateOf, trialsNeeded } from '../../src/evaluate/statistics.js';
 
 describe('rate', () => {
   it.each([
@@ -38,7 +38,9 @@ describe('auc', () => {
 
 it('takes percentiles by nearest rank', () => {
   const values = Array.from({ length: 100 }, (_, at) => 100 - at);
-  expect(percentiles(values, [0, 0.07, 0.5, 0.99, 1])).toEqual([1, 7, 50, 99, 100]);
+  expect([0, 0.07, 0.5, 0.99, 1].map((share) => percentile(values, share))).toEqual([1, 7, 50, 99, 100]);
+  expect([0, 0.5, 0.99].map((share) => percentile([30, 4, 100, 20, 5], share))).toEqual([4, 20, 100]);
+  expect([median([30, 4, 100]), median(['a', 'abc', 'ab'], ({ length }) => length)]).toEqual([30, 2]);
 });
 
 describe('Random', () => {

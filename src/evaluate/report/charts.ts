@@ -8,6 +8,7 @@ const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9
 const WIDTH = 720;
 const RIGHT = WIDTH - 56;
 const TOP = 12;
+const TITLE_HEIGHT = 24;
 const AXIS_HEIGHT = 46;
 const LINES = { left: 68, bottom: 280, mostDots: 25 };
 const BARS = { left: 220, thickness: 14, gap: 10, longestLabel: 32 };
@@ -17,10 +18,9 @@ const show = (axis: Axis, value: number): string => (axis.percent ? percent(valu
 const fits = (axis: Axis, value: number | null): value is number =>
   value !== null && Number.isFinite(value) && (!axis.log || value > 0);
 
-function figure({ title, series }: LineChart | BarChart, height: number, drawing: Markup[]): Markup {
-  const keys = series.map(({ name }, at) => markup`<li><i style="background:${colourOf(at)}"></i>${name}</li>`);
-  return markup`<figure><figcaption>${title}</figcaption><ul>${keys}</ul>
-<svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="${title}">${drawing}</svg></figure>`;
+interface Drawing {
+  height: number;
+  shapes: Markup[];
 }
 
 function horizontalAxis(axis: Axis, scale: Scale, left: number, bottom: number): Markup {
@@ -40,7 +40,7 @@ function verticalAxis(axis: Axis, scale: Scale): Markup {
   return markup`${ticks}<text transform="translate(14 ${middle}) rotate(-90)" text-anchor="middle">${axis.label}</text>`;
 }
 
-export function drawLines(chart: LineChart): Markup {
+function drawLines(chart: LineChart): Drawing {
   const drawable = chart.series.map(({ name, points }) => ({
     name,
     points: points.flatMap(([x, y]) => (fits(chart.x, x) && fits(chart.y, y) ? [{ x, y }] : [])),
@@ -59,10 +59,10 @@ fill="${colourOf(at)}"><title>${name}: ${show(chart.x, x)}, ${show(chart.y, y)}<
     return markup`<polyline class="curve" stroke-dasharray="${at < 2 ? 'none' : '6 4'}" stroke="${colourOf(at)}" points="${path}"/>${dots}`;
   });
   const axes = [horizontalAxis(chart.x, across, LINES.left, LINES.bottom), verticalAxis(chart.y, up)];
-  return figure(chart, LINES.bottom + AXIS_HEIGHT, [...axes, ...curves]);
+  return { height: LINES.bottom + AXIS_HEIGHT, shapes: [...axes, ...curves] };
 }
 
-export function drawBars(chart: BarChart): Markup {
+function drawBars(chart: BarChart): Drawing {
   const { left, thickness, gap, longestLabel } = BARS;
   const groupHeight = chart.series.length * thickness + gap;
   const bottom = TOP + chart.categories.length * groupHeight;
@@ -86,5 +86,27 @@ export function drawBars(chart: BarChart): Markup {
     const y = TOP + (category + 0.5) * groupHeight + 3;
     return markup`<text x="${left - 8}" y="${y}" text-anchor="end">${short}<title>${name}</title></text>`;
   });
-  return figure(chart, bottom + AXIS_HEIGHT, [horizontalAxis(chart.axis, scale, left, bottom), ...drawn, ...labels]);
+  const axis = horizontalAxis(chart.axis, scale, left, bottom);
+  return { height: bottom + AXIS_HEIGHT, shapes: [axis, ...drawn, ...labels] };
+}
+
+/** A chart within an HTML report, whose style sheet it needs. */
+export function renderFigure(chart: LineChart | BarChart): Markup {
+  const { height, shapes } = chart.type === 'lines' ? drawLines(chart) : drawBars(chart);
+  const keys = chart.series.map(({ name }, at) => markup`<li><i style="background:${colourOf(at)}"></i>${name}</li>`);
+  return markup`<figure><figcaption>${chart.title}</figcaption><ul>${keys}</ul>
+<svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="${chart.title}">${shapes}</svg></figure>`;
+}
+
+/** An SVG file of bar charts, one under the other. It has no legend, so each should have one series. */
+export function renderSvg(charts: readonly BarChart[]): string {
+  let bottom = 0;
+  const panels = charts.map((chart) => {
+    const [{ height, shapes }, top] = [drawBars(chart), bottom + TITLE_HEIGHT];
+    bottom = top + height;
+    return markup`<g transform="translate(0 ${top})"><text x="12" font-weight="bold">${chart.title}</text>${shapes}</g>\n`;
+  });
+  return markup`<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${bottom}" font-family="sans-serif" font-size="12" role="img">
+<style>.grid { stroke: #8883 } .interval { stroke: #000 }</style><rect width="100%" height="100%" fill="#fff"/>
+${panels}</svg>\n`.source;
 }

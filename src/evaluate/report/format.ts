@@ -27,6 +27,11 @@ export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
+/** To so many significant digits, but never coarser than a whole number. */
+export function rounded(value: number, digits = 2): number {
+  return value >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits));
+}
+
 function percentDigits(share: number): string {
   const size = Math.abs(share);
   // A few failures in thousands must not read as none.

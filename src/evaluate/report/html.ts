@@ -1,4 +1,4 @@
-import { drawBars, drawLines } from './charts.js';
+import { renderFigure } from './charts.js';
 import { figureColumns, formatCell, rateParts } from './format.js';
 import { Markup, markup } from './markup.js';
 import type { Block, Cell, Report, Table } from './model.js';
@@ -55,9 +55,8 @@ function renderBlock(block: Block): Markup {
     case 'table':
       return renderTable(block);
     case 'lines':
-      return drawLines(block);
     case 'bars':
-      return drawBars(block);
+      return renderFigure(block);
   }
 }
 

@@ -49,7 +49,7 @@ export const note = (text: string): Block => ({ type: 'note', text });
 /** A command line to copy, which is never wrapped. */
 export const command = (text: string): Block => ({ type: 'command', text });
 
-export function table(columns: Table['columns'], rows: Table['rows'], terminalRows = Infinity): Block {
+export function table(columns: Table['columns'], rows: Table['rows'], terminalRows = Infinity): Table {
   return { type: 'table', columns, rows, terminalRows };
 }
 

@@ -17,7 +17,7 @@ function linesOfCell(cell: Cell): string[] {
   return [`${share.padStart(WIDEST_SHARE)} ${evidence}`];
 }
 
-function renderTable(table: Table): string {
+export function renderTable(table: Table): string {
   const shown = table.rows.slice(0, table.terminalRows);
   const header = table.columns.map(linesOfCell);
   const body = shown.map((row) => row.map(linesOfCell));

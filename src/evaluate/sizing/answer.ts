@@ -1,4 +1,4 @@
-import { formatCell, percent } from '../report/format.js';
+import { formatCell, percent, rounded } from '../report/format.js';
 import { hnswCrossover, type Verdict } from './estimates.js';
 import { LEAST_RECALL } from './hnsw-trial.js';
 import { formatBytes, indexBytes } from './memory.js';
@@ -15,7 +15,6 @@ const REMEDIES = {
   gate: 'It runs on the main thread, so more cores help only with --workers.',
 };
 
-export const rounded = (value: number): number => (value >= 100 ? Math.round(value) : Number(value.toPrecision(2)));
 const figure = (value: number): string => formatCell(rounded(value));
 
 function verdictOf(

@@ -1,5 +1,5 @@
+import type { LoadResult } from '../load.js';
 import { type HnswTrial, LEAST_RECALL } from './hnsw-trial.js';
-import type { LoadResult } from './load.js';
 import type { LookupTrial } from './lookup-trial.js';
 import { roundDown } from './memory.js';
 import type { Closeup, Step } from './search-trial.js';

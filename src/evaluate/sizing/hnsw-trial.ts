@@ -1,11 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import type * as Usearch from 'usearch';
+import { type Load, type LoadResult, warmedLoop } from '../load.js';
 import { type Rate, rate, sum } from '../statistics.js';
-import type { LoadResult } from './load.js';
 import type { Pace } from './pace.js';
 import type { Supply } from './supply.js';
 import type { Target } from './target.js';
-import { type Loading, Testbed, TOP_K, warmedLoop } from './testbed.js';
+import { Testbed, TOP_K } from './testbed.js';
 
 export const LEAST_RECALL = 0.99;
 /** How many candidates the graph search keeps (its `ef`). More find more, and take longer. */
@@ -87,7 +87,7 @@ async function measureHnsw(
   { queries }: Supply,
   expansion: number,
   threads: number,
-  { clients, durationMs }: Loading,
+  { clients, durationMs }: Load,
 ): Promise<LoadResult> {
   const batches = await warmedLoop({ clients: 1, durationMs }, (turn) => {
     const batch = Array.from({ length: clients }, (_, at) => queries[(turn * clients + at) % queries.length]);
@@ -111,7 +111,7 @@ export async function tryHnsw(
 
   pace.announce('Comparing exact search with HNSW');
   const { threads, concurrency, minSimilarity: minScore } = target;
-  const contend = async (measure: (loading: Loading) => Promise<LoadResult>): Promise<Contender> => ({
+  const contend = async (measure: (loading: Load) => Promise<LoadResult>): Promise<Contender> => ({
     singleMs: (await measure({ clients: 1, durationMs: pace.ms(TIME.each) })).p50Ms,
     loaded: await measure({ clients: concurrency, durationMs: pace.ms(TIME.each) }),
   });

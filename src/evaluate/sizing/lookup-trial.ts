@@ -2,16 +2,16 @@ import type { Engine } from '../../cache/engine.js';
 import type { Stage } from '../../cache/pipeline.js';
 import type { Query } from '../../cache/query.js';
 import { messageOf, VetocacheError } from '../../core/errors.js';
+import { closedLoop, type LoadResult, type Operation, warmedLoop } from '../load.js';
 import { loadPairs } from '../pairs.js';
 import { Random } from '../random.js';
 import { type Rate, rate } from '../statistics.js';
-import { closedLoop, type LoadResult, type Operation } from './load.js';
 import type { Pace } from './pace.js';
 import { SATURATING_CLIENTS } from './search-trial.js';
 import { measureSteady } from './steady.js';
 import { type Supply, sampleSupply } from './supply.js';
 import type { Target } from './target.js';
-import { TOP_K, warmedLoop } from './testbed.js';
+import { TOP_K } from './testbed.js';
 
 const STAGES: readonly Stage[] = ['embed', 'search', 'gate'];
 const EMBED_STEP = 32;

@@ -1,8 +1,7 @@
-import { formatCell, percent } from '../report/format.js';
+import type { LoadResult } from '../load.js';
+import { formatCell, percent, rounded } from '../report/format.js';
 import { type Block, bars, type Cell, command, heading, lines, note, type Report, table } from '../report/model.js';
-import { rounded } from './answer.js';
 import type { Contender, HnswTrial } from './hnsw-trial.js';
-import type { LoadResult } from './load.js';
 import type { LookupTrial } from './lookup-trial.js';
 import { formatBytes } from './memory.js';
 import type { Closeup, Step } from './search-trial.js';

@@ -1,5 +1,5 @@
+import type { LoadResult } from '../load.js';
 import { formatCell } from '../report/format.js';
-import type { LoadResult } from './load.js';
 import type { Pace } from './pace.js';
 import { measureSteady } from './steady.js';
 import type { Target } from './target.js';

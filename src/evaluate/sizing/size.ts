@@ -5,6 +5,7 @@ import type { Settings } from '../../core/options.js';
 import { similarityFloor } from '../../models/open-embedder.js';
 import { availableThreads } from '../../search/threads.js';
 import type { Progress } from '../progress.js';
+import type { Distribution } from '../synthetic-vectors.js';
 import { judgeLookup, judgeSearch, type Largest, largestStore, type Verdict } from './estimates.js';
 import { type HnswTrial, tryHnsw } from './hnsw-trial.js';
 import { type Host, otherLoadOver } from './host.js';
@@ -15,7 +16,6 @@ import { type SearchTrial, trySearch } from './search-trial.js';
 import { fileSupply, generatedSupply, type Origin, type Supply } from './supply.js';
 import type { Target } from './target.js';
 import { Testbed } from './testbed.js';
-import type { Distribution } from './vectors.js';
 
 const DEFAULT_DIMENSIONS = 1536;
 const WORK_WITH_LOOKUPS = 1.4;

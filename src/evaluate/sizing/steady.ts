@@ -1,4 +1,4 @@
-import { type LoadResult, type Operation, openLoop } from './load.js';
+import { type LoadResult, type Operation, openLoop } from '../load.js';
 import type { Pace } from './pace.js';
 import type { Target } from './target.js';
 

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { VetocacheError } from '../../core/errors.js';
 import { Random } from '../random.js';
+import { type Distribution, vectorSource } from '../synthetic-vectors.js';
 import type { Pace } from './pace.js';
 import { readVectors } from './vector-files/read.js';
-import { type Distribution, vectorSource } from './vectors.js';
 
 const MOST_QUERIES = 1000;
 const FEWEST_VECTORS = 10;

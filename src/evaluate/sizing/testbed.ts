@@ -5,12 +5,11 @@ import { Scheduler } from '../../search/scheduler.js';
 import type { SearchHit } from '../../search/top-k.js';
 import { checkVector } from '../../search/vector.js';
 import { VectorIndex } from '../../search/vector-index.js';
-import { closedLoop, type LoadResult, type Operation } from './load.js';
+import { type Load, type LoadResult, warmedLoop } from '../load.js';
 import type { Supply } from './supply.js';
 
 export const TOP_K = 10;
 const FILL_STEP = 2000;
-const WARM_UP_SHARE = 0.2;
 
 export interface Searching {
   /** With 0, every search runs on the calling thread. */
@@ -18,17 +17,6 @@ export interface Searching {
   minScore: number;
   /** Sends every search to the workers, even one that the index would run inline. */
   pooled?: boolean;
-}
-
-export interface Loading {
-  clients: number;
-  durationMs: number;
-}
-
-/** The first turns of a load are slow for reasons that a running service does not have. */
-export async function warmedLoop({ clients, durationMs }: Loading, operation: Operation): Promise<LoadResult> {
-  await closedLoop({ clients, durationMs: WARM_UP_SHARE * durationMs }, operation);
-  return closedLoop({ clients, durationMs }, operation);
 }
 
 /** The parts of a `VectorIndex`, laid open so that one copy of the vectors can be searched in several ways. */
@@ -73,7 +61,7 @@ export class Testbed {
     };
   }
 
-  measure(searching: Searching, loading: Loading): Promise<LoadResult> {
+  measure(searching: Searching, loading: Load): Promise<LoadResult> {
     return warmedLoop(loading, this.searcher(searching));
   }
 

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { renderSvg } from '../../../src/evaluate/report/charts.js';
 import { printableJson, shellWord } from '../../../src/evaluate/report/format.js';
 import { renderHtml } from '../../../src/evaluate/report/html.js';
 import { bars, command, heading, lines, note, table } from '../../../src/evaluate/report/model.js';
@@ -22,6 +23,12 @@ const everywhere = (text) => ({
 });
 
 describe("users' text", () => {
+  it('is no markup in an SVG file', () => {
+    const svg = renderSvg(everywhere(AWKWARD).blocks.filter(({ type }) => type === 'bars'));
+    expect(svg).toMatch(/^<svg xmlns=.*&#60;b&#62;bold.*<\/svg>\n$/s);
+    expect(svg).not.toContain('<b>');
+  });
+
   it('is no markup in HTML', () => {
     const html = renderHtml(everywhere(AWKWARD));
     expect(html).toContain('&#60;b&#62;bold');

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { closedLoop, openLoop, percentile } from '../../../src/evaluate/sizing/load.js';
+import { closedLoop, openLoop } from '../../src/evaluate/load.js';
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -35,7 +35,9 @@ describe('load drivers', () => {
     expect(operation.mock.calls.length).toBeLessThan(6);
   });
 
-  it('takes percentiles by rank', () => {
-    expect([0, 0.5, 0.99].map((share) => percentile([30, 4, 100, 20, 5], share))).toEqual([4, 20, 100]);
+  it.each([0, 2, 10])('closed loop: takes each of %i turns once', async (count) => {
+    const operation = vi.fn(() => sleep(10));
+    await finished(closedLoop({ clients: 4, count }, operation));
+    expect(operation.mock.calls).toEqual(Array.from({ length: count }, (_, turn) => [turn]));
   });
 });

@@ -1,3 +1,7 @@
+import { percentile } from './statistics.js';
+
+const WARM_UP_SHARE = 0.2;
+
 /** One unit of load. `turn` counts from 0, over all clients. */
 export type Operation = (turn: number) => unknown;
 
@@ -8,18 +12,33 @@ export interface LoadResult {
   p99Ms: number;
 }
 
-/** Each client starts its next operation as soon as its last one ends. Rejects if any operation does. */
+export interface Load {
+  clients: number;
+  durationMs: number;
+}
+
+/**
+ * Each client starts its next operation as soon as its last one ends, until the time is up or `count` have been
+ * started. Rejects if any operation does.
+ */
 export async function closedLoop(
-  { clients, durationMs }: { clients: number; durationMs: number },
+  load: Load | { clients: number; count: number },
   operation: Operation,
 ): Promise<LoadResult> {
+  const { clients, durationMs, count } = { durationMs: Infinity, count: Infinity, ...load };
   const run = new Run(operation);
   const client = async (): Promise<void> => {
     do await run.perform(performance.now());
-    while (!run.failed && performance.now() < run.startedAt + durationMs);
+    while (!run.failed && run.turns < count && performance.now() < run.startedAt + durationMs);
   };
-  await Promise.all(Array.from({ length: clients }, client));
+  await Promise.all(Array.from({ length: Math.min(clients, count) }, client));
   return run.result();
+}
+
+/** The first turns of a load are slow for reasons that a running service does not have. */
+export async function warmedLoop({ clients, durationMs }: Load, operation: Operation): Promise<LoadResult> {
+  await closedLoop({ clients, durationMs: WARM_UP_SHARE * durationMs }, operation);
+  return closedLoop({ clients, durationMs }, operation);
 }
 
 /**
@@ -41,18 +60,12 @@ export async function openLoop(
   return run.result();
 }
 
-/** The smallest value that at least this share of the values does not exceed. */
-export function percentile(values: ArrayLike<number>, share: number): number {
-  const sorted = Float64Array.from(values).sort();
-  return sorted[Math.max(0, Math.ceil(share * sorted.length) - 1)] ?? Number.NaN;
-}
-
 class Run {
   readonly startedAt = performance.now();
   readonly #operation: Operation;
   readonly #latencies: number[] = [];
   readonly #errors: unknown[] = [];
-  #turns = 0;
+  turns = 0;
 
   constructor(operation: Operation) {
     this.#operation = operation;
@@ -65,7 +78,7 @@ class Run {
   /** Keeps a failure for `result`, so that no operation is still running when the caller hears of it. */
   async perform(since: number): Promise<void> {
     try {
-      await this.#operation(this.#turns++);
+      await this.#operation(this.turns++);
       this.#latencies.push(performance.now() - since);
     } catch (error) {
       this.#errors.push(error);

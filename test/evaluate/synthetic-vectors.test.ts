@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { percentile } from '../../../src/evaluate/sizing/load.js';
-import { vectorSource } from '../../../src/evaluate/sizing/vectors.js';
+import { percentile } from '../../src/evaluate/statistics.js';
+import { vectorSource } from '../../src/evaluate/synthetic-vectors.js';
 
 const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
 
