@@ -1,19 +1,20 @@
 import type { z } from 'zod';
-import { type AgentMethods, agentMethods } from './agent/library.js';
-import { type AuditMethods, auditMethods } from './audit/library.js';
-import { type AnswerMethods, EngineCache } from './cache/cache.js';
 import { cacheOptions } from './core/options.js';
 import { parse } from './core/parse.js';
+import { type AgentMethods, agentMethods } from './library/agents.js';
+import { type AnswerMethods, LibraryAnswers } from './library/answers.js';
+import { type AuditMethods, auditMethods } from './library/audit.js';
 import { openService } from './service.js';
 
-export type * from './agent/library.js';
-export type * from './audit/library.js';
-export type { LookupResult, Outcome, ScopeSplit, Stats } from './cache/cache.js';
-export type { PairExplanation } from './cache/explain.js';
-export type { CacheRequest, InvalidationFilter } from './cache/library-request.js';
+export type { ScopeSplit } from './audit/scope-splits.js';
 export { type ErrorCode, VetocacheError } from './core/errors.js';
 export type { Embedder } from './core/options.js';
 export type { Reason, Status } from './core/reasons.js';
+export type * from './library/agents.js';
+export type { LookupResult, Outcome, Stats } from './library/answers.js';
+export type * from './library/audit.js';
+export type { PairExplanation } from './library/explain.js';
+export type { CacheRequest, InvalidationFilter } from './library/request.js';
 
 export type Cache = AnswerMethods & AgentMethods & AuditMethods;
 export type CacheOptions = z.input<typeof cacheOptions>;
@@ -25,5 +26,5 @@ export type CacheOptions = z.input<typeof cacheOptions>;
  */
 export async function createCache(options: CacheOptions = {}): Promise<Cache> {
   const service = await openService(parse(cacheOptions, options, 'INVALID_OPTIONS', 'options'));
-  return Object.assign(new EngineCache(service), agentMethods(service), auditMethods(service));
+  return Object.assign(new LibraryAnswers(service), agentMethods(service), auditMethods(service));
 }

@@ -1,28 +1,116 @@
-import { type Agents, openAgents } from './agent/agents.js';
-import { type Auditor, openAuditor } from './audit/auditor.js';
-import { type Engine, openEngine } from './cache/engine.js';
+import { Inspector } from './audit/inspector.js';
+import { Journal } from './audit/journal.js';
+import { Tally } from './audit/tally.js';
+import { Cache } from './cache/cache.js';
+import { type Ablation, createJudge, type Judge } from './cache/judge.js';
+import { allOf, type Observer } from './cache/observer.js';
+import { Query } from './cache/query.js';
+import { QuestionVectors } from './cache/question-vectors.js';
+import { RequestKinds } from './cache/request-kinds.js';
+import { type Notify, warn } from './core/breaker.js';
 import type { Settings } from './core/options.js';
+import type { Request } from './core/request.js';
+import { Entries } from './entries/entries.js';
+import { Embeddings } from './models/embeddings.js';
+import { openEmbedder, similarityFloor } from './models/open-embedder.js';
+import { type Agents, openAgents } from './policies/agents.js';
+import { AnswerPolicy } from './policies/answers.js';
+import { availableThreads } from './search/threads.js';
+import { GuardedStore } from './stores/guarded-store.js';
+import { openStore } from './stores/open-store.js';
 
-/** A whole running cache, as the library and the proxy both use it. */
+/** How long closing waits for the answers that shadow mode has yet to store. */
+const CLOSING_MS = 1000;
+
+export interface Health {
+  status: 'ok' | 'degraded';
+  failing: ('embedder' | 'verifier' | 'store')[];
+}
+
+/** A running cache with all its parts, as the library, the proxy and evaluation use it. */
 export interface Service {
-  readonly engine: Engine;
+  readonly settings: Settings;
+  readonly notify: Notify;
+  readonly cache: Cache;
+  readonly entries: Entries;
+  readonly embeddings: Embeddings;
+  readonly judge: Judge;
+  readonly answers: AnswerPolicy;
   readonly agents: Agents;
-  readonly resolver: Auditor;
+  readonly tally: Tally;
+  readonly journal: Journal;
+  readonly inspector: Inspector;
+  /** Throws `INVALID_REQUEST`. */
+  query(request: Request): Query;
+  health(): Health;
   close(): Promise<void>;
 }
 
-export async function openService(settings: Settings): Promise<Service> {
-  const engine = await openEngine(settings);
+export interface ServiceOptions {
+  /** One more observer, such as the proxy's metrics. */
+  observer?: Observer | undefined;
+  /** For evaluation alone. */
+  ablation?: Ablation | undefined;
+}
+
+export async function openService(
+  settings: Settings,
+  { observer: own = {}, ablation }: ServiceOptions = {},
+): Promise<Service> {
+  const notify = settings.onNotice ?? warn;
+  const threads = settings.threads ?? availableThreads();
+  const model = await openEmbedder(settings, threads);
+  const store = new GuardedStore(await openStore(settings.store), settings.storeTimeoutMs, notify);
+  const embeddings = new Embeddings(model, settings.embedderTimeoutMs, notify);
+  const semantic = settings.profile !== 'exact';
+  const [entries] = await Promise.all([
+    Entries.open(store, { embedderId: model.id, threads, budget: model.budget, maxEntries: settings.maxEntries }),
+    semantic && embeddings.start(),
+  ]);
+
   try {
-    const agents = openAgents(engine);
-    const resolver = await openAuditor(engine);
-    const close = (): Promise<void> => {
-      agents.close();
-      return resolver.close().finally(() => engine.close());
+    const judge = await createJudge({ ...settings, threads }, ablation);
+    // Text that somebody has asked to delete must not linger.
+    entries.onInvalidation(({ kind }) => kind === 'trajectory' || judge.forget());
+    if (semantic) entries.startBackfill(embeddings);
+    if (semantic && entries.unembedded > 0) {
+      const until = model.embed ? ' until they are embedded again, in the background' : '';
+      notify(
+        `${entries.unembedded} stored entries have no vector from the embedder ${model.id}; they serve exact repeats only${until}`,
+      );
+    }
+
+    const tally = new Tally();
+    const journal = new Journal({ settings, notify, entries, judge, tally });
+    const observer = allOf([tally, journal, own]);
+    const vectors = new QuestionVectors(embeddings, observer);
+    const kinds = new RequestKinds(vectors, settings);
+    const cache = new Cache({ settings, notify, entries, vectors, kinds, observer, blocks: journal.blocks });
+    const answers = new AnswerPolicy(judge, kinds, settings, similarityFloor(model.id, settings));
+    const agents = openAgents({ settings, cache, entries, judge, answers });
+    const inspector = new Inspector(journal, cache);
+    return {
+      ...{ settings, notify, cache, entries, embeddings, judge, answers, agents, tally, journal, inspector },
+      query: (request) => new Query(request, settings),
+      health() {
+        const states = {
+          embedder: embeddings.degraded,
+          verifier: judge.degraded,
+          store: !entries.available || !entries.writable,
+        };
+        const failing = (['embedder', 'verifier', 'store'] as const).filter((part) => states[part]);
+        return { status: failing.length > 0 ? 'degraded' : 'ok', failing };
+      },
+      async close() {
+        agents.close();
+        journal.stop();
+        inspector.close();
+        await Promise.all([cache.settle(CLOSING_MS), journal.background.settle(CLOSING_MS)]);
+        await Promise.all([embeddings.close(), judge.close(), entries.close()]);
+      },
     };
-    return { engine, agents, resolver, close };
   } catch (error) {
-    await engine.close();
+    await Promise.all([entries.close(), embeddings.close()]);
     throw error;
   }
 }

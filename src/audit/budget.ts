@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import type { Engine } from '../cache/engine.js';
 import type { Agreement } from '../core/audit-options.js';
+import { DAY_MS, recordKey } from '../entries/records.js';
 import { Evidence, type Sample } from './evidence.js';
+import type { AuditParts } from './parts.js';
 import { type Agreements, measuredRate, noAgreements } from './rate.js';
-import { DAY_MS, recordEntry, recordKey } from './record.js';
 
 /** Callers choose namespaces, so only the most recently measured are followed. */
 const MOST_NAMESPACES = 256;
@@ -37,7 +37,7 @@ const percent = (share: number): string => `${Number((100 * share).toPrecision(2
 export class ErrorBudget {
   readonly total = noFindings();
   trips = 0;
-  readonly #engine: Engine;
+  readonly #parts: AuditParts;
   readonly #budget: number | undefined;
   readonly #standings = new LRUCache<string, Standing>({
     max: MOST_NAMESPACES,
@@ -45,13 +45,13 @@ export class ErrorBudget {
   });
   readonly #changing = new Set<string>();
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
-    this.#budget = engine.settings.audit.errorBudget;
+  constructor(parts: AuditParts) {
+    this.#parts = parts;
+    this.#budget = parts.settings.audit.errorBudget;
   }
 
   exceeded(namespace: string): boolean {
-    return this.#fallbackId(namespace) !== undefined;
+    return this.#budget !== undefined && this.#parts.entries.records.has(this.#keyOf(namespace));
   }
 
   namespaces(): [string, Findings][] {
@@ -100,20 +100,23 @@ export class ErrorBudget {
 
   /** Ends a fallback, and says whether there was one. Throws `STORE_UNAVAILABLE`. */
   async resume(namespace: string): Promise<boolean> {
-    const id = this.#fallbackId(namespace);
-    if (id === undefined) return false;
-    await this.#engine.entries.invalidate({ ids: [id] });
+    if (this.#budget === undefined || !(await this.#parts.entries.records.delete(this.#keyOf(namespace)))) return false;
     this.#restart(namespace, 'above');
-    this.#engine.notify(`the namespace ${JSON.stringify(namespace)} serves semantic hits again`);
+    this.#parts.notify(`the namespace ${JSON.stringify(namespace)} serves semantic hits again`);
     return true;
   }
 
   async #fallBack(namespace: string, standing: Standing, budget: number): Promise<void> {
-    const { entries, notify } = this.#engine;
+    const { entries, notify } = this.#parts;
     const { k, n } = measuredRate(standing.semantic);
-    const record = recordEntry(recordKey('fallback', namespace, budget), { fallback: namespace }, FALLBACK_LIFETIME_MS);
-    await entries.follower.catchUp();
-    if (!(await entries.add(record, entries.epoch))) return;
+    if (
+      !(await entries.records.put(
+        this.#keyOf(namespace),
+        { fallback: namespace },
+        { lifetimeMs: FALLBACK_LIFETIME_MS },
+      ))
+    )
+      return;
     this.#restart(namespace, 'below');
     this.trips++;
     notify(
@@ -123,9 +126,8 @@ export class ErrorBudget {
   }
 
   /** The budget is part of the key, so a new budget starts afresh. */
-  #fallbackId(namespace: string): string | undefined {
-    if (this.#budget === undefined) return undefined;
-    return this.#engine.entries.catalog.idOf(recordKey('fallback', namespace, this.#budget));
+  #keyOf(namespace: string): string {
+    return recordKey('fallback', namespace, this.#budget ?? '');
   }
 
   /** A model that disagrees with itself does so on semantic hits too, and falling back would not cure that. */

@@ -1,13 +1,7 @@
 import type { Judge } from '../cache/judge.js';
-import type { Agreement } from '../core/audit-options.js';
 import { canonicalJson, parseJsonOrUndefined } from '../core/json.js';
-import type { Said } from '../core/said.js';
+import type { ReplyText } from '../core/reply-text.js';
 import { compareProse, type Exchange, type Pause } from './prose.js';
-
-export interface Finding {
-  agreement: Agreement;
-  why: string;
-}
 
 /** One spelling of a JSON object or list, fenced or not; nothing for any other text. */
 function asData(text: string): string | undefined {
@@ -23,7 +17,7 @@ function asData(text: string): string | undefined {
 }
 
 /** Calls that are made together have no order. */
-const callsKey = ({ calls }: Said): string =>
+const callsKey = ({ calls }: ReplyText): string =>
   JSON.stringify(calls.map((call) => JSON.stringify([call.name, asData(call.arguments) ?? call.arguments])).sort());
 
 const exactly = (same: boolean, what: string): Finding =>
@@ -32,8 +26,8 @@ const exactly = (same: boolean, what: string): Finding =>
 /** Tool calls and JSON are compared exactly. Only prose can leave it unsure. */
 export async function compareAnswers(
   judge: Judge,
-  cached: Exchange<Said>,
-  fresh: Exchange<Said>,
+  cached: Exchange<ReplyText>,
+  fresh: Exchange<ReplyText>,
   pause: Pause,
 ): Promise<Finding> {
   const [a, b] = [cached.answer, fresh.answer];

@@ -1,30 +1,29 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Engine } from '../cache/engine.js';
-import { isChunked } from '../cache/library-request.js';
-import type { Hit } from '../cache/pipeline.js';
+import type { Hit } from '../cache/decision.js';
 import type { Query } from '../cache/query.js';
 import type { AnswerJudge } from '../core/audit-options.js';
+import type { Background } from '../core/background.js';
+import { HOUR_MS, RateLimit } from '../core/rate-limit.js';
+import { readReply, spell } from '../core/reply-text.js';
 import type { Answer } from '../core/request.js';
-import { readSaid, spell } from '../core/said.js';
-import { Allowance, HOUR_MS } from './allowance.js';
-import type { Background } from './background.js';
 import { type ErrorBudget, noFindings } from './budget.js';
 import { compareAnswers } from './compare.js';
 import type { Comparison, DecisionLog, Row } from './decision-log.js';
 import type { Labels } from './labels.js';
-import type { Ledger } from './ledger.js';
 import { llmJudge } from './llm-judge.js';
+import type { AuditParts } from './parts.js';
+import type { SavingsCounter } from './savings.js';
 
 const LONGEST_QUEUE = 1000;
 const JUDGE_LIMIT_MS = 60_000;
 const LONGEST_JUDGED_TEXT = 16_000;
 
-interface Parts {
-  engine: Engine;
+interface Collaborators {
+  parts: AuditParts;
   log: DecisionLog;
   budget: ErrorBudget;
   labels: Labels;
-  ledger: Ledger;
+  savings: SavingsCounter;
   background: Background;
 }
 
@@ -34,22 +33,22 @@ export class Comparisons {
   readonly found = noFindings();
   /** For want of a whole fresh answer, or of time. */
   skipped = 0;
-  readonly #parts: Parts;
+  readonly #journal: Collaborators;
   readonly #judge: AnswerJudge | undefined;
-  readonly #judgeCalls: Allowance;
+  readonly #judgeCalls: RateLimit;
   #queue: Promise<void> = Promise.resolve();
   #queued = 0;
 
-  constructor(parts: Parts) {
-    const { judge, maxPerHour } = parts.engine.settings.audit;
-    this.#parts = parts;
+  constructor(journal: Collaborators) {
+    const { judge, maxPerHour } = journal.parts.settings.audit;
+    this.#journal = journal;
     this.#judge =
-      typeof judge === 'object' ? llmJudge(judge, (model, usage) => parts.ledger.spent(model, usage)) : judge;
-    this.#judgeCalls = new Allowance(maxPerHour, HOUR_MS);
+      typeof judge === 'object' ? llmJudge(judge, (model, usage) => journal.savings.spent(model, usage)) : judge;
+    this.#judgeCalls = new RateLimit(maxPerHour, HOUR_MS);
   }
 
   async compare(row: Row, query: Query, hit: Hit, answer: Answer): Promise<void> {
-    const { engine, log, background } = this.#parts;
+    const { parts, log, background } = this.#journal;
     if (!answer.storable || answer.payload === undefined || this.#queued >= LONGEST_QUEUE) {
       this.skipped++;
       return;
@@ -57,14 +56,14 @@ export class Comparisons {
     await this.#turn();
     if (background.stopped) return;
     const { question } = query;
-    const chunked = isChunked(query.request);
-    const before = readSaid(hit.entry.payload, hit.toolCalls, chunked);
-    const now = readSaid(answer.payload, answer.toolCalls, chunked);
+    const chunked = query.request.chunked === true;
+    const before = readReply(hit.entry.payload, hit.toolCalls, chunked);
+    const now = readReply(answer.payload, answer.toolCalls, chunked);
     const exchanges = [
       { question: hit.entry.text, answer: before },
       { question, answer: now },
     ] as const;
-    const local = await compareAnswers(engine.judge, ...exchanges, () => this.#turn());
+    const local = await compareAnswers(parts.judge, ...exchanges, () => this.#turn());
     const [cached, fresh] = [spell(before), spell(now)];
     const judged = local.agreement === 'unsure' && row.pair ? await this.#askJudge(question, cached, fresh) : undefined;
     const finding: Comparison = judged ?? { ...local, by: 'comparison' };
@@ -81,10 +80,10 @@ export class Comparisons {
   }
 
   async #askJudge(question: string, cached: string, fresh: string): Promise<Comparison | undefined> {
-    const { background, ledger } = this.#parts;
+    const { background, savings } = this.#journal;
     const judge = this.#judge;
     if (!judge || !this.#judgeCalls.take()) return undefined;
-    ledger.totals.judgeCalls++;
+    savings.totals.judgeCalls++;
     const cut = (text: string): string => text.slice(0, LONGEST_JUDGED_TEXT);
     const answers = { question: cut(question), cached: cut(cached), fresh: cut(fresh) };
     try {
@@ -99,7 +98,7 @@ export class Comparisons {
   }
 
   async #conclude(row: Row, comparison: Comparison): Promise<void> {
-    const { log, budget, labels } = this.#parts;
+    const { log, budget, labels } = this.#journal;
     const { agreement, by } = comparison;
     row.comparison = comparison;
     this.found[row.pair ? 'semantic' : 'exact'][agreement]++;

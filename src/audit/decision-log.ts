@@ -1,5 +1,4 @@
-import type { Candidate } from '../cache/entries.js';
-import type { Hit } from '../cache/pipeline.js';
+import type { Decision } from '../cache/decision.js';
 import type { Query } from '../cache/query.js';
 import type { Agreement } from '../core/audit-options.js';
 import { FairLru } from '../core/fair-lru.js';
@@ -22,8 +21,6 @@ export interface Comparison {
   cached?: string | undefined;
   fresh?: string | undefined;
 }
-
-export type Decided = Hit | { status: Exclude<Status, 'HIT'>; reason: Reason; refused?: Candidate | undefined };
 
 export interface Row {
   readonly id: string;
@@ -70,7 +67,7 @@ export class DecisionLog {
     this.#size = size;
   }
 
-  add(id: string, query: Query, decided: Decided, startedAt: number, withheld?: Row['withheld']): Row {
+  add(id: string, query: Query, decided: Decision, startedAt: number, withheld?: Row['withheld']): Row {
     const { principal, model } = query.request;
     const candidate = decided.status === 'HIT' ? decided : decided.refused;
     const repeat = decided.reason === 'exact';

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Difference } from '../cache/judge.js';
+import { clock } from '../core/clock.js';
 import type { Row } from './decision-log.js';
 import type { Journal } from './journal.js';
 
@@ -31,15 +32,15 @@ export interface LoggedDecision extends Omit<Row, 'startedAt' | 'pair' | 'recoun
 
 /** This process's latest decisions that pass the filter, newest first. */
 export async function listDecisions(
-  { log, engine }: Journal,
+  { log, parts }: Journal,
   { show, limit }: z.output<typeof decisionFilter>,
 ): Promise<LoggedDecision[]> {
   const rows = log.select(VIEWS[show]).sort((a, b) => b.startedAt - a.startedAt);
-  const clockOffset = Date.now() - performance.now();
+  const clockOffset = clock.now() - performance.now();
   const listed: LoggedDecision[] = [];
   for (const { startedAt, pair: _pair, recount: _recount, ...row } of rows.slice(0, limit)) {
     const { stored, question, similarity = 0 } = row;
-    const explanation = stored && question ? await engine.judge.explain(stored, question, similarity) : undefined;
+    const explanation = stored && question ? await parts.judge.explain(stored, question, similarity) : undefined;
     listed.push({ ...row, time: Math.round(clockOffset + startedAt), differences: explanation?.differences ?? [] });
     if (explanation) await nextTurn();
   }

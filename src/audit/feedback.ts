@@ -33,7 +33,7 @@ export async function takeFeedback(journal: Journal, { id, verdict }: Feedback):
     await journal.labels.keepFeedback(row.pair, distinct ? 'distinct' : 'reuse');
     if (distinct) effect = 'blocked';
   } else if (verdict === 'wrong') {
-    await journal.engine.entries.invalidate({ ids: [row.entryId as string] });
+    await journal.parts.entries.invalidate({ ids: [row.entryId as string] });
     effect = 'deleted';
   }
   row.verdict = verdict;

@@ -1,12 +1,13 @@
 import type { z } from 'zod';
+import type { Cache } from '../cache/cache.js';
 import { type ErrorCode, VetocacheError } from '../core/errors.js';
 import { label } from '../core/fields.js';
 import { parse } from '../core/parse.js';
+import type { Peers } from '../entries/peers.js';
 import { decisionFilter, type LoggedDecision, listDecisions } from './decisions.js';
 import { type Feedback, type FeedbackEffect, feedbackRequest, takeFeedback } from './feedback.js';
 import type { Journal } from './journal.js';
 import type { LabelledPair } from './labels.js';
-import { Peers } from './peers.js';
 import { type Report, reportOf, type Snapshot, snapshotOf } from './report.js';
 
 /** Long enough for the comparisons of answers that have come; not for a model. */
@@ -26,10 +27,12 @@ interface FeedbackReply {
 export class Inspector {
   readonly #journal: Journal;
   readonly #peers: Peers;
+  readonly #cache: Pick<Cache, 'settle'>;
 
-  constructor(journal: Journal) {
+  constructor(journal: Journal, cache: Pick<Cache, 'settle'>) {
+    this.#cache = cache;
     this.#journal = journal;
-    this.#peers = new Peers(journal.engine.entries, (question) => this.#answer(question as Question));
+    this.#peers = journal.parts.entries.joinPeers((question) => this.#answer(question as Question));
   }
 
   async report(): Promise<Report> {
@@ -70,7 +73,6 @@ export class Inspector {
   async resume(input: unknown): Promise<boolean> {
     const namespace = parse(label.min(1), input, 'INVALID_REQUEST', 'namespace');
     await this.#ready();
-    await this.#journal.engine.entries.follower.catchUp();
     return this.#journal.budget.resume(namespace);
   }
 
@@ -103,6 +105,7 @@ export class Inspector {
   async #ready(): Promise<void> {
     const { background } = this.#journal;
     if (background.stopped) throw new VetocacheError('CLOSED', 'the cache is closed');
+    await this.#cache.settle(SETTLE_MS);
     await background.settle(SETTLE_MS);
   }
 }

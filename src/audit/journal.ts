@@ -1,27 +1,34 @@
-import type { Engine } from '../cache/engine.js';
-import type { Hit } from '../cache/pipeline.js';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Decision, Hit, StartCall } from '../cache/decision.js';
+import type { Observer, Trace } from '../cache/observer.js';
+import type { Blocks } from '../cache/parts.js';
 import type { Query } from '../cache/query.js';
-import { type Counts, Tally } from '../cache/tally.js';
-import type { Answer } from '../core/request.js';
+import { Background } from '../core/background.js';
+import { clock } from '../core/clock.js';
+import { HOUR_MS, RateLimit } from '../core/rate-limit.js';
+import { type Answer, NO_ANSWER } from '../core/request.js';
 import { addUp } from './add-up.js';
-import { Background } from './background.js';
 import { ErrorBudget } from './budget.js';
 import { Comparisons } from './comparisons.js';
-import { type Decided, DecisionLog, type Row } from './decision-log.js';
+import { DecisionLog, type Row } from './decision-log.js';
 import { Labels } from './labels.js';
 import { addTiming, noTimings } from './latency.js';
-import { Ledger } from './ledger.js';
+import type { AuditParts } from './parts.js';
+import { SavingsCounter } from './savings.js';
 import { ScopeSplits } from './scope-splits.js';
+import { type Counts, Tally } from './tally.js';
 import { Timeline, trafficOf } from './timeline.js';
 
-/** Everything that this process knows of its own decisions. */
-export class Journal {
-  readonly engine: Engine;
-  readonly startedAt = Date.now();
+const AUDIT_LIMIT_MS = 600_000;
+
+/** Everything that this process knows of its own decisions. It also checks a share of the hits against the model. */
+export class Journal implements Observer {
+  readonly parts: AuditParts;
+  readonly startedAt = clock.now();
   readonly log: DecisionLog;
   readonly labels: Labels;
   readonly budget: ErrorBudget;
-  readonly ledger: Ledger;
+  readonly savings: SavingsCounter;
   readonly background: Background;
   readonly comparisons: Comparisons;
   readonly splits: ScopeSplits;
@@ -31,18 +38,29 @@ export class Journal {
   readonly wouldBe = new Tally();
   readonly verdicts = { right: 0, wrong: 0, needless: 0 };
   readonly timeline: Timeline;
+  readonly blocks: Blocks = {
+    reported: (query, candidates) => this.labels.reported(query, candidates),
+    overBudget: (namespace) => this.budget.exceeded(namespace),
+  };
+  readonly #audits: RateLimit;
+  /** For requests that went to the model: when, and the hit that was held back, if there was one. */
+  readonly #calls = new WeakMap<Trace, { calledAt: number; held?: { row: Row; hit: Hit } | undefined }>();
 
-  constructor(engine: Engine) {
-    const { settings, entries, notify } = engine;
-    this.engine = engine;
+  constructor(parts: AuditParts) {
+    const { settings, entries, notify } = parts;
+    this.parts = parts;
     this.log = new DecisionLog(settings.decisionLog);
-    this.labels = new Labels(entries);
-    this.budget = new ErrorBudget(engine);
-    this.ledger = new Ledger(settings);
+    this.labels = new Labels(entries.records);
+    this.budget = new ErrorBudget(parts);
+    this.savings = new SavingsCounter(settings);
     this.background = new Background(notify);
     this.comparisons = new Comparisons(this);
     this.splits = new ScopeSplits(settings);
     this.timeline = new Timeline(() => trafficOf(this.counts()));
+    this.#audits = new RateLimit(settings.audit.maxPerHour, HOUR_MS);
+    if (settings.mode === 'serve' && settings.audit.errorBudget !== undefined && settings.audit.share === 0) {
+      notify('audit.errorBudget is set but audit.share is 0, so no hit is measured against it');
+    }
     entries.onInvalidation(({ principal, ...narrower }) => {
       if (principal === undefined || Object.values(narrower).some((condition) => condition !== undefined)) return;
       this.log.erase(principal);
@@ -50,31 +68,82 @@ export class Journal {
     });
   }
 
-  /** The engine's counts, with each shadowed request replaced by its would-be decision. */
+  /** The tally's counts, with each shadowed request replaced by its would-be decision. */
   counts(): Counts {
-    const counts = addUp(this.engine.tally.counts, this.wouldBe.counts);
+    const counts = addUp(this.parts.tally.counts, this.wouldBe.counts);
     counts.requests.MISS -= this.shadowed;
     counts.reasons.shadow = (counts.reasons.shadow ?? 0) - this.shadowed;
     return counts;
   }
 
   /** Every exact hit comes through here, so that path does no more than count and point. */
-  note(id: string, query: Query, decided: Decided, startedAt: number, withheld?: Row['withheld']): Row {
-    const row = this.log.add(id, query, decided, startedAt, withheld);
-    const { status, reason } = decided;
-    if (decided.status === 'HIT' && withheld !== 'error_budget') {
-      addTiming(this.timings[decided.reason], startedAt);
-      this.ledger.saved(row.model, decided.entry.usage);
+  decided(trace: Trace): void {
+    const { query, decision, hypothetical, askModel } = trace;
+    if (decision.status === 'HIT' && !hypothetical) {
+      const row = this.#note(trace, decision);
+      const { share, exactShare } = this.parts.settings.audit;
+      const audited =
+        askModel && Math.random() < (decision.reason === 'exact' ? exactShare : share) && this.#audits.take();
+      if (audited) this.#compare(row, query, decision, this.#askAgain(query, askModel));
+      return;
+    }
+    const hit = decision.status === 'HIT' ? decision : decision.withheld;
+    let row: Row | undefined;
+    if (hypothetical) {
+      this.shadowed++;
+      this.wouldBe.count(decision.status, decision.reason);
+      const erased = this.log.erased({ principal: query.request.principal, startedAt: hypothetical.arrivedAt });
+      if (!erased) row = this.#note(trace, decision, 'shadow');
+    } else if (decision.reason !== 'shadow') row = this.#note(trace, hit ?? decision, hit && 'error_budget');
+    this.#calls.set(trace, { calledAt: performance.now(), held: row && hit && { row, hit } });
+  }
+
+  answered(trace: Trace, answer: Answer | undefined): void {
+    const { calledAt, held } = this.#calls.get(trace) ?? {};
+    // The call was made anyway, so a hit that was held back is measured for nothing.
+    if (held) this.#compare(held.row, trace.query, held.hit, Promise.resolve(answer ?? NO_ANSWER));
+    if (answer && trace.called && calledAt) addTiming(this.timings.model, calledAt);
+    if (trace.decision.status === 'COALESCED') this.savings.saved(trace.query.request.model, answer?.usage);
+  }
+
+  stop(): void {
+    this.background.stop();
+    this.timeline.stop();
+  }
+
+  #note({ id, query, startedAt }: Trace, decision: Decision, withheld?: Row['withheld']): Row {
+    const row = this.log.add(id, query, decision, startedAt, withheld);
+    const { status, reason } = decision;
+    if (decision.status === 'HIT' && withheld !== 'error_budget') {
+      addTiming(this.timings[decision.reason], startedAt);
+      this.savings.saved(row.model, decision.entry.usage);
     } else if (status === 'HIT' || status === 'MISS') addTiming(this.timings.miss, startedAt);
-    if (reason === 'semantic' || status === 'MISS') this.ledger.embedded(query.question);
+    if (reason === 'semantic' || status === 'MISS') this.savings.embedded(query.question);
     if (reason === 'cold' && !this.log.erased(row)) this.#examine(query);
     return row;
   }
 
   /** Compares a hit with the model's answer to the same request, once that has come. */
-  check(row: Row, query: Query, hit: Hit, answer: Promise<Answer>): void {
+  #compare(row: Row, query: Query, hit: Hit, answer: Promise<Answer>): void {
     const skip = (): void => void this.comparisons.skipped++;
     this.background.run(answer.then((fresh) => this.comparisons.compare(row, query, hit, fresh), skip));
+  }
+
+  /** The answer is compared and then dropped: it is not stored, and nobody sees its tool calls. */
+  async #askAgain({ request }: Query, start: StartCall<unknown>): Promise<Answer> {
+    const { tally } = this.parts;
+    // The hit goes out first.
+    await nextTurn();
+    if (this.background.stopped) throw new Error('the cache has closed');
+    this.savings.totals.auditCalls++;
+    tally.calledUpstream();
+    const answer = await this.background.within(
+      AUDIT_LIMIT_MS,
+      (signal) => start({ signal, closeToJoiners() {} }).answer,
+    );
+    tally.spent(answer.usage);
+    this.savings.spent(request.model, answer.usage);
+    return answer;
   }
 
   #examine(query: Query): void {

@@ -1,7 +1,7 @@
-import type { Candidate, Entries } from '../cache/entries.js';
 import type { Query } from '../cache/query.js';
+import type { Candidate } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
-import { DAY_MS, recordEntry, recordKey } from './record.js';
+import { DAY_MS, type Records, recordKey } from '../entries/records.js';
 
 const FOR_EVER_MS = 36_500 * DAY_MS;
 const COMPARED_LIFETIME_MS = 30 * DAY_MS;
@@ -38,19 +38,17 @@ export function pairKey(principal: string, a: string, b: string): string {
 
 /** Labelled pairs of questions, kept in the store. A person's `distinct` blocks its pair. */
 export class Labels {
-  readonly #entries: Entries;
+  readonly #records: Records;
 
-  constructor(entries: Entries) {
-    this.#entries = entries;
+  constructor(records: Records) {
+    this.#records = records;
   }
 
   /** One reported candidate bars them all, since the others are its rewordings or further off. */
   async reported({ request, question }: Query, candidates: readonly Candidate[]): Promise<Candidate | undefined> {
     for (const candidate of candidates) {
       const key = pairKey(request.principal, candidate.entry.text, question);
-      if (this.#entries.catalog.idOf(key) === undefined) continue;
-      const record = await this.#entries.exact(key);
-      if (record && (JSON.parse(record.payload) as Label).label === 'distinct') return candidate;
+      if (this.#records.has(key) && (await this.#records.get<Label>(key))?.label === 'distinct') return candidate;
     }
     return undefined;
   }
@@ -58,8 +56,7 @@ export class Labels {
   /** Replaces any earlier feedback on the pair. Throws `STORE_UNAVAILABLE`. */
   async keepFeedback({ key, principal, texts }: Pair, label: Label['label']): Promise<void> {
     const content: Label = { pair: key, label, source: 'feedback', ...texts };
-    await this.#entries.follower.catchUp();
-    if (await this.#entries.add(recordEntry(key, content, FOR_EVER_MS, principal), this.#entries.epoch)) return;
+    if (await this.#records.put(key, content, { lifetimeMs: FOR_EVER_MS, principal })) return;
     throw new VetocacheError('STORE_UNAVAILABLE', 'the store did not take the feedback; send it again');
   }
 
@@ -67,17 +64,14 @@ export class Labels {
     if (!texts) return;
     const slot = recordKey('compared', Buffer.from(key, 'base64url').readUInt32BE() % COMPARED_SLOTS);
     const content: Label = { pair: key, label, source, ...texts };
-    await this.#entries.add(recordEntry(slot, content, COMPARED_LIFETIME_MS, principal), this.#entries.epoch);
+    await this.#records.put(slot, content, { lifetimeMs: COMPARED_LIFETIME_MS, principal });
   }
 
   /** Each pair once. Feedback wins over a comparison. Throws `STORE_UNAVAILABLE`. */
   async all(): Promise<LabelledPair[]> {
     const labels = new Map<string, Label>();
-    for await (const page of this.#entries.find({ kind: 'feedback' })) {
-      for (const { payload } of page) {
-        const label: Label = JSON.parse(payload);
-        if (label.pair && labels.get(label.pair)?.source !== 'feedback') labels.set(label.pair, label);
-      }
+    for await (const label of this.#records.values() as AsyncIterable<Label>) {
+      if (label.pair && labels.get(label.pair)?.source !== 'feedback') labels.set(label.pair, label);
     }
     return [...labels.values()].flatMap(({ a, b, label, source }) => (a && b ? [{ a, b, label, source }] : []));
   }

@@ -1,7 +1,12 @@
 import type { Judge } from '../cache/judge.js';
+import type { Agreement } from '../core/audit-options.js';
 import { isContent, type Term } from '../text/term.js';
 import { anyOf } from '../text/word-lists.js';
-import type { Finding } from './compare.js';
+
+export interface Finding {
+  agreement: Agreement;
+  why: string;
+}
 
 export interface Exchange<Answer = string> {
   question: string;

@@ -1,13 +1,12 @@
-import type { ScopeSplit } from '../cache/cache.js';
-import type { Counts } from '../cache/tally.js';
 import type { Settings } from '../core/options.js';
 import { addUp } from './add-up.js';
 import type { Findings } from './budget.js';
 import type { Journal } from './journal.js';
 import { type Histogram, type Latency, latencyOf, type Timed } from './latency.js';
-import type { Savings } from './ledger.js';
 import { type MeasuredRate, measuredRate } from './rate.js';
-import { byCost } from './scope-splits.js';
+import type { Savings } from './savings.js';
+import { byCost, type ScopeSplit } from './scope-splits.js';
+import type { Counts } from './tally.js';
 import { overTime, type Steps, type Traffic, type TrafficOverTime, trafficOf } from './timeline.js';
 
 /** What the running processes that share a store have seen since they started. */
@@ -46,11 +45,11 @@ export interface Snapshot {
 type Timings = Record<Timed, Histogram>;
 
 export function snapshotOf(journal: Journal): Snapshot {
-  const { timeline, budget, comparisons, ledger, timings } = journal;
+  const { timeline, budget, comparisons, savings, timings } = journal;
   const [counts, steps] = [journal.counts(), timeline.steps()];
   return structuredClone({
     since: journal.startedAt,
-    sums: { counts, steps, findings: budget.total, skipped: comparisons.skipped, savings: ledger.totals, timings },
+    sums: { counts, steps, findings: budget.total, skipped: comparisons.skipped, savings: savings.totals, timings },
     namespaces: budget.namespaces(),
     splits: journal.splits.list(),
   });
@@ -73,7 +72,7 @@ function splitsOf(snapshots: readonly Snapshot[]): ScopeSplit[] {
   return [...splits.values()].sort(byCost);
 }
 
-export function reportOf({ engine, budget }: Journal, snapshots: readonly Snapshot[], silent: number): Report {
+export function reportOf({ parts, budget }: Journal, snapshots: readonly Snapshot[], silent: number): Report {
   const { counts, steps, findings, skipped, savings, timings } = snapshots.map(({ sums }) => sums).reduce(addUp);
   const traffic = trafficOf(counts);
   const semanticShare = traffic.semantic / (Object.values(traffic).reduce((sum, part) => sum + part) || 1);
@@ -89,7 +88,7 @@ export function reportOf({ engine, budget }: Journal, snapshots: readonly Snapsh
     overBudget: budget.exceeded(namespace),
   }));
   return {
-    mode: engine.settings.mode,
+    mode: parts.settings.mode,
     since: Math.min(...snapshots.map(({ since }) => since)),
     processes: { reporting: snapshots.length, silent },
     traffic,
@@ -103,7 +102,7 @@ export function reportOf({ engine, budget }: Journal, snapshots: readonly Snapsh
     },
     noiseFloor: measuredRate(findings.exact),
     skipped,
-    errorBudget: engine.settings.audit.errorBudget ?? null,
+    errorBudget: parts.settings.audit.errorBudget ?? null,
     namespaces: namespaces.sort((a, b) => Number(b.overBudget) - Number(a.overBudget) || b.falseHits.n - a.falseHits.n),
     savings: { ...savings, dollarsNet: savings.dollarsSaved - savings.dollarsSpent },
     latency: {

@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { ScopeSplit } from '../cache/cache.js';
-import { digest, type Query } from '../cache/query.js';
+import type { Query } from '../cache/query.js';
 import { textsIn } from '../cache/request-kinds.js';
 import { canonicalJson, isObject } from '../core/json.js';
+import { digest } from '../core/keys.js';
 import type { Settings } from '../core/options.js';
+import { RateLimit } from '../core/rate-limit.js';
 import { maskVariables } from '../text/variables/variables.js';
-import { Allowance } from './allowance.js';
 import { type Variation, variationOf } from './variable-hint.js';
 
 const EXAMINED_PER_SECOND = 100;
@@ -35,6 +35,18 @@ const ADVICE: [RegExp, string][] = [
   [/^/, 'This field must match exactly. Send the same value each time, or leave it out.'],
 ];
 
+/** A request field that keeps requests in separate scopes. */
+export interface ScopeSplit {
+  field: string;
+  /** The misses that it was found behind, and how many of those asked a question that had been asked before. */
+  misses: number;
+  repeats: number;
+  advice: string;
+  /** For a system prompt: two values of the part that changes, and the options that would take it out of scope. */
+  examples?: [string, string] | undefined;
+  setting?: { variables: Record<string, string> } | undefined;
+}
+
 interface Sighting {
   scope: string;
   /** A digest of each field that must match. */
@@ -59,7 +71,7 @@ function differingFields({ fields: a }: Sighting, { fields: b }: Sighting): stri
 /** Finds out which field keeps requests apart, by setting each miss in a new scope beside an earlier request. */
 export class ScopeSplits {
   readonly #settings: Settings;
-  readonly #examined = new Allowance(EXAMINED_PER_SECOND, 1000);
+  readonly #examined = new RateLimit(EXAMINED_PER_SECOND, 1000);
   readonly #scopes = new LRUCache<string, true>({ maxSize: REMEMBERED_SCOPES, sizeCalculation: () => 1 });
   /** The latest request with each question, and of each principal. */
   readonly #latest = new LRUCache<string, Sighting>({

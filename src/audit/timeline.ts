@@ -1,4 +1,5 @@
-import type { Counts } from '../cache/tally.js';
+import { clock } from '../core/clock.js';
+import type { Counts } from './tally.js';
 
 const TICK_MS = 1000;
 const STEPS = 60;
@@ -31,7 +32,7 @@ export function trafficOf({ requests, reasons }: Pick<Counts, 'requests' | 'reas
 }
 
 function startsOf(stepSeconds: number): number[] {
-  const latest = Math.floor(Date.now() / (stepSeconds * 1000));
+  const latest = Math.floor(clock.now() / (stepSeconds * 1000));
   return Array.from({ length: STEPS }, (_, step) => (latest - STEPS + 1 + step) * stepSeconds * 1000);
 }
 

@@ -1,255 +1,197 @@
-import { z } from 'zod';
-import { Broadcast } from '../core/broadcast.js';
-import { messageOf, VetocacheError } from '../core/errors.js';
-import { toJson } from '../core/json.js';
-import { parse } from '../core/parse.js';
-import type { Reason, Status } from '../core/reasons.js';
-import { type Answer, NO_ANSWER } from '../core/request.js';
-import type { Engine, Health } from './engine.js';
-import type { Candidate } from './entries.js';
-import { explainPair, type PairExplanation } from './explain.js';
-import { type CacheRequest, type InvalidationFilter, invalidate, readRequest } from './library-request.js';
-import type { Hit } from './pipeline.js';
+import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import type { Entry } from '../core/entry.js';
+import { digest } from '../core/keys.js';
+import type { Reason } from '../core/reasons.js';
+import type { Answer } from '../core/request.js';
+import type { WriteTicket } from '../entries/entries.js';
+import { admit, entryFor } from './admission.js';
+import type { Call, CallControls, Decision, Hit, NoHit, Resolution, StartCall } from './decision.js';
+import { Lookup } from './lookup.js';
+import type { Trace } from './observer.js';
+import type { Parts } from './parts.js';
+import type { Policy } from './policy.js';
 import type { Query } from './query.js';
-import type { CallControls, Fetching, Resolves } from './resolver.js';
-import type { Counts } from './tally.js';
+import { isSampled } from './sampling.js';
+import { Shadow } from './shadow.js';
+import { type SharedTerms, SingleFlight } from './single-flight.js';
 
-export interface Outcome {
-  status: Status;
-  reason: Reason;
-  /** Of the entry served, or of the candidate refused. */
-  similarity: number | undefined;
-  /** Names this decision. */
-  id: string;
-  /** On a hit, the entry served. */
-  entryId?: string;
+const MOST_AWAITED_ANSWERS = 1000;
+const LONGEST_WAIT_MS = 600_000;
+const SHADOWED = { status: 'MISS', reason: 'shadow' } as const;
+
+type Led<Live> = Hit | (NoHit & Call<Live>);
+
+/** Callers share a call only if the same entry would satisfy them, and they would keep the answer alike. */
+function flightKey({ exactKey, request }: Query): string {
+  return JSON.stringify([exactKey, request.tokenLimit, request.maxAge, Boolean(request.noStore), request.tags ?? []]);
 }
 
-export type LookupResult<Value> =
-  (Outcome & { status: 'HIT'; value: Value }) | (Outcome & { status: 'MISS' | 'BYPASS'; value?: undefined });
+/** Answers, embeddings, tool decisions and trajectories all go through here. What differs between them is a `Policy`. */
+export class Cache {
+  readonly #parts: Parts;
+  readonly #lookup: Lookup;
+  readonly #shadow: Shadow | undefined;
+  readonly #flights = new SingleFlight<Led<unknown>>();
+  /** By exact key, the hits that were held back from a caller who asks the model itself, and may bring its answer. */
+  readonly #awaited = new LRUCache<string, Promise<Trace | undefined>>({
+    max: MOST_AWAITED_ANSWERS,
+    ttl: LONGEST_WAIT_MS,
+  });
 
-/** A request field that keeps requests in separate scopes. */
-export interface ScopeSplit {
-  field: string;
-  /** The misses that it was found behind, and how many of those asked a question that had been asked before. */
-  misses: number;
-  repeats: number;
-  advice: string;
-  /** For a system prompt: two values of the part that changes, and the options that would take it out of scope. */
-  examples?: [string, string] | undefined;
-  setting?: { variables: Record<string, string> } | undefined;
-}
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#lookup = new Lookup(parts);
+    if (parts.settings.mode === 'shadow') this.#shadow = new Shadow(parts, this.#lookup);
+  }
 
-export interface Stats extends Pick<Counts, 'requests' | 'reasons' | 'upstreamCalls'> {
-  entries: number;
-  health: Health;
-  /** Why requests may be missing, the costliest cause first. */
-  scopeSplits: ScopeSplit[];
-}
+  /** Serves the query from an entry, from an identical call under way, or from a call that it starts and stores. */
+  async resolve<Live>(query: Query, policy: Policy, start: StartCall<Live>): Promise<Resolution<Live>> {
+    const { settings, entries, observer } = this.#parts;
+    const [id, startedAt] = [randomUUID(), performance.now()];
+    if (this.#shadow)
+      return this.#resolveInShadow(
+        this.#shadow,
+        { id, query, startedAt, decision: SHADOWED, called: true },
+        policy,
+        start,
+      );
+    let decision = await this.#lookup.exact(query, policy);
+    if (decision.status !== 'HIT') {
+      const exact = decision;
+      const wantsOwnAnswer = exact.status === 'BYPASS' && exact.reason !== 'store_unavailable';
+      // Each sample is drawn by itself, or a vote over five of them would count one answer five times.
+      const shareable = settings.singleFlight && !wantsOwnAnswer && !isSampled(query.request) && policy.mayShare(query);
+      // A call from before an invalidation is out of date for whoever asks after it.
+      const key = shareable ? `${entries.invalidations} ${flightKey(query)}` : undefined;
+      const seat = this.#flights.join(key, query.request.ttl ?? settings.ttl, (controls, terms) =>
+        this.#lead(query, policy, exact, start, controls, shareable ? terms : undefined),
+      );
+      const led = (await seat.result) as Led<Live>;
+      if (led.status !== 'HIT') {
+        const { live, answer, ...own } = led;
+        const missed: NoHit = seat.leader ? own : { status: 'COALESCED', reason: 'in_flight', refused: own.refused };
+        this.#report({ id, query, startedAt, decision: missed, called: seat.leader }, answer);
+        return { id, ...missed, live, answer, leave: seat.leave };
+      }
+      decision = led;
+    }
+    observer.decided({ id, query, startedAt, decision, askModel: start });
+    return { id, ...decision };
+  }
 
-type Produce<Result> = (signal: AbortSignal) => Result | Promise<Result>;
+  /** With `admit`, the two halves of `resolve`, for a caller that makes the call itself. */
+  async lookup(query: Query, policy: Policy): Promise<{ id: string } & Decision> {
+    const [id, startedAt] = [randomUUID(), performance.now()];
+    const decision: Decision = this.#shadow ? SHADOWED : await this.#lookup.both(query, policy);
+    const trace = { id, query, startedAt, decision };
+    this.#parts.observer.decided(trace);
+    if (this.#shadow) this.#awaited.set(query.exactKey, this.#shadow.rehearse(trace, policy));
+    else if (decision.status !== 'HIT' && decision.withheld) this.#awaited.set(query.exactKey, Promise.resolve(trace));
+    return { id, ...decision };
+  }
 
-export interface AnswerMethods {
-  /** Serves the request from the cache, or calls `produce` and stores its value, which must be JSON. */
-  wrap<Value>(request: CacheRequest<Value>, produce: Produce<Value>): Promise<Outcome & { value: Value }>;
-  /** The same for a stream of JSON chunks. They are passed on as they come, and stored once the stream has ended. */
-  wrapStream<Chunk>(
-    request: CacheRequest<Chunk[]>,
-    produce: Produce<AsyncIterable<Chunk>>,
-  ): Promise<Outcome & { stream: AsyncIterable<Chunk> }>;
-  lookup<Value = unknown>(request: CacheRequest<Value>): Promise<LookupResult<Value>>;
-  /** Says whether the value was stored. A volatile question's is not, for one. */
-  set<Value>(request: CacheRequest<Value>, value: Value): Promise<boolean>;
-  /** Would the answer to `a` be served for `b`, and why? */
-  explain(a: string, b: string): Promise<PairExplanation>;
-  /** Returns how many entries it deleted. */
-  invalidate(filter: InvalidationFilter): Promise<number>;
-  stats(): Stats;
-  close(): Promise<void>;
-}
+  /** A lookup that no observer hears of, for a caller that makes one decision out of several, or of part of an entry. */
+  find(query: Query, policy: Policy): Promise<Decision> {
+    return this.#lookup.both(query, policy);
+  }
 
-type Watched = Resolves & { scopeSplits(): ScopeSplit[] };
+  /** Returns the entry, if the answer was stored. Take the ticket from `entries.beginWrite()` before asking the model. */
+  async admit(query: Query, policy: Policy, answer: Answer, ticket: WriteTicket): Promise<Entry | undefined> {
+    const awaited = this.#awaited.get(query.exactKey);
+    this.#awaited.delete(query.exactKey);
+    const trace = awaited && (await awaited);
+    if (trace) this.#parts.observer.answered(trace, answer);
+    // Serving would not have asked the model, so shadow mode stores nothing either.
+    return trace?.decision.status === 'HIT' ? undefined : this.#store(query, policy, answer, ticket);
+  }
 
-type Decided = { id: string } & (Hit | { status: Status; reason: Reason; refused?: Candidate | undefined });
+  /** The reason that `asked` would get from a cache that held only the answer to `stored`. Nothing is stored. */
+  async explain(stored: Query, asked: Query, policy: Policy, similarity: number): Promise<Reason> {
+    const entry = await entryFor(this.#parts, stored, policy, { payload: '""', storable: true });
+    await this.#parts.kinds.classify(asked);
+    const bypass = policy.bypass(stored) ?? policy.bypass(asked);
+    if (bypass || !entry) return bypass ?? 'cold';
+    if (entry.exactKey === asked.exactKey) return 'exact';
+    // The gate is asked even about a distant pair, since its reason says more than `cold` does.
+    const selection = await this.#lookup.select(asked, policy, async () => [{ entry, similarity }]);
+    if (!selection.serve) return selection.reason;
+    return similarity >= policy.minSimilarity ? 'semantic' : 'cold';
+  }
 
-function outcomeOf(decided: Decided): Outcome {
-  const { id, status, reason } = decided;
-  if ('entry' in decided) return { status, reason, similarity: decided.similarity, id, entryId: decided.entry.id };
-  return { status, reason, similarity: decided.refused?.similarity, id };
-}
+  /** Waits for what shadow mode still has to look up and store, for `limitMs` at the most. */
+  async settle(limitMs: number): Promise<void> {
+    await this.#shadow?.background.settle(limitMs);
+  }
 
-async function* replay<Chunk>(chunks: Chunk[]): AsyncGenerator<Chunk> {
-  yield* chunks;
-}
+  #resolveInShadow<Live>(shadow: Shadow, trace: Trace, policy: Policy, start: StartCall<Live>): Resolution<Live> {
+    const abort = new AbortController();
+    const { live, answer } = start({ signal: abort.signal, closeToJoiners() {} });
+    this.#report(trace, answer);
+    shadow.follow(trace, policy, answer);
+    return { id: trace.id, ...SHADOWED, live, answer, leave: () => abort.abort() };
+  }
 
-/** One caller's view of a shared stream. Each chunk travels as JSON, so no caller can change another's. */
-function watch<Chunk>({ live, answer, leave }: Fetching<Broadcast<() => Chunk>>): AsyncIterableIterator<Chunk> {
-  const reader = live.read();
-  const stop = async (): Promise<IteratorResult<Chunk>> => {
-    leave();
-    await reader.return?.();
-    return { done: true, value: undefined };
-  };
-  const next = async (): Promise<IteratorResult<Chunk>> => {
+  /** The part of `resolve` that is done once for all who ask at the same time. `shared` is missing for a lone request. */
+  async #lead<Live>(
+    query: Query,
+    policy: Policy,
+    exact: NoHit,
+    start: StartCall<Live>,
+    controls: CallControls,
+    shared: SharedTerms | undefined,
+  ): Promise<Led<Live>> {
+    const { entries } = this.#parts;
+    let release: (() => void) | undefined;
+    const land = (): void => {
+      controls.closeToJoiners();
+      release?.();
+    };
     try {
-      const step = await reader.next();
-      if (!step.done) return { done: false, value: step.value() };
-      await answer;
-      return step;
+      const decision = exact.status === 'MISS' ? await this.#lookup.similar(query, policy, exact) : exact;
+      if (decision.status === 'HIT') {
+        land();
+        return decision;
+      }
+      const leased = shared && decision.status === 'MISS' && !query.request.noStore;
+      if (leased) release = await entries.takeTurn(digest(flightKey(query)), controls.signal);
+      const refresh = decision.reason === 'no_cache' || decision.reason === 'regenerate';
+      const ticket = decision.status === 'MISS' || refresh ? await entries.beginWrite() : entries.beginWriteAtOnce();
+      // Another process may have answered while this one looked, or waited.
+      const late = leased && (await this.#lookup.stored(query, policy));
+      if (late && late.status === 'HIT') {
+        land();
+        const id = await entries.shorten(late.entry, shared.ttl);
+        return { ...late, entry: { ...late.entry, id } };
+      }
+      const replacing = entries.idOf(query.exactKey);
+      const call = start(controls);
+      const answer = call.answer.then(async (made) => {
+        // Whoever joined after this could no longer shorten the entry's life.
+        controls.closeToJoiners();
+        // A slow answer must not undo a refresh that overtook it.
+        const overtaken = (entries.idOf(query.exactKey) ?? replacing) !== replacing;
+        if (!overtaken || refresh) await this.#store(query, policy, made, ticket, shared?.ttl);
+        return made;
+      });
+      return { ...decision, live: call.live, answer: answer.finally(land) };
     } catch (error) {
-      await stop();
+      land();
       throw error;
     }
-  };
-  const stream: AsyncIterableIterator<Chunk> = { next, return: stop, [Symbol.asyncIterator]: () => stream };
-  return stream;
-}
-
-/** The library's face of an engine. */
-export class EngineCache implements AnswerMethods {
-  readonly #engine: Engine;
-  readonly #resolver: Watched;
-  readonly #close: () => Promise<void>;
-  #closing: Promise<void> | undefined;
-  #warnedOfValue = false;
-
-  constructor({ engine, resolver, close }: { engine: Engine; resolver: Watched; close(): Promise<void> }) {
-    this.#close = close;
-    this.#engine = engine;
-    this.#resolver = resolver;
   }
 
-  async wrap<Value>(request: CacheRequest<Value>, produce: Produce<Value>): Promise<Outcome & { value: Value }> {
-    const query = this.#query(request, 'value', produce);
-    const resolution = await this.#resolver.resolve(query, this.#engine.answers, ({ signal }) => {
-      const live = (async () => produce(signal))();
-      return { live, answer: live.then((value) => this.#answerOf(request, query, value, this.#serialise(value))) };
-    });
-    if (resolution.status === 'HIT') return { value: JSON.parse(resolution.entry.payload), ...outcomeOf(resolution) };
-    const { payload } = await resolution.answer;
-    const copied = resolution.status === 'COALESCED' && payload !== undefined;
-    return { value: copied ? JSON.parse(payload) : await resolution.live, ...outcomeOf(resolution) };
+  #store(query: Query, policy: Policy, answer: Answer, ticket: WriteTicket, ttl?: number): Promise<Entry | undefined> {
+    this.#lookup.regenerations.answered(query);
+    return admit(this.#parts, query, policy, answer, ticket, ttl).catch((error) => void this.#lookup.failOpen(error));
   }
 
-  async wrapStream<Chunk>(
-    request: CacheRequest<Chunk[]>,
-    produce: Produce<AsyncIterable<Chunk>>,
-  ): Promise<Outcome & { stream: AsyncIterable<Chunk> }> {
-    const query = this.#query(request, 'stream', produce);
-    const resolution = await this.#resolver.resolve(query, this.#engine.answers, (controls) => {
-      const live = new Broadcast<() => Chunk>(this.#engine.settings.maxStreamBytes);
-      const answer = this.#pump(request, query, produce, live, controls);
-      answer.then(
-        () => live.end(),
-        (error) => live.fail(error),
-      );
-      return { live, answer };
-    });
-    const stream =
-      resolution.status === 'HIT' ? replay<Chunk>(JSON.parse(resolution.entry.payload)) : watch(resolution);
-    return { stream, ...outcomeOf(resolution) };
-  }
-
-  async lookup<Value>(request: CacheRequest<Value>): Promise<LookupResult<Value>> {
-    const decision = await this.#resolver.lookup(this.#query(request, 'value'), this.#engine.answers);
-    const outcome = outcomeOf(decision);
-    if (decision.status !== 'HIT') return { ...outcome, status: decision.status };
-    return { ...outcome, status: 'HIT', value: JSON.parse(decision.entry.payload) };
-  }
-
-  async set<Value>(request: CacheRequest<Value>, value: Value): Promise<boolean> {
-    const { answers, entries } = this.#engine;
-    const query = this.#query(request, 'value');
-    const admission = { epoch: await entries.beginWrite() };
-    const answer = await this.#answerOf(request, query, value, toJson(value));
-    return (await this.#resolver.admit(query, answers, answer, admission)) !== undefined;
-  }
-
-  async explain(a: string, b: string): Promise<PairExplanation> {
-    this.#checkOpen();
-    parse(z.object({ a: z.string(), b: z.string() }), { a, b }, 'INVALID_REQUEST', 'prompts');
-    return explainPair(this.#engine, a, b);
-  }
-
-  async invalidate(filter: InvalidationFilter): Promise<number> {
-    this.#checkOpen();
-    return invalidate(this.#engine.entries, filter);
-  }
-
-  stats(): Stats {
-    const { entries, tally } = this.#engine;
-    const { requests, reasons, upstreamCalls } = structuredClone(tally.counts);
-    const [health, scopeSplits] = [this.#engine.health(), this.#resolver.scopeSplits()];
-    return { entries: entries.catalog.size, requests, reasons, upstreamCalls, health, scopeSplits };
-  }
-
-  close(): Promise<void> {
-    this.#closing ??= this.#close();
-    return this.#closing;
-  }
-
-  async #pump<Chunk>(
-    request: CacheRequest<Chunk[]>,
-    query: Query,
-    produce: Produce<AsyncIterable<Chunk>>,
-    live: Broadcast<() => Chunk>,
-    { signal, closeToJoiners }: CallControls,
-  ): Promise<Answer> {
-    let kept: string[] | undefined = [];
-    for await (const chunk of await produce(signal)) {
-      if (signal.aborted) break;
-      const json = this.#serialise(chunk);
-      await live.push(json === undefined ? () => chunk : () => JSON.parse(json), json?.length ?? 1);
-      if (!live.whole) closeToJoiners();
-      if (json === undefined || !live.whole) kept = undefined;
-      else kept?.push(json);
-    }
-    // Some sources end quietly when aborted, which looks like a finished answer.
-    if (!kept?.length || signal.aborted) return NO_ANSWER;
-    const payload = `[${kept.join()}]`;
-    const chunks: Chunk[] = JSON.parse(payload);
-    const answer = await this.#answerOf(request, query, chunks, payload);
-    // A variable's value may be split across chunks.
-    return chunks.every((chunk) => typeof chunk === 'string') ? { ...answer, content: chunks.join('') } : answer;
-  }
-
-  async #answerOf<Value>(
-    request: CacheRequest<Value>,
-    query: Query,
-    value: Value,
-    payload: string | undefined,
-  ): Promise<Answer> {
-    try {
-      return {
-        ...(payload !== undefined && query.request.readStored?.(payload)),
-        payload,
-        storable: payload !== undefined && (!request.shouldStore || (await request.shouldStore(value))),
-      };
-    } catch (error) {
-      // The value has been paid for, so the caller still gets it.
-      this.#engine.notify(`shouldStore threw, so the value was not stored: ${messageOf(error)}`);
-      return { payload, storable: false };
-    }
-  }
-
-  #serialise(value: unknown): string | undefined {
-    try {
-      return toJson(value);
-    } catch (error) {
-      if (!this.#warnedOfValue) this.#engine.notify(`a value was returned but not stored: ${messageOf(error)}`);
-      this.#warnedOfValue = true;
-      return undefined;
-    }
-  }
-
-  #query(request: unknown, form: 'value' | 'stream', produce: unknown = () => {}): Query {
-    this.#checkOpen();
-    if (typeof produce !== 'function')
-      throw new VetocacheError('INVALID_REQUEST', 'expected a function to call on a miss');
-    return this.#engine.query(readRequest(request, form, this.#engine.embeddings.model.dimensions));
-  }
-
-  #checkOpen(): void {
-    if (this.#closing) throw new VetocacheError('CLOSED', 'the cache is closed');
+  #report(trace: Trace, answer: Promise<Answer>): void {
+    const { observer } = this.#parts;
+    observer.decided(trace);
+    answer.then(
+      (made) => observer.answered(trace, made),
+      () => observer.answered(trace, undefined),
+    );
   }
 }

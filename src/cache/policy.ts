@@ -1,7 +1,6 @@
-import type { Entry, EntryKind } from '../core/entry.js';
+import type { Candidate, Entry, EntryKind } from '../core/entry.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer, ToolCall } from '../core/request.js';
-import type { Candidate } from './entries.js';
 import type { Query } from './query.js';
 
 /** On a refusal, `candidate` is the one that the reason is about. */
@@ -23,7 +22,7 @@ export interface Served {
   toolCalls?: readonly ToolCall[];
 }
 
-/** What differs between answers, tool decisions and trajectories. The pipeline does the rest. */
+/** What differs between answers, embeddings, tool decisions and trajectories. `Cache` does the rest. */
 export interface Policy {
   readonly minSimilarity: number;
   /** Whether the prompt is a request in words, whose kind the rules below may read from the query. */

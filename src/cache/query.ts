@@ -1,23 +1,20 @@
-import { hash } from 'node:crypto';
+import { clock } from '../core/clock.js';
 import type { RequestKind } from '../core/entry.js';
 import { canonicalJson } from '../core/json.js';
+import { digest, KEY_VERSION } from '../core/keys.js';
 import type { Settings } from '../core/options.js';
 import type { Request } from '../core/request.js';
 import { type SplitPrompt, splitPrompt } from '../text/question.js';
 import { dependsOnVariables, maskVariables, type Variable } from '../text/variables/variables.js';
 
-/** Changing how keys are made orphans every stored entry, so it needs a new version and a migration. */
-export const KEY_VERSION = 1;
 export const DEFAULT_NAMESPACE = 'default';
 /** The gate reads a question whole, on the event loop. Beyond this length it must match exactly. */
 const LONGEST_GATED_QUESTION = 128 * 1024;
 
 type KeySettings = Pick<Settings, 'questionExtraction' | 'variables'>;
 
-export const digest = (text: string): string => hash('sha256', text, 'base64url');
-
 /** A question's vector, or why it has none. */
-export type Embedded = Float32Array | 'overloaded' | 'embedder_unavailable' | 'cold';
+export type QuestionVector = Float32Array | 'overloaded' | 'embedder_unavailable' | 'cold';
 
 /** A request with its keys. Only the exact key is computed up front, since most hits need no more. */
 export class Query {
@@ -26,7 +23,7 @@ export class Query {
   readonly exactKey: string;
   /** Both are worked out when first needed, and kept. */
   kind: RequestKind | undefined;
-  embedded: Embedded | undefined;
+  vector: QuestionVector | undefined;
   readonly #settings: KeySettings;
   readonly #fixedPart: string;
   #split: SplitPrompt | undefined;
@@ -40,6 +37,11 @@ export class Query {
     this.#settings = settings;
     this.#fixedPart = canonicalJson([KEY_VERSION, principal, this.namespace, model, context]);
     this.exactKey = digest(this.#fixedPart + canonicalJson(['exact', system, prompt, chain]));
+  }
+
+  /** The time, on the request's own clock if it has one. */
+  get now(): number {
+    return this.request.time ?? clock.now();
   }
 
   get split(): SplitPrompt {

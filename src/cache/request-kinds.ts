@@ -1,13 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import type { RequestKind } from '../core/entry.js';
 import { isObject } from '../core/json.js';
+import { digest } from '../core/keys.js';
 import type { Settings } from '../core/options.js';
 import { DEFAULT_MODEL_ID } from '../models/local-embedder.js';
 import { instructionExcerpt, requestExcerpt } from '../models/request-kind-features.js';
 import { KindModel } from '../models/request-kind-model.js';
 import { asksWithin, edgeSentences } from '../text/question.js';
-import type { Embeddings } from './embeddings.js';
-import { digest, type Query } from './query.js';
+import type { Query } from './query.js';
+import type { QuestionVectors } from './question-vectors.js';
 
 /** A question this short leans on the one before it. */
 const LONGEST_FOLLOW_UP = 40;
@@ -25,6 +26,9 @@ export function textsIn(value: unknown): string[] {
   return isObject(value) ? textsIn(value.content ?? value.text) : [];
 }
 
+/** The part of a system prompt that the model reads. */
+export const systemExcerpt = ({ system }: Query['request']): string => instructionExcerpt(textsIn(system).join('\n'));
+
 /** The texts beside the question that may hold the real request: the ends of a document, or the turn it follows. */
 function otherRequests({ question, split, request: { previousPrompt, adjacentText = '' } }: Query): string[] {
   const beside = [...split.surroundings, adjacentText].filter(Boolean);
@@ -35,16 +39,16 @@ function otherRequests({ question, split, request: { previousPrompt, adjacentTex
 /** Tells what kind of request a query is: stable, volatile, variety or verbatim. */
 export class RequestKinds {
   readonly #models: NonNullable<typeof models>;
-  readonly #embeddings: Embeddings;
+  readonly #vectors: QuestionVectors;
   readonly #usesVectors: boolean;
   readonly #patterns: RegExp[];
   readonly #instructions = new LRUCache<string, Promise<RequestKind>>({ max: REMEMBERED_INSTRUCTIONS });
 
-  constructor(embeddings: Embeddings, { profile, volatilePatterns }: Pick<Settings, 'profile' | 'volatilePatterns'>) {
+  constructor(vectors: QuestionVectors, { profile, volatilePatterns }: Pick<Settings, 'profile' | 'volatilePatterns'>) {
     models ??= { request: new KindModel('request'), instruction: new KindModel('instruction') };
     this.#models = models;
-    this.#embeddings = embeddings;
-    this.#usesVectors = embeddings.model.id === DEFAULT_MODEL_ID && profile !== 'exact';
+    this.#vectors = vectors;
+    this.#usesVectors = vectors.embeddings.model.id === DEFAULT_MODEL_ID && profile !== 'exact';
     this.#patterns = volatilePatterns.map((source) => new RegExp(source, 'i'));
   }
 
@@ -53,9 +57,9 @@ export class RequestKinds {
     query.kind ??= this.#patterns.length > 0 && this.#matches(query) ? 'volatile' : kind;
   }
 
-  /** Sets `query.kind`. `embed` gives the question's vector, and is called only if the model can use it. */
-  async classify(query: Query, embed: () => Promise<unknown>): Promise<RequestKind> {
-    if (!query.kind) this.recall(query, await this.#read(query, embed));
+  /** Sets `query.kind`. The question is embedded only if the model can use its vector. */
+  async classify(query: Query): Promise<RequestKind> {
+    if (!query.kind) this.recall(query, await this.#read(query));
     return query.kind as RequestKind;
   }
 
@@ -69,8 +73,11 @@ export class RequestKinds {
     return [query.question, ...otherRequests(query)].some((text) => this.matchesPattern(text));
   }
 
-  async #read(query: Query, embed: () => Promise<unknown>): Promise<RequestKind> {
-    const [imposed, vector] = await Promise.all([this.#imposedBySystem(query), this.#usesVectors && embed()]);
+  async #read(query: Query): Promise<RequestKind> {
+    const [imposed, vector] = await Promise.all([
+      this.#imposedBySystem(query),
+      this.#usesVectors && this.#vectors.of(query),
+    ]);
     if (imposed === 'verbatim' || this.#isMaterial(query)) return 'verbatim';
     const { request } = this.#models;
     const kinds = [
@@ -84,12 +91,12 @@ export class RequestKinds {
   /** A system prompt is embedded once, since many requests share it. */
   #imposedBySystem({ request }: Query): RequestKind | Promise<RequestKind> {
     const { instruction } = this.#models;
-    const system = instructionExcerpt(textsIn(request.system).join('\n'));
+    const system = systemExcerpt(request);
     if (!system || !this.#usesVectors) return instruction.classify(system);
     const key = digest(system);
     const reading =
       this.#instructions.get(key) ??
-      this.#embeddings.embed(system, request.principal).then((vector) => {
+      this.#vectors.embeddings.embed(system, request.principal).then((vector) => {
         if (vector instanceof Float32Array) return instruction.classify(system, vector);
         this.#instructions.delete(key);
         return instruction.classify(system);

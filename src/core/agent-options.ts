@@ -7,7 +7,7 @@ export const EFFECTS = ['read', 'replay_safe_write', 'external_write'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
 /** How many neighbours may vote. */
-export const ELECTORATE = 10;
+export const MOST_VOTERS = 10;
 
 const share = z.number().min(0).max(1);
 const tools = z.record(z.string().min(1), z.enum(EFFECTS));
@@ -15,7 +15,7 @@ const tools = z.record(z.string().min(1), z.enum(EFFECTS));
 const replay = z.strictObject({
   /** `decyra` is the published rule. It ignores arguments, so it is a baseline and not safe. */
   rule: z.enum(['default', 'decyra']).optional(),
-  topK: z.int().min(1).max(ELECTORATE).optional(),
+  topK: z.int().min(1).max(MOST_VOTERS).optional(),
   minScore: share.optional(),
   requiredAgreement: share.gt(0.5).optional(),
   /** `false` never lets the same words about another entity stand in for missing votes. */

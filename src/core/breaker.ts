@@ -1,3 +1,4 @@
+import { clock } from './clock.js';
 import { messageOf } from './errors.js';
 
 const FIRST_RETRY_MS = 250;
@@ -6,6 +7,8 @@ const LONGEST_RETRY_MS = 4000;
 const QUIET_MS = 60_000;
 
 export type Notify = (message: string) => void;
+
+export const warn: Notify = (message) => console.warn(`vetocache: ${message}`);
 
 interface BreakerSettings {
   subject: string;
@@ -36,9 +39,9 @@ export class Breaker {
     if (this.#open || this.#stopped) return;
     this.#open = true;
     const { subject, consequence, notify } = this.#settings;
-    this.#announced = Date.now() >= this.#quietUntil;
+    this.#announced = clock.now() >= this.#quietUntil;
     if (this.#announced) {
-      this.#quietUntil = Date.now() + QUIET_MS;
+      this.#quietUntil = clock.now() + QUIET_MS;
       notify(`${subject} failed (${messageOf(cause)}); ${consequence} until it recovers`);
     }
     this.#probeAfter(FIRST_RETRY_MS);

@@ -43,6 +43,12 @@ export interface Entry extends EntryHead {
   requestKind: RequestKind | null;
 }
 
+/** An entry that the search found near a question. */
+export interface Candidate {
+  entry: Entry;
+  similarity: number;
+}
+
 /** Selects the entries that meet every condition given. */
 export interface EntryFilter {
   ids?: readonly string[] | undefined;

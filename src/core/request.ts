@@ -44,6 +44,8 @@ export interface Request extends Controls {
   followsToolResult?: boolean | undefined;
   /** The names of the tools that the model may call. */
   tools?: readonly string[] | undefined;
+  /** Whether the answer is a list of a stream's chunks. */
+  chunked?: boolean | undefined;
   vector?: Float32Array | undefined;
   /** When the request counts as made, in epoch milliseconds, if not now. Evaluation replays a log on its own clock. */
   time?: number | undefined;

@@ -1,8 +1,8 @@
-import { openEngine } from '../cache/engine.js';
-import { explainPair, type PairExplanation } from '../cache/explain.js';
 import type { Difference } from '../cache/judge.js';
 import type { Profile } from '../core/gate-options.js';
 import type { Settings } from '../core/options.js';
+import { explainPair, type PairExplanation } from '../library/explain.js';
+import { openService } from '../service.js';
 import { type Block, bars, heading, note, type Report, table } from './report/model.js';
 
 export interface Explained extends PairExplanation {
@@ -11,12 +11,12 @@ export interface Explained extends PairExplanation {
 }
 
 export async function explain(settings: Settings, stored: string, asked: string): Promise<Explained> {
-  const engine = await openEngine({ ...settings, store: 'memory' });
+  const service = await openService({ ...settings, store: 'memory' });
   try {
-    const explanation = await explainPair(engine, stored, asked);
-    return { ...explanation, profile: settings.profile, minSimilarity: engine.answers.minSimilarity };
+    const explanation = await explainPair(service, stored, asked);
+    return { ...explanation, profile: settings.profile, minSimilarity: service.answers.minSimilarity };
   } finally {
-    await engine.close();
+    await service.close();
   }
 }
 

@@ -1,11 +1,13 @@
-import { type Engine, openEngine } from '../cache/engine.js';
 import type { Ablation } from '../cache/judge.js';
+import type { Observer } from '../cache/observer.js';
 import { Query } from '../cache/query.js';
+import { systemExcerpt } from '../cache/request-kinds.js';
 import { VetocacheError } from '../core/errors.js';
 import type { Profile } from '../core/gate-options.js';
 import type { Settings } from '../core/options.js';
 import type { Request } from '../core/request.js';
 import { similarityFloor } from '../models/open-embedder.js';
+import { openService, type Service } from '../service.js';
 import type { Progress } from './progress.js';
 import { embedOnce, type HeldEmbedder } from './vectors.js';
 
@@ -13,7 +15,16 @@ import { embedOnce, type HeldEmbedder } from './vectors.js';
 export interface Setup extends Partial<Pick<Settings, 'profile' | 'embedder' | 'volatility' | 'maxEntries'>> {
   minSimilarity?: number;
   ablation?: Ablation;
+  observer?: Observer;
 }
+
+/** Measuring never touches the user's store, and serves without audits whatever their mode. */
+export const forMeasuring = (settings: Settings): Settings => ({
+  ...settings,
+  store: 'memory',
+  mode: 'serve',
+  audit: { share: 0, exactShare: 0, maxPerHour: 1 },
+});
 
 /** The user's settings with the embedder held fixed, so that runs differ only by their setup. */
 export class Lab {
@@ -30,7 +41,11 @@ export class Lab {
   /** `requests` are all that the runs will send. */
   static async open(settings: Settings, requests: readonly Request[], progress: Progress): Promise<Lab> {
     const questions = requests.map((request) => new Query(request, settings).question);
-    return new Lab(settings, await embedOnce(settings, questions, progress), progress);
+    return new Lab(
+      settings,
+      await embedOnce(settings, [...questions, ...requests.map(systemExcerpt)], progress),
+      progress,
+    );
   }
 
   get embedderName(): string {
@@ -51,19 +66,22 @@ export class Lab {
   }
 
   /** Hands `work` an empty cache in memory, never the user's store. */
-  async run<Result>({ ablation, ...setup }: Setup, work: (engine: Engine) => Promise<Result>): Promise<Result> {
+  async run<Result>(
+    { ablation, observer, ...setup }: Setup,
+    work: (service: Service) => Promise<Result>,
+  ): Promise<Result> {
     const minSimilarity = this.floorOf(setup.profile ?? this.settings.profile);
-    const settings = { ...this.settings, embedder: this.embedder, minSimilarity, ...setup, store: 'memory' };
-    const engine = await openEngine(settings, ablation);
+    const settings = { ...this.settings, embedder: this.embedder, minSimilarity, ...setup };
+    const service = await openService(forMeasuring(settings), { ablation, observer });
     try {
-      const result = await work(engine);
+      const result = await work(service);
       // A cache fails open, which here would pass for a gate that refuses everything.
-      const [failing] = engine.health().failing;
+      const [failing] = service.health().failing;
       if (failing)
         throw new VetocacheError('MODEL_UNAVAILABLE', `the ${failing} failed, so the figures would be wrong`);
       return result;
     } finally {
-      await engine.close();
+      await service.close();
     }
   }
 }

@@ -1,7 +1,7 @@
-import { Embeddings } from '../cache/embeddings.js';
-import { warn } from '../cache/engine.js';
+import { warn } from '../core/breaker.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import type { Embedder, Settings } from '../core/options.js';
+import { Embeddings } from '../models/embeddings.js';
 import { openEmbedder } from '../models/open-embedder.js';
 import { availableThreads } from '../search/threads.js';
 import type { Progress } from './progress.js';

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { clock } from '../core/clock.js';
 import type { JsonObject } from '../core/json.js';
 
 const PREFIX = /^[a-z]{1,12}[_-]/;
@@ -10,7 +11,7 @@ const LEADING_CREATED = new RegExp(String.raw`^(\s*\{\s*${FLAT_MEMBERS}"created"
 /** One caller's own `id` and `created`, for a reply that was made for another. Clients merge messages by id. */
 export class Stamp {
   readonly #random = randomUUID().replaceAll('-', '');
-  readonly #created = Math.floor(Date.now() / 1000);
+  readonly #created = Math.floor(clock.now() / 1000);
 
   on(reply: JsonObject): JsonObject {
     const own = { ...reply };

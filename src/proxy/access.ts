@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Entries } from '../cache/entries.js';
 import { withDeadline } from '../core/deadline.js';
-import type { Exchange } from './context.js';
+import type { Entries } from '../entries/entries.js';
 import { Cors } from './cors.js';
 import { type Credential, Credentials } from './credentials.js';
+import type { Exchange } from './exchange.js';
 import { FRAMING_HEADERS, forwardedHeaders } from './headers.js';
 import type { ProxySettings } from './options.js';
 import type { Upstream, Upstreams } from './upstreams.js';

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { RemoteRuns } from '../agent/trajectories/remote-runs.js';
-import type { TrajectoryStep } from '../agent/trajectories/step.js';
-import type { Goal } from '../agent/trajectories/trajectories.js';
 import { EFFECTS } from '../core/agent-options.js';
 import { parse } from '../core/parse.js';
+import { RemoteRuns } from '../policies/trajectories/remote-runs.js';
+import type { TrajectoryStep } from '../policies/trajectories/step.js';
+import type { Goal } from '../policies/trajectories/trajectories.js';
 import { identifyCaller } from './caller.js';
 import type { ProxyContext } from './context.js';
 import { readControls } from './controls.js';
@@ -74,7 +74,7 @@ function goalOf(
 
 /** Trajectories, for agents in any language. */
 export function agentRoutes(app: FastifyInstance, context: ProxyContext): void {
-  const { agents, engine, resolver } = context.service;
+  const { agents, tally, journal } = context.service;
   const runs = new RemoteRuns(agents.trajectories);
 
   app.post('/v1/store', async (request) => {
@@ -97,17 +97,17 @@ export function agentRoutes(app: FastifyInstance, context: ProxyContext): void {
     // These routes have no upstream to ask, so they go by what the others have heard.
     if (context.access.credentials.rejectedAnywhere(goal.principal)) {
       const decided = { id: randomUUID(), status: 'BYPASS', reason: 'credential_rejected' } as const;
-      engine.tally.decided(decided.status, decided.reason);
+      tally.count(decided.status, decided.reason);
       reply.headers(cacheHeaders(decided));
       return { outcome: 'miss', steps: [], output: null, reason: decided.reason, executed: false, run: body.run };
     }
     const found = await runs.lookup(goal, body.steps.map(fromWire), body.run);
     const { outcome, reason, steps, output = null, run, query, hit } = found;
     const status = outcome === 'miss' ? 'MISS' : 'HIT';
-    engine.tally.decided(status, reason);
+    tally.count(status, reason);
     const id = randomUUID();
-    // Noted here rather than by the resolver, since a recording that is found is not always served.
-    resolver.journal.note(id, query, status === 'HIT' && hit ? hit : { status: 'MISS', reason }, startedAt);
+    // Only now is it known whether a recording that was found is also served.
+    journal.decided({ id, query, startedAt, decision: status === 'HIT' && hit ? hit : { status: 'MISS', reason } });
     reply.headers(cacheHeaders({ id, status, reason }));
     return { outcome, steps: steps.map(toWire), output, reason, executed: false, run };
   });

@@ -4,8 +4,9 @@ import type { JsonObject } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
 import type { Request } from '../core/request.js';
 import { identifyCaller } from './caller.js';
-import type { Exchange, ProxyContext } from './context.js';
+import type { ProxyContext } from './context.js';
 import { readControls } from './controls.js';
+import type { Exchange } from './exchange.js';
 import type { Upstream } from './upstreams.js';
 
 /** What a request's body says. The rest of a `Request` comes from its path and headers. */
@@ -26,9 +27,7 @@ export function queriesFor(
   try {
     return body.asked.map((asked) => {
       const context = { body: asked.context, endUser, headers, path: target, upstream: upstream.url };
-      return service.engine.query(
-        Object.assign({}, asked, controls, { principal, model, context, endUser: endUserName }),
-      );
+      return service.query(Object.assign({}, asked, controls, { principal, model, context, endUser: endUserName }));
     });
   } catch (error) {
     if (error instanceof VetocacheError && error.code === 'INVALID_REQUEST') return { bypass: 'unsupported' };

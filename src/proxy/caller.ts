@@ -4,7 +4,6 @@ import { type JsonObject, without } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
 import { routingTags } from '../protocols/openai-fields.js';
 import { CONTROL_HEADERS } from './controls.js';
-import type { ProxySettings } from './options.js';
 
 const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key', 'ocp-apim-subscription-key'];
 
@@ -21,7 +20,10 @@ const SCOPE_HEADERS = [
 
 export const ACCOUNT_HEADERS = [...CREDENTIAL_HEADERS, ...SCOPE_HEADERS];
 
-type CallerSettings = Pick<ProxySettings, 'endUser' | 'scopeHeaders'>;
+interface CallerSettings {
+  endUser: { header?: string | undefined; shared: boolean; required: boolean };
+  scopeHeaders: readonly string[];
+}
 
 /** The headers that are keyed whatever `ignoreHeaders` says. */
 export function callerHeaders({ endUser, scopeHeaders }: CallerSettings): string[] {

@@ -1,19 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { consult } from '../agent/decisions/consult.js';
-import type { Guide } from '../agent/decisions/guide.js';
+import type { Call, CallControls } from '../cache/decision.js';
 import type { Query } from '../cache/query.js';
-import type { Call, CallControls } from '../cache/resolver.js';
 import type { Reason } from '../core/reasons.js';
+import { consult } from '../policies/decisions/consult.js';
+import type { Guide } from '../policies/decisions/guide.js';
 import { withOriginalIds } from '../protocols/call-ids.js';
 import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';
 import type { Protocol, View } from '../protocols/protocol.js';
 import type { Visit } from './access.js';
 import { queriesFor } from './cacheable.js';
-import type { Exchange, ProxyContext } from './context.js';
+import type { ProxyContext } from './context.js';
 import { withoutCors } from './cors.js';
 import { callsFor, guidedBody } from './decisions.js';
 import { Delivery } from './delivery.js';
 import { HttpError } from './errors.js';
+import type { Exchange } from './exchange.js';
 import { ageHeader, cacheHeaders, setHeaders } from './headers.js';
 import { overloaded } from './intake.js';
 import { type LiveReply, startModelCall } from './model-call.js';
@@ -133,7 +134,7 @@ async function askForEntry(
 /** Sends the request on as it came. Its reply is still read, so that a stream that breaks off breaks visibly. */
 async function serveUncached(context: ProxyContext, target: Target, body: Uint8Array, reason: Reason): Promise<void> {
   const { response } = target.exchange;
-  const { tally } = context.service.engine;
+  const { tally } = context.service;
   if (response.destroyed) return;
   const abort = new AbortController();
   response.on('close', () => response.writableFinished || abort.abort());
@@ -158,7 +159,7 @@ async function serveUncached(context: ProxyContext, target: Target, body: Uint8A
 }
 
 function bypass(context: ProxyContext, target: Target, body: Uint8Array, reason: Reason): Promise<void> {
-  context.service.engine.tally.decided('BYPASS', reason);
+  context.service.tally.count('BYPASS', reason);
   return serveUncached(context, target, body, reason);
 }
 
@@ -178,12 +179,12 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
 
   const { reading, query } = keyed;
   // Only a hit needs a check, since a miss is checked by upstream itself. Where one is in sight, the check goes first.
-  if (access.needsCheck(target) && service.engine.entries.catalog.idOf(query.exactKey)) await access.check(target);
+  if (access.needsCheck(target) && service.entries.idOf(query.exactKey)) await access.check(target);
   if (access.isRejected(target)) return bypass(context, target, bytes, 'credential_rejected');
 
   const policy = service.agents.policyFor(query);
-  const resolution = await service.resolver.resolve(query, policy, (controls) =>
-    consult({ query, policy, tally: service.engine.tally, signal: controls.signal }, (guide) =>
+  const resolution = await service.cache.resolve(query, policy, (controls) =>
+    consult({ query, policy, tally: service.tally, signal: controls.signal }, (guide) =>
       callModel(context, target, controls, (signal) =>
         askForEntry(context, target, { ...keyed, bytes, guide }, signal),
       ),

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import type { Service } from '../service.js';
 import type { Access } from './access.js';
 import type { DeletedResponses } from './deleted-responses.js';
@@ -23,16 +23,4 @@ export interface ProxyContext {
   readonly parser: Parser;
   readonly repeats: Repeats;
   readonly metrics: Metrics;
-}
-
-/** One request to a provider's route, and its response. */
-export interface Exchange {
-  request: IncomingMessage;
-  response: ServerResponse;
-  /** The only headers that the cache may act on: the caller's identity and controls, and those that must match. */
-  keyedHeaders: IncomingHttpHeaders;
-  /** The path and query. */
-  target: string;
-  /** The model, where an Azure path names it. */
-  deployment: string | undefined;
 }

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { LRUCache } from 'lru-cache';
-import type { Entries } from '../cache/entries.js';
-import { digest } from '../cache/query.js';
+import { clock } from '../core/clock.js';
 import { canonicalJson, isObject, parseJsonOrUndefined } from '../core/json.js';
+import { digest } from '../core/keys.js';
+import type { Entries } from '../entries/entries.js';
 import { principalOf, scopedHeaders } from './caller.js';
 import type { ProxySettings } from './options.js';
 import type { Upstream } from './upstreams.js';
@@ -52,7 +53,7 @@ export class Credentials {
   standing(credential: Credential | undefined): Standing {
     if (!credential) return 'trusted';
     if (this.#isRejected(credential)) return 'rejected';
-    return (this.#trustedUntil.get(credential.account) ?? 0) > Date.now() ? 'trusted' : 'unchecked';
+    return (this.#trustedUntil.get(credential.account) ?? 0) > clock.now() ? 'trusted' : 'unchecked';
   }
 
   /** Whether the latest word on this key, from any upstream, was a 401. */
@@ -79,7 +80,7 @@ export class Credentials {
   checked(credential: Credential, status: number | undefined): void {
     const unsure = status === undefined || status === 429 || status >= 500;
     if (status === 401) this.reject(credential);
-    else this.#trustedUntil.set(credential.account, Date.now() + (unsure ? UNSURE_MS : TRUSTED_MS));
+    else this.#trustedUntil.set(credential.account, clock.now() + (unsure ? UNSURE_MS : TRUSTED_MS));
   }
 
   #isRejected({ key, account }: Credential): boolean {
@@ -91,14 +92,12 @@ export class Credentials {
       if (accepted) this.#rejectedAt.delete(name);
       else this.#rejectedAt.set(name, performance.now());
     }
-    this.#trustedUntil.set(account, accepted ? Date.now() + TRUSTED_MS : 0);
+    this.#trustedUntil.set(account, accepted ? clock.now() + TRUSTED_MS : 0);
   }
 
   /** A process that misses the notice learns the same from its own next check. */
   #announce(credential: Credential, accepted: boolean): void {
-    const { store } = this.#entries;
-    const notice = JSON.stringify({ sender: this.#sender, credential, accepted });
-    if (store.shared) store.delete((shared) => shared.announce(notice)).catch(() => {});
+    this.#entries.announce(JSON.stringify({ sender: this.#sender, credential, accepted }));
   }
 
   #hear(text: string): void {

@@ -1,5 +1,5 @@
-import { type Guide, hintFor } from '../agent/decisions/guide.js';
-import type { Hit } from '../cache/pipeline.js';
+import type { Hit } from '../cache/decision.js';
+import { type Guide, hintFor } from '../policies/decisions/guide.js';
 import type { Protocol } from '../protocols/protocol.js';
 
 /** The response to serve for a replayed decision. Prose that was said about another wording is left out. */

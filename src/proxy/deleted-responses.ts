@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { recordOf } from '../agent/decisions/record.js';
-import type { Entries } from '../cache/entries.js';
 import type { Entry } from '../core/entry.js';
 import { isObject, parseJsonOrUndefined } from '../core/json.js';
+import type { Entries } from '../entries/entries.js';
+import { recordOf } from '../policies/decisions/record.js';
 
 const RESPONSE_PATH = /^(?:\/v1|\/openai|\/openai\/v1)\/responses\/([^/?]+)\/?(?:\?|$)/;
 /** Few, since an entry may be large. */
@@ -50,14 +50,12 @@ export class DeletedResponses {
   }
 
   async #readNewEntries(): Promise<void> {
-    const { catalog, follower, store } = this.#entries;
-    await follower.catchUp();
-    for (const id of this.#held.keys()) if (!catalog.has(id)) this.#held.delete(id);
-    const unread = catalog.ids().filter((id) => !this.#held.has(id));
+    const entries = this.#entries;
+    const unread = (await entries.ids()).filter((id) => !this.#held.has(id));
+    for (const id of this.#held.keys()) if (!entries.has(id)) this.#held.delete(id);
     for (let start = 0; start < unread.length; start += READ_AT_ONCE) {
       const ids = unread.slice(start, start + READ_AT_ONCE);
-      for (const entry of await store.readInBulk((stored) => stored.get(ids)))
-        this.#held.set(entry.id, responseIdOf(entry));
+      for (const entry of await entries.read(ids)) this.#held.set(entry.id, responseIdOf(entry));
       await nextTurn();
     }
   }

@@ -1,21 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Flights } from '../cache/flights.js';
-import type { NoHit } from '../cache/pipeline.js';
+import type { CallControls, NoHit } from '../cache/decision.js';
 import type { Policy } from '../cache/policy.js';
-import { digest, type Query } from '../cache/query.js';
-import type { CallControls } from '../cache/resolver.js';
+import type { Query } from '../cache/query.js';
+import { type SharedTerms, SingleFlight } from '../cache/single-flight.js';
 import type { Entry } from '../core/entry.js';
+import { digest } from '../core/keys.js';
 import type { Reason } from '../core/reasons.js';
+import { embeddingPolicy } from '../policies/embeddings.js';
 import { type Embedded, type Input, responseText } from '../protocols/embeddings.js';
 import { openai } from '../protocols/vendor.js';
 import type { Visit } from './access.js';
-import type { Exchange, ProxyContext } from './context.js';
+import type { ProxyContext } from './context.js';
 import { withoutCors } from './cors.js';
 import { Batch } from './embeddings-batch.js';
 import { counted, type Fetched, readFetched } from './embeddings-call.js';
 import { HttpError } from './errors.js';
+import type { Exchange } from './exchange.js';
 import { ageHeader, cacheHeaders, type Decided, setHeaders } from './headers.js';
 import { type Hold, overloaded } from './intake.js';
 import { noteBypass } from './passthrough.js';
@@ -36,13 +38,6 @@ interface Lookup {
   found: Map<string, Found>;
   /** The first input's that was not found. */
   miss: NoHit | undefined;
-}
-
-/** What the callers who share one call have in common. */
-interface Shared {
-  /** The shortest that any of them has asked for. */
-  ttl: number;
-  hold: Hold;
 }
 
 async function send(response: ServerResponse, headers: OutgoingHttpHeaders, pieces: Iterable<string>): Promise<void> {
@@ -66,21 +61,14 @@ async function* drained({ chunks, unread }: Fetched, hold: Hold): AsyncGenerator
 /** `/v1/embeddings`. Each input is its own entry, served on an exact repeat only, and upstream gets the rest. */
 export class EmbeddingsRoute {
   readonly #context: ProxyContext;
-  readonly #flights = new Flights<Fetched>();
-  readonly #shared = new WeakMap<Promise<Fetched>, Shared>();
+  readonly #flights = new SingleFlight<Fetched>();
+  /** The memory that each call's reply takes, which all who share the call have in common. */
+  readonly #holds = new WeakMap<Promise<Fetched>, Hold>();
   readonly #policy: Policy;
 
   constructor(context: ProxyContext) {
     this.#context = context;
-    this.#policy = {
-      minSimilarity: 1,
-      bypass: () => undefined,
-      mayShare: () => true,
-      exactOnly: () => 'cold',
-      objection: (_query, entry) => (entry.kind === 'embedding' ? undefined : 'cold'),
-      select: async () => ({ serve: false, reason: 'cold' }),
-      terms: ({ request }) => ({ kind: 'embedding', ttl: request.ttl ?? context.settings.ttl, exactOnly: true }),
-    };
+    this.#policy = embeddingPolicy(context.settings.ttl);
   }
 
   async serve(exchange: Exchange): Promise<void> {
@@ -128,14 +116,14 @@ export class EmbeddingsRoute {
 
   /** Nothing, if there is no room to hold what is found. */
   async #lookUp(batch: Batch, hold: Hold): Promise<Lookup | undefined> {
-    const { pipeline } = this.#context.service.engine;
+    const { cache } = this.#context.service;
     const found = new Map<string, Found>();
     let miss: NoHit | undefined;
     let room = true;
     const keys = await inSlices(batch.reading.inputs, async (_input, position) => {
       if (!room) return '';
       const query = batch.queryAt(position);
-      const decision = await pipeline.lookupExact(query, this.#policy);
+      const decision = await cache.find(query, this.#policy);
       if (decision.status !== 'HIT') miss ??= decision;
       else if (room && hold.take(decision.entry.payload.length)) {
         const { payload, createdAt, usage } = decision.entry;
@@ -157,14 +145,14 @@ export class EmbeddingsRoute {
     const { visit, reading } = batch;
     const { response, request } = visit.exchange;
     const { access, service } = this.#context;
-    const { tally } = service.engine;
+    const { tally } = service;
     const hits = keys.flatMap((key) => found.get(key) ?? []);
     const parts = new Map<string, () => Embedded>();
     for (const [key, { payload }] of found) parts.set(key, () => JSON.parse(payload.toString()));
     let headers: OutgoingHttpHeaders;
 
     if (!miss) {
-      tally.decided('HIT', 'exact');
+      tally.count('HIT', 'exact');
       const age = ageHeader(Math.min(...hits.map(({ createdAt }) => createdAt)));
       const decided = cacheHeaders({ id: randomUUID(), status: 'HIT', reason: 'exact', similarity: 1 });
       headers = { ...decided, ...access.corsHeaders(visit), age };
@@ -208,34 +196,39 @@ export class EmbeddingsRoute {
     const { settings, service, intake } = this.#context;
     const { response } = batch.visit.exchange;
     const { noCache, noStore, tags, ttl = settings.ttl } = first.request;
-    const alike = [[...missing.keys()], noStore, tags, service.engine.entries.epoch];
+    const alike = [[...missing.keys()], noStore, tags, service.entries.invalidations];
     const key = settings.singleFlight && !noCache ? digest(JSON.stringify(alike)) : undefined;
-    const own: Shared = { ttl, hold: intake.hold('reply') };
-    const { result, leader, leave } = this.#flights.board(key, (signal, close) => {
+    const own = intake.hold('reply');
+    const { result, leader, leave } = this.#flights.join(key, ttl, (controls, terms) => {
       // The signal fires when the last caller's response has ended.
-      signal.addEventListener('abort', own.hold.release);
-      return this.#fetch(batch, [...missing.values()], own, { signal, closeToJoiners: close }).finally(() => {
-        if (signal.aborted) own.hold.release();
+      controls.signal.addEventListener('abort', own.release);
+      return this.#fetch(batch, [...missing.values()], own, terms, controls).finally(() => {
+        if (controls.signal.aborted) own.release();
       });
     });
-    const shared = this.#shared.get(result) ?? own;
-    this.#shared.set(result, shared);
-    shared.ttl = Math.min(shared.ttl, ttl);
+    const hold = this.#holds.get(result) ?? own;
+    this.#holds.set(result, hold);
     this.#note(response, leader ? miss : { status: 'COALESCED', reason: 'in_flight' });
     if (response.destroyed) leave();
     else response.on('close', leave);
-    return { result, leader, hold: shared.hold };
+    return { result, leader, hold };
   }
 
-  async #fetch(batch: Batch, positions: number[], shared: Shared, controls: CallControls): Promise<Fetched> {
+  async #fetch(
+    batch: Batch,
+    positions: number[],
+    hold: Hold,
+    terms: SharedTerms,
+    controls: CallControls,
+  ): Promise<Fetched> {
     const { visit, reading } = batch;
-    const { pipeline, entries, tally } = this.#context.service.engine;
-    const admission = { epoch: entries.epoch };
+    const { cache, entries, tally } = this.#context.service;
+    const ticket = await entries.beginWrite();
     const inputs = positions.map((position) => reading.inputs[position] as Input);
     const asked = Buffer.from(JSON.stringify({ ...reading.fields, input: reading.single ? inputs[0] : inputs }));
     tally.calledUpstream();
     const reply = await askUpstream(this.#context, visit, asked, controls.signal);
-    const fetched = await readFetched(reply, inputs, shared.hold).catch((cause) => {
+    const fetched = await readFetched(reply, inputs, hold).catch((cause) => {
       throw upstreamFailure(visit.upstream, cause);
     });
     // From here on the lifetime is fixed.
@@ -243,10 +236,10 @@ export class EmbeddingsRoute {
     await inSlices(fetched.parts ?? [], (read, at) => {
       const part = read();
       const query = batch.queryAt(positions[at] as number);
-      query.request.ttl = shared.ttl;
+      query.request.ttl = terms.ttl;
       const usage = { inputTokens: part.tokens, outputTokens: 0 };
       tally.spent(usage);
-      return pipeline.admit(query, this.#policy, { payload: JSON.stringify(part), storable: true, usage }, admission);
+      return cache.admit(query, this.#policy, { payload: JSON.stringify(part), storable: true, usage }, ticket);
     });
     return fetched;
   }
@@ -257,7 +250,7 @@ export class EmbeddingsRoute {
     if (response.destroyed) return;
     const abort = new AbortController();
     response.on('close', () => abort.abort());
-    this.#context.service.engine.tally.calledUpstream();
+    this.#context.service.tally.calledUpstream();
     const reply = await askUpstream(this.#context, visit, bytes, abort.signal);
     await this.#pass(response, reply, reply.body);
   }
@@ -267,7 +260,7 @@ export class EmbeddingsRoute {
     head: Pick<Fetched, 'status' | 'headers'>,
     body: AsyncIterable<Buffer>,
   ): Promise<void> {
-    const { tally } = this.#context.service.engine;
+    const { tally } = this.#context.service;
     response.writeHead(head.status, head.headers);
     return writeAll(
       response,
@@ -276,7 +269,7 @@ export class EmbeddingsRoute {
   }
 
   #note(response: ServerResponse, { status, reason }: Pick<Decided, 'status' | 'reason'>): void {
-    this.#context.service.engine.tally.decided(status, reason);
+    this.#context.service.tally.count(status, reason);
     setHeaders(response, cacheHeaders({ id: randomUUID(), status, reason }));
   }
 }

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { clock } from '../core/clock.js';
 import type { Reason, Status } from '../core/reasons.js';
 
 /** These describe one connection, or speak to this cache. */
@@ -32,7 +33,7 @@ export function cacheHeaders({ id, status, reason, similarity }: Decided): Outgo
 }
 
 export function ageHeader(createdAt: number): string {
-  return String(Math.max(0, Math.floor((Date.now() - createdAt) / 1000)));
+  return String(Math.max(0, Math.floor((clock.now() - createdAt) / 1000)));
 }
 
 /** Headers set ahead go out with whatever follows, be it upstream's answer or the proxy's own error. */

@@ -1,12 +1,13 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Engine } from '../cache/engine.js';
+import type { Observer } from '../cache/observer.js';
 import type { Usage } from '../core/entry.js';
 import { REASONS, type Reason } from '../core/reasons.js';
+import type { Service } from '../service.js';
 
 const SECONDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5];
 const SERVED: readonly Reason[] = ['exact', 'semantic', 'in_flight'];
 
-export interface Metrics {
+export interface Metrics extends Observer {
   readonly registry: Registry;
   readonly lookupSeconds: Histogram;
 }
@@ -31,7 +32,7 @@ export function mirrorCounter(
   });
 }
 
-function addCounters(registry: Registry, { tally: { counts } }: Engine): void {
+function addCounters(registry: Registry, { tally: { counts } }: Service): void {
   const byReason = (reasons: readonly Reason[]): Record<string, number> =>
     Object.fromEntries(reasons.map((reason) => [reason, counts.reasons[reason] ?? 0]));
   const byDirection = (usage: Usage): Record<string, number> => ({
@@ -58,7 +59,7 @@ function addCounters(registry: Registry, { tally: { counts } }: Engine): void {
   );
 }
 
-function addGauges(registry: Registry, engine: Engine): void {
+function addGauges(registry: Registry, service: Service): void {
   // Workers share one store, so their readings are not added up.
   const shared = { registers: [registry], aggregator: 'max' as const };
   new Gauge({
@@ -66,7 +67,7 @@ function addGauges(registry: Registry, engine: Engine): void {
     name: 'vetocache_entries',
     help: 'Entries stored',
     collect() {
-      this.set(engine.entries.catalog.size);
+      this.set(service.entries.size);
     },
   });
   new Gauge({
@@ -74,16 +75,14 @@ function addGauges(registry: Registry, engine: Engine): void {
     name: 'vetocache_degraded',
     help: '1 while the embedder, the verifier or the store is failing',
     collect() {
-      this.set(Number(engine.health().status === 'degraded'));
+      this.set(Number(service.health().status === 'degraded'));
     },
   });
 }
 
-/** Every label comes from a fixed list, never from a request. */
-export function createMetrics(engine: Engine): Metrics {
+/** Every label comes from a fixed list, never from a request. The metrics are made first, so that they can observe. */
+export function createMetrics(): Metrics {
   const registry = new Registry();
-  addCounters(registry, engine);
-  addGauges(registry, engine);
   const timing = { buckets: SECONDS, registers: [registry] };
   const stageSeconds = new Histogram({
     ...timing,
@@ -91,11 +90,19 @@ export function createMetrics(engine: Engine): Metrics {
     help: 'Time in each stage of a semantic lookup',
     labelNames: ['stage'],
   });
-  engine.pipeline.onStage = (stage, milliseconds) => stageSeconds.observe({ stage }, milliseconds / 1000);
   const lookupSeconds = new Histogram({
     ...timing,
     name: 'vetocache_lookup_duration_seconds',
     help: 'Time taken to decide whether a request can be served',
   });
-  return { registry, lookupSeconds };
+  return {
+    registry,
+    lookupSeconds,
+    timed: (stage, milliseconds) => stageSeconds.observe({ stage }, milliseconds / 1000),
+  };
+}
+
+export function addServiceMetrics({ registry }: Metrics, service: Service): void {
+  addCounters(registry, service);
+  addGauges(registry, service);
 }

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
-import type { Call, CallControls } from '../cache/resolver.js';
+import type { Call, CallControls } from '../cache/decision.js';
 import { Broadcast } from '../core/broadcast.js';
 import { isObject, parseJsonOrUndefined } from '../core/json.js';
 import { type Answer, NO_ANSWER } from '../core/request.js';

@@ -1,8 +1,9 @@
 // What the proxy does with the bytes of a body. Each function takes and gives plain data, so a worker can run it.
-import { digest } from '../cache/query.js';
+
 import { messageOf } from '../core/errors.js';
 import { label } from '../core/fields.js';
 import { canonicalJson, isObject, type JsonObject } from '../core/json.js';
+import { digest } from '../core/keys.js';
 import type { Reason } from '../core/reasons.js';
 import { type EmbeddingsReading, readEmbeddings } from '../protocols/embeddings.js';
 import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';

@@ -5,8 +5,9 @@ import { messageOf } from '../core/errors.js';
 import type { Reason } from '../core/reasons.js';
 import type { Vendor } from '../protocols/vendor.js';
 import type { Visit } from './access.js';
-import type { Exchange, ProxyContext } from './context.js';
+import type { ProxyContext } from './context.js';
 import { responseIdIn } from './deleted-responses.js';
+import type { Exchange } from './exchange.js';
 import { cacheHeaders, FRAMING_HEADERS, forwardedHeaders, setHeaders } from './headers.js';
 import { writeAll } from './writing.js';
 
@@ -24,7 +25,7 @@ function forward(
   const unread = !body && ('content-length' in headers || 'transfer-encoding' in headers);
   // A failed call destroys its body, and with the request itself would go the connection that the 502 needs.
   const streamed = unread ? request.pipe(new PassThrough()).on('close', () => request.resume()) : undefined;
-  service.engine.tally.calledUpstream();
+  service.tally.calledUpstream();
   return upstreams.send(upstream, {
     method,
     target,
@@ -41,7 +42,7 @@ function sendBack({ response }: Exchange, answer: Dispatcher.ResponseData): Prom
 
 /** Says that the cache has nothing to do with a request, and why. */
 export function noteBypass({ service }: ProxyContext, { response }: Exchange, reason: Reason): void {
-  service.engine.tally.decided('BYPASS', reason);
+  service.tally.count('BYPASS', reason);
   setHeaders(response, cacheHeaders({ id: randomUUID(), status: 'BYPASS', reason }));
 }
 
@@ -62,7 +63,7 @@ export async function passThrough(context: ProxyContext, exchange: Exchange, ven
   const deleted = request.method === 'DELETE' && answer.statusCode < 300 ? responseIdIn(exchange.target) : undefined;
   if (deleted) {
     await context.deletedResponses.remove(deleted).catch((error) => {
-      context.service.engine.notify(`a deleted Response may still be cached: ${messageOf(error)}`);
+      context.service.notify(`a deleted Response may still be cached: ${messageOf(error)}`);
     });
   }
   await sendBack(exchange, answer);

@@ -2,9 +2,10 @@ import type { FastifyInstance, FastifyRequest, RouteHandlerMethod } from 'fastif
 import type { ProtocolName } from '../protocols/index.js';
 import { anthropic, openai, type Vendor } from '../protocols/vendor.js';
 import { serveCompletion } from './completions.js';
-import type { Exchange, ProxyContext } from './context.js';
+import type { ProxyContext } from './context.js';
 import { EmbeddingsRoute } from './embeddings.js';
 import { HttpError } from './errors.js';
+import type { Exchange } from './exchange.js';
 import { passThrough } from './passthrough.js';
 
 const openaiPaths = (path: string): string[] =>

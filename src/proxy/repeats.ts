@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { Entries } from '../cache/entries.js';
 import type { Query } from '../cache/query.js';
-import type { Exchange } from './context.js';
+import type { Entries } from '../entries/entries.js';
 import type { Credential } from './credentials.js';
+import type { Exchange } from './exchange.js';
 import type { WireReading } from './parsing.js';
 import { LARGE_BODY_BYTES } from './shared-bytes.js';
 import type { Upstream } from './upstreams.js';
@@ -22,7 +22,7 @@ export interface KeyedRequest {
 
 /**
  * The requests that hit lately, already parsed and keyed, which is most of the work of a hit. It holds no answer and
- * no verdict: a recalled request goes through the pipeline like any other.
+ * no verdict: a recalled request goes through the cache like any other.
  */
 export class Repeats {
   readonly #held = new LRUCache<string, KeyedRequest>({ maxSize: HELD_BYTES });

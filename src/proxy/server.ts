@@ -10,7 +10,7 @@ import { DeletedResponses } from './deleted-responses.js';
 import { asHttpError, HttpError, sendError } from './errors.js';
 import { Intake } from './intake.js';
 import { headerPicker } from './keyed-headers.js';
-import { createMetrics } from './metrics.js';
+import { addServiceMetrics, createMetrics } from './metrics.js';
 import type { ProxySettings } from './options.js';
 import { Parser } from './parser.js';
 import { providerRoutes, vendorOf } from './provider-routes.js';
@@ -36,11 +36,11 @@ export interface ProxyHooks {
 }
 
 function buildApp(context: ProxyContext, { metricsText }: ProxyHooks): FastifyInstance {
-  const { engine } = context.service;
+  const { service } = context;
   const { registry } = context.metrics;
   const fail = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
     const known = asHttpError(error);
-    if (!known) engine.notify(`a request failed: ${error instanceof Error ? error.stack : error}`);
+    if (!known) service.notify(`a request failed: ${error instanceof Error ? error.stack : error}`);
     reply.hijack();
     sendError(reply.raw, vendorOf(request), known ?? new HttpError(500, 'internal_error', 'internal error'));
   };
@@ -57,7 +57,7 @@ function buildApp(context: ProxyContext, { metricsText }: ProxyHooks): FastifyIn
   });
 
   app.get('/health', () => {
-    const { status, failing } = engine.health();
+    const { status, failing } = service.health();
     return status === 'ok' ? { status } : { status, failing };
   });
   app.get('/metrics', async (_request, reply) =>
@@ -82,8 +82,10 @@ async function drain(app: FastifyInstance, graceMs: number): Promise<void> {
 
 export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}): Promise<RunningProxy> {
   const { host, port } = settings;
-  const service = await openService(settings);
-  const { entries } = service.engine;
+  const metrics = createMetrics();
+  const service = await openService(settings, { observer: metrics });
+  addServiceMetrics(metrics, service);
+  const { entries } = service;
   const upstreams = new Upstreams(settings);
   const context: ProxyContext = {
     settings,
@@ -96,7 +98,7 @@ export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}
     intake: new Intake(settings),
     parser: new Parser(),
     repeats: new Repeats(entries),
-    metrics: createMetrics(service.engine),
+    metrics,
   };
   const app = buildApp(context, hooks);
   let closing: Promise<void> | undefined;

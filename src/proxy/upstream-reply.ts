@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
-import type { Visit } from './access.js';
+import type { Access, Visit } from './access.js';
 import { decoded } from './content-encoding.js';
-import type { ProxyContext } from './context.js';
 import { HttpError } from './errors.js';
 import { FRAMING_HEADERS, forwardedHeaders } from './headers.js';
+import type { Upstreams } from './upstreams.js';
 
 export interface UpstreamReply {
   status: number;
@@ -15,7 +15,7 @@ export interface UpstreamReply {
 
 /** Posts `body` on the client's behalf, for a reply that the proxy means to read. */
 export async function askUpstream(
-  { upstreams, access }: ProxyContext,
+  { upstreams, access }: { upstreams: Upstreams; access: Access },
   visit: Visit,
   body: Uint8Array,
   signal: AbortSignal,

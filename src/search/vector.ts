@@ -60,3 +60,8 @@ function sumOfSquares(values: Float32Array): number {
 }
 
 const square = (value: number): number => value * value;
+
+export function cosine(a: Float32Array, b: Float32Array): number {
+  const dot = (x: Float32Array, y: Float32Array): number => x.reduce((sum, value, at) => sum + value * (y[at] ?? 0), 0);
+  return Math.min(1, dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b)));
+}

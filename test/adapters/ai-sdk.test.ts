@@ -2,8 +2,8 @@ import { createOpenAI } from '@ai-sdk/openai';
 import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from 'ai';
 import { describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
-import { cacheMiddleware } from '../../src/adapters/ai-sdk.js';
-import { testCache } from '../agent/support.js';
+import { cacheMiddleware } from '../../src/library/adapters/ai-sdk.js';
+import { testCache } from '../policies/support.js';
 import { mockUpstream } from '../support/proxy.js';
 import { latch } from '../support/upstream.js';
 

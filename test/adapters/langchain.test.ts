@@ -1,8 +1,8 @@
 import { HumanMessage, ToolMessage } from '@langchain/core/messages';
 import { ChatOpenAI } from '@langchain/openai';
 import { describe, expect, it } from 'vitest';
-import { LangChainCache } from '../../src/adapters/langchain.js';
-import { testCache } from '../agent/support.js';
+import { LangChainCache } from '../../src/library/adapters/langchain.js';
+import { testCache } from '../policies/support.js';
 import { mockUpstream } from '../support/proxy.js';
 
 const ASKED = 'Who is the head of AAPL?';

@@ -2,7 +2,7 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { compareAnswers } from '../../src/audit/compare.js';
 import { createJudge } from '../../src/cache/judge.js';
 import { cacheOptions } from '../../src/core/options.js';
-import { readSaid } from '../../src/core/said.js';
+import { readReply } from '../../src/core/reply-text.js';
 
 const judge = await createJudge(cacheOptions.parse({}));
 afterAll(() => judge.close());
@@ -10,7 +10,7 @@ afterAll(() => judge.close());
 async function agreementOf(cached, fresh, { chunked = false, questions = ['Well?', 'Well?'] } = {}) {
   const [a, b] = [cached, fresh].map((value, at) => ({
     question: questions[at],
-    answer: readSaid(JSON.stringify(value), undefined, chunked),
+    answer: readReply(JSON.stringify(value), undefined, chunked),
   }));
   return (await compareAnswers(judge, a, b, async () => {})).agreement;
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { type Backend, onEach, postgres, redis, sqlite } from '../store/support/servers.js';
+import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
 import { chat } from '../support/apis.js';
 import { spawnProxy, temporaryFolder } from '../support/proxy.js';
 import { adminOf, outcome, TOKEN, testCache } from './support.js';

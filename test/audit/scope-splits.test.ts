@@ -31,7 +31,7 @@ describe('why am I not hitting?', () => {
   ])('names %s', async (field, options, advice) => {
     const proxy = await testProxy();
     for (const serial of [1, 2]) await proxy.ask(chat, QUESTION, options(serial));
-    const splits = proxy.context.service.resolver.scopeSplits();
+    const splits = proxy.context.service.journal.splits.list();
     expect(splits).toMatchObject([{ field, repeats: 1, advice: expect.stringMatching(advice) }]);
   });
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
-import { cacheAt, countingEmbedder, question, reworded } from '../store/support/entries.js';
-import { eventually } from '../store/support/programs.js';
+import { cacheAt, countingEmbedder, question, reworded } from '../stores/support/entries.js';
+import { eventually } from '../stores/support/programs.js';
 import { temporaryFolder } from '../support/proxy.js';
 
 it('waits out an outage of the embedder that no request has met, and gives up no entry', async () => {

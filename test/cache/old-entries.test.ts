@@ -11,9 +11,9 @@ const JSON_MODE = { extra: { response_format: { type: 'json_object' } } };
 async function oldStore({ prompt = QUESTION, answer = 'Press the button.', options = {}, settings = {} }) {
   const store = join(temporaryFolder(), 'cache.db');
   const writer = await testProxy({ store, ...settings });
-  const { engine } = writer.context.service;
-  const keyed = engine.query.bind(engine);
-  engine.query = (request) => Object.assign(keyed({ ...request, format: undefined }), { kind: 'stable' });
+  const { service } = writer.context;
+  const keyed = service.query.bind(service);
+  service.query = (request) => Object.assign(keyed({ ...request, format: undefined }), { kind: 'stable' });
   writer.upstream.next({ text: 'PLACEHOLDER' });
   await writer.ask(chat, prompt, options);
   await writer.close();

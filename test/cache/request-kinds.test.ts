@@ -109,11 +109,11 @@ describe.each(['local', 'hashed'])('the kind of a request, under the %s embedder
 describe('the kind of a request', () => {
   it.each(APIS)('is read from the turn before a short follow-up, on $name', async (api) => {
     const proxy = await testProxy();
-    const after = async (first, prompt) => (await proxy.ask(api, prompt, { history: [first, 'Fine.'] })).outcome;
-    expect(await after('What is the weather in Paris today?', 'And in Rome?')).toBe('BYPASS volatile');
-    expect(await after('What is the population of Paris?', 'And of Rome?')).toBe('MISS cold');
-    await after('Translate everything I say into Welsh.', 'How do I get to the station?');
-    expect(await after('Translate everything I say into Welsh.', 'how do I get to the station')).toBe('MISS cold');
+    const following = async (first, prompt) => (await proxy.ask(api, prompt, { history: [first, 'Fine.'] })).outcome;
+    expect(await following('What is the weather in Paris today?', 'And in Rome?')).toBe('BYPASS volatile');
+    expect(await following('What is the population of Paris?', 'And of Rome?')).toBe('MISS cold');
+    await following('Translate everything I say into Welsh.', 'How do I get to the station?');
+    expect(await following('Translate everything I say into Welsh.', 'how do I get to the station')).toBe('MISS cold');
   });
 
   it("follows the user's patterns before the model, in any letter case", async () => {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { packagePath } from '../../src/core/package-path.js';
-import { lacks } from '../store/support/programs.js';
+import { lacks } from '../stores/support/programs.js';
 import { mockUpstream, testProxy } from '../support/proxy.js';
 
 /** A model that looks the ticker up, and then reports the price that it was given. */

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, it, onTestFinished } from 'vitest';
-import { cacheAt, collect, countingEmbedder, range, storeAt } from '../store/support/entries.js';
-import { end, eventually } from '../store/support/programs.js';
-import { type Backend, onEach, postgres, redis, sqlite } from '../store/support/servers.js';
+import { cacheAt, collect, countingEmbedder, range, storeAt } from '../stores/support/entries.js';
+import { end, eventually } from '../stores/support/programs.js';
+import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
 import { APIS, chat, readReply } from '../support/apis.js';
 import { CLI, spawnProxy, temporaryFolder, testProxy } from '../support/proxy.js';
 import { latch } from '../support/upstream.js';
@@ -138,7 +138,7 @@ it('serves no wrong answer while the replicas of one store are moved to another 
   expect((await next.ask(chat, promptFor(500))).outcome).toBe('HIT exact');
   await load.sees('HIT semantic', 30);
   expect(await load.stop()).toEqual([]);
-  await eventually(() => expect(next.context.service.engine.entries.catalog.unembedded.size).toBe(0));
+  await eventually(() => expect(next.context.service.entries.unembedded).toBe(0));
   for (const proxy of [old, next])
     expect((await proxy.ask(chat, promptFor(500).toLowerCase())).outcome).toBe('HIT semantic');
 });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
-import { eventually } from '../store/support/programs.js';
+import { eventually } from '../stores/support/programs.js';
 import { APIS, ask } from '../support/apis.js';
 import { mockUpstream } from '../support/proxy.js';
 

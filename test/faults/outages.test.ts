@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { cacheAt, question } from '../store/support/entries.js';
-import { eventually, freePort } from '../store/support/programs.js';
-import { onEach, PASSWORD, postgres, redis, redisCluster, type Server, startRedis } from '../store/support/servers.js';
+import { cacheAt, question } from '../stores/support/entries.js';
+import { eventually, freePort } from '../stores/support/programs.js';
+import { onEach, PASSWORD, postgres, redis, redisCluster, type Server, startRedis } from '../stores/support/servers.js';
 import { chat } from '../support/apis.js';
 import { testProxy } from '../support/proxy.js';
 import { promptFor, startLoad, tellingUpstream } from './load.js';
@@ -92,7 +92,7 @@ onEach([redis], (server) => {
     await server().command('CONFIG', 'SET', 'maxmemory', 1);
     await eventually(async () => expect((await proxy.health()).status).toBe('degraded'));
     await load.sees('HIT', 50);
-    expect(await proxy.context.service.engine.entries.invalidate({})).toBeGreaterThan(0);
+    expect(await proxy.context.service.entries.invalidate({})).toBeGreaterThan(0);
     await load.sees('MISS', 50);
     expect(await proxy.metric('vetocache_entries')).toBe(0);
     await server().command('CONFIG', 'SET', 'maxmemory', 0);

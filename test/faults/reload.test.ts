@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { eventually } from '../store/support/programs.js';
+import { eventually } from '../stores/support/programs.js';
 import { chat } from '../support/apis.js';
 import { spawnProxy, temporaryFolder } from '../support/proxy.js';
 

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { eventually } from '../store/support/programs.js';
+import { eventually } from '../stores/support/programs.js';
 import { chat } from '../support/apis.js';
 import { spawnProxy, temporaryFolder } from '../support/proxy.js';
 import { promptFor, startLoad, tellingUpstream } from './load.js';

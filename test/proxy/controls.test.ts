@@ -50,7 +50,7 @@ describe.each(APIS)('request controls on $name', (api) => {
     const tag = Buffer.from('café').toString('latin1');
     await asker(proxy)({ 'x-cache-tags': `recipes, ${tag},`, 'x-cache-namespace': 'kitchen' });
     expect(Object.keys(proxy.upstream.calls[0].headers).join()).not.toContain('x-cache');
-    expect(await proxy.context.service.engine.entries.invalidate({ tag: 'café', namespace: 'kitchen' })).toBe(1);
+    expect(await proxy.context.service.entries.invalidate({ tag: 'café', namespace: 'kitchen' })).toBe(1);
   });
 
   it.each([{ 'x-cache-ttl': '1h' }, { 'x-cache-ttl': '-5' }, { 'cache-control': 'max-age=soon' }])(

@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
-import { blindEmbedder, pricesOf, rewordedPrice, TOOLS } from '../agent/support.js';
+import { blindEmbedder, pricesOf, rewordedPrice, TOOLS } from '../policies/support.js';
 import { APIS, responses } from '../support/apis.js';
 import { testProxy } from '../support/proxy.js';
 import { latch } from '../support/upstream.js';

@@ -7,7 +7,7 @@ import { proxyOptions } from '../../src/proxy/options.js';
 import { APIS } from '../support/apis.js';
 
 const settings = proxyOptions.parse({});
-const context = { settings, service: { engine: { query: (request) => new Query(request, settings) } } };
+const context = { settings, service: { query: (request) => new Query(request, settings) } };
 
 function keysOf(api) {
   const options = { system: 'Be brief.', history: ['Hello', 'Hi.'], user: 'ann', tools: ['find'] };

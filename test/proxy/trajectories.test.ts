@@ -25,8 +25,8 @@ async function client(options) {
       const response = await fetch(url + path, init);
       return { status: response.status, ...(await response.json()) };
     };
-  const { engine, resolver } = context.service;
-  return { entries: engine.entries, journal: resolver.journal, store: post('/v1/store'), lookup: post('/v1/lookup') };
+  const { service } = context;
+  return { entries: service.entries, journal: service.journal, store: post('/v1/store'), lookup: post('/v1/lookup') };
 }
 
 describe('/v1/store and /v1/lookup', () => {

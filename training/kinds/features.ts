@@ -1,8 +1,8 @@
 // Turns labelled requests into what the package itself would feed the model. README.md in this folder has the commands.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { splitPrompt } from '../../src/text/question.js';
 import { defaultEmbedder } from '../../src/models/local-embedder.js';
 import { featuresOf, instructionExcerpt, requestExcerpt } from '../../src/models/request-kind-features.js';
+import { splitPrompt } from '../../src/text/question.js';
 
 interface Row {
   text: string;

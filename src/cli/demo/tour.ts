@@ -1,11 +1,11 @@
-import { type Engine, openEngine } from '../../cache/engine.js';
-import { cosine } from '../../cache/explain.js';
-import type { Resolution } from '../../cache/resolver.js';
+import type { Resolution } from '../../cache/decision.js';
 import { VetocacheError } from '../../core/errors.js';
 import type { Settings } from '../../core/options.js';
 import { type Block, heading, note, table } from '../../evaluate/report/model.js';
 import { renderTerminal } from '../../evaluate/report/terminal.js';
 import { similarityFloor } from '../../models/open-embedder.js';
+import { cosine } from '../../search/vector.js';
+import { openService, type Service } from '../../service.js';
 
 type Pair = readonly [stored: string, asked: string];
 
@@ -24,22 +24,22 @@ const NEAR_MISSES: readonly Pair[] = [
   ['How do I transfer money from savings to checking?', 'How do I transfer money from checking to savings?'],
 ];
 
-async function ask(engine: Engine, principal: string, prompt: string): Promise<Resolution<undefined>> {
-  const query = engine.query({ principal, model: 'demo', context: null, prompt });
+async function ask(service: Service, principal: string, prompt: string): Promise<Resolution<undefined>> {
+  const query = service.query({ principal, model: 'demo', context: null, prompt });
   const answer = Promise.resolve({ payload: JSON.stringify(`the answer to: ${prompt}`), storable: true });
-  const resolution = await engine.resolver.resolve(query, engine.answers, () => ({ live: undefined, answer }));
+  const resolution = await service.cache.resolve(query, service.answers, () => ({ live: undefined, answer }));
   if (resolution.status !== 'HIT') await resolution.answer;
   return resolution;
 }
 
-async function tryPairs(engine: Engine, pairs: readonly Pair[], threshold: number): Promise<Block[]> {
+async function tryPairs(service: Service, pairs: readonly Pair[], threshold: number): Promise<Block[]> {
   const rows: string[][] = [];
   const served = { byThreshold: 0, byCache: 0 };
   for (const [stored, asked] of pairs) {
     // Each pair has a principal of its own, so that no pair can answer another.
-    await ask(engine, stored, stored);
-    const { status, reason } = await ask(engine, stored, asked);
-    const [a, b] = await engine.embeddings.embedBatch([stored, asked]);
+    await ask(service, stored, stored);
+    const { status, reason } = await ask(service, stored, asked);
+    const [a, b] = await service.embeddings.embedBatch([stored, asked]);
     const similarity = a && b ? cosine(a, b) : 0;
     if (similarity >= threshold) served.byThreshold++;
     if (status === 'HIT') served.byCache++;
@@ -58,23 +58,23 @@ async function tryPairs(engine: Engine, pairs: readonly Pair[], threshold: numbe
 
 /** Puts pairs of prompts to the cache, and sets what it did beside what cosine alone would have done. */
 export async function tour(settings: Settings): Promise<string> {
-  const engine = await openEngine(settings);
+  const service = await openService(settings);
   try {
-    if (engine.embeddings.degraded) {
+    if (service.embeddings.degraded) {
       throw new VetocacheError('MODEL_UNAVAILABLE', 'the demo needs its embedder; offline, add --embedder hashed');
     }
-    const threshold = similarityFloor(engine.embeddings.model.id, { profile: 'threshold' });
+    const threshold = similarityFloor(service.embeddings.model.id, { profile: 'threshold' });
     return renderTerminal({
       title: 'A similarity threshold against vetocache',
       blocks: [
         heading('The same question: a hit is right'),
-        ...(await tryPairs(engine, REWORDINGS, threshold)),
+        ...(await tryPairs(service, REWORDINGS, threshold)),
         heading('Another question: a hit is a wrong answer'),
-        ...(await tryPairs(engine, NEAR_MISSES, threshold)),
+        ...(await tryPairs(service, NEAR_MISSES, threshold)),
         note('Try your own with: vetocache explain "first prompt" "second prompt"'),
       ],
     });
   } finally {
-    await engine.close();
+    await service.close();
   }
 }

@@ -8,7 +8,7 @@ import type { JsonObject } from '../../core/json.js';
 import { packagePath } from '../../core/package-path.js';
 import type { ProxySettings } from '../../proxy/options.js';
 import { availableThreads } from '../../search/threads.js';
-import { isMemory } from '../../store/open-store.js';
+import { isMemory } from '../../stores/open-store.js';
 import { CombinedMetrics } from './combined-metrics.js';
 import { type Primary, WorkerProcess } from './worker-process.js';
 

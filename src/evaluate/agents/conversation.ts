@@ -1,5 +1,5 @@
-import type { DecisionRequest, ToolUse } from '../../agent/decisions/decider.js';
 import type { Effect } from '../../core/agent-options.js';
+import type { DecisionRequest, ToolUse } from '../../library/decisions.js';
 
 export type Steps = readonly (ToolUse & { result: unknown })[];
 

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import type { ToolUse } from '../../agent/decisions/decider.js';
 import { packagePath } from '../../core/package-path.js';
+import type { ToolUse } from '../../library/decisions.js';
 import { Random } from '../random.js';
 import { COMPANIES, PERIODS } from './market.js';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { wrapAgent } from '../../agent/trajectories/wrap-agent.js';
 import type { Effect } from '../../core/agent-options.js';
 import type { Settings } from '../../core/options.js';
 import { packagePath } from '../../core/package-path.js';
+import { wrapAgent } from '../../library/wrap-agent.js';
 import { readRows } from '../rows.js';
 import { type Rate, rateOf } from '../statistics.js';
 import { withService } from './service.js';
@@ -31,12 +31,12 @@ export function loadGoalPairs(): Promise<GoalPair[]> {
 }
 
 export function tryGoalPairs(settings: Settings, pairs: readonly GoalPair[]): Promise<PairResult[]> {
-  return withService(settings, async ({ agents, engine }) => {
+  return withService(settings, async ({ agents, tally }) => {
     const results: PairResult[] = [];
     for (const [kind, effect] of TRIALS) {
       // The step has no arguments, which would give the cache more to tell the goals apart by.
       const tools = { act: { effect, run: () => 'done' } };
-      const agent = wrapAgent(agents.trajectories, engine.tally, {
+      const agent = wrapAgent(agents.trajectories, tally, {
         name: effect,
         tools,
         run: (_goal, { act }) => act(),

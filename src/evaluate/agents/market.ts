@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import type { ToolUse } from '../../agent/decisions/decider.js';
 import type { Effect } from '../../core/agent-options.js';
+import type { ToolUse } from '../../library/decisions.js';
 
 export const SYSTEM_PROMPT =
   'You are a trading assistant. Use the tools for anything about prices, companies or the portfolio, with ticker ' +

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ToolUse } from '../../agent/decisions/decider.js';
+import type { ToolUse } from '../../library/decisions.js';
 import { type IntentSet, withoutFillers } from '../intent-sets.js';
 import { readRows } from '../rows.js';
 import { type Rate, rate } from '../statistics.js';

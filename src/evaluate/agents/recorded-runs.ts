@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { sameCall } from '../../agent/trajectories/step.js';
-import { type AgentRun, type AgentTool, wrapAgent } from '../../agent/trajectories/wrap-agent.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Settings } from '../../core/options.js';
+import { type AgentRun, type AgentTool, wrapAgent } from '../../library/wrap-agent.js';
+import { sameCall } from '../../policies/trajectories/step.js';
 import type { Service } from '../../service.js';
 import { readRows } from '../rows.js';
 import { count, type Rate, rateOf, sum } from '../statistics.js';
@@ -60,14 +60,14 @@ function resourcesOf(tool: string, { reservation_id: reservation }: JsonObject):
   return ['customer', 'flights', `reservation ${reservation}`];
 }
 
-function rerun({ agents, engine }: Service, toolNames: readonly string[], run: RecordedRun): Promise<AgentRun<null>> {
+function rerun({ agents, tally }: Service, toolNames: readonly string[], run: RecordedRun): Promise<AgentRun<null>> {
   let current: unknown;
   const toolFor = (name: string): AgentTool<JsonObject> => ({
     effect: READS.test(name) ? 'read' : 'external_write',
     resources: (args) => resourcesOf(name, args),
     run: () => current,
   });
-  const agent = wrapAgent(agents.trajectories, engine.tally, {
+  const agent = wrapAgent(agents.trajectories, tally, {
     name: 'airline',
     tools: Object.fromEntries(toolNames.map((name) => [name, toolFor(name)])),
     async run(_goal, tools) {

@@ -1,18 +1,18 @@
-import { type AskModel, Decider } from '../../agent/decisions/decider.js';
 import type { ReplayOptions } from '../../core/agent-options.js';
 import type { Settings } from '../../core/options.js';
+import { type AskModel, Decider } from '../../library/decisions.js';
 import { type Conversation, estimateTokens, type Turn, type Workload } from './conversation.js';
 import { actionOf, type Trial } from './score.js';
 import { withService } from './service.js';
 
-type Outcome = Omit<Trial, 'prompt' | 'category' | 'round' | 'exact' | 'available'>;
+type Replayed = Omit<Trial, 'prompt' | 'category' | 'round' | 'exact' | 'available'>;
 
 async function tryTurn(
   decider: Decider,
   { model, effects }: Workload,
   conversation: Conversation,
   turn: Turn,
-): Promise<Outcome> {
+): Promise<Replayed> {
   const { prompt, tools, system, context } = conversation;
   let spentTokens = 0;
   const ask: AskModel<string> = async (_signal, guide) => {

@@ -1,5 +1,5 @@
-import { actionKey } from '../../agent/decisions/action.js';
 import type { Reason } from '../../core/reasons.js';
+import { actionKey } from '../../policies/decisions/action.js';
 import { count, type Rate, rate, sum } from '../statistics.js';
 import type { Turn } from './conversation.js';
 

@@ -6,7 +6,7 @@ import type { PairSet } from '../pairs.js';
 import type { Progress } from '../progress.js';
 import { Random } from '../random.js';
 import { count, type Rate, rateOf } from '../statistics.js';
-import { type Outcome, replay } from '../traffic/replay.js';
+import { type Replayed, replay } from '../traffic/replay.js';
 import { type ListedHit, listHits, type Score, score } from '../traffic/score.js';
 import type { Traffic } from '../traffic/traffic.js';
 import type { Prices } from './prices.js';
@@ -69,7 +69,7 @@ function ablationLadder(profile: Settings['profile']): [string, Setup][] {
   ];
 }
 
-function byTurn(outcomes: readonly Outcome[]): Evaluation['turns'] {
+function byTurn(outcomes: readonly Replayed[]): Evaluation['turns'] {
   const turns = Array.from({ length: DEEPEST_TURN }, (_, at) => at + 1).map((turn) => {
     const atTurn = outcomes.filter(({ sent }) => Math.min(sent.turn, DEEPEST_TURN) === turn);
     const semanticHitRate = rateOf(atTurn, ({ reason }) => reason === 'semantic');
@@ -78,7 +78,7 @@ function byTurn(outcomes: readonly Outcome[]): Evaluation['turns'] {
   return turns.filter(({ hitRate }) => hitRate.n > 0);
 }
 
-function describeLookups(outcomes: readonly Outcome[]): Pick<Evaluation, 'candidates' | 'reasons' | 'hitsToReview'> {
+function describeLookups(outcomes: readonly Replayed[]): Pick<Evaluation, 'candidates' | 'reasons' | 'hitsToReview'> {
   const withCandidates = outcomes.filter(({ nominated }) => nominated.length > 0);
   const semantic = outcomes.filter(({ reason }) => reason === 'semantic');
   const reasons: Record<string, number> = {};
@@ -114,7 +114,7 @@ export async function evaluate(settings: Settings, input: EvaluationInput, progr
   );
   const { embedderName: embedder, gatedProfile } = lab;
 
-  const summarise = (outcomes: Outcome[]): Omit<Run, 'name'> => ({
+  const summarise = (outcomes: Replayed[]): Omit<Run, 'name'> => ({
     ...score(outcomes),
     cost: costOf(outcomes, prices, embedder),
   });

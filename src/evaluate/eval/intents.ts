@@ -4,7 +4,7 @@ import { hasSlots, type IntentRequest, type IntentSet, labelNoise, withoutFiller
 import { Lab } from '../lab.js';
 import type { Progress } from '../progress.js';
 import { count, type Rate, rateOf } from '../statistics.js';
-import { type Outcome, replay } from '../traffic/replay.js';
+import { type Replayed, replay } from '../traffic/replay.js';
 import { gradeOf, type ListedHit, listHits } from '../traffic/score.js';
 import { type Sent, sentOf } from '../traffic/traffic.js';
 
@@ -46,12 +46,12 @@ function sentFor(request: IntentRequest): Sent {
   });
 }
 
-function describeRun(profile: Profile, outcomes: readonly Outcome[], exactHits: number): IntentRun {
+function describeRun(profile: Profile, outcomes: readonly Replayed[], exactHits: number): IntentRun {
   const semantic = outcomes.filter(({ reason }) => reason === 'semantic');
-  const slotless = ({ sent, hit }: Outcome): boolean => Boolean(sent.label?.partial && hit?.source.label?.partial);
-  const isWrong = (outcome: Outcome): boolean => gradeOf(outcome) === 'wrong';
+  const slotless = ({ sent, hit }: Replayed): boolean => Boolean(sent.label?.partial && hit?.source.label?.partial);
+  const isWrong = (outcome: Replayed): boolean => gradeOf(outcome) === 'wrong';
   const [withSlots, withoutSlots] = [semantic.filter((outcome) => !slotless(outcome)), semantic.filter(slotless)];
-  const listed = (among: Outcome[], slotted: boolean): IntentRun['disagreements'] =>
+  const listed = (among: Replayed[], slotted: boolean): IntentRun['disagreements'] =>
     listHits(among.filter(isWrong)).map((hit) => ({
       ...hit,
       hasSlots: slotted,
@@ -80,7 +80,7 @@ export async function evaluateIntents(
   );
   const evaluation: IntentEvaluation = { embedder: lab.embedderName, volatility: settings.volatility, sets: [] };
   for (const { name, requests, sent } of traffic) {
-    const run = (profile: Profile): Promise<Outcome[]> =>
+    const run = (profile: Profile): Promise<Replayed[]> =>
       replay(lab, sent, `Replaying ${name}, ${profile}`, { profile });
     const exact = await run('exact');
     const exactHits = count(exact, ({ hit }) => hit);

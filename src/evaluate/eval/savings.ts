@@ -1,5 +1,5 @@
 import { count, type Rate, rate, sum } from '../statistics.js';
-import type { Outcome } from '../traffic/replay.js';
+import type { Replayed } from '../traffic/replay.js';
 import { gradeOf } from '../traffic/score.js';
 import { estimateTokens, type Sent } from '../traffic/traffic.js';
 import type { Prices } from './prices.js';
@@ -28,15 +28,15 @@ export interface Savings {
 
 const total = (costs: (number | null)[]): number | null => (costs.includes(null) ? null : sum(costs as number[]));
 
-function costOfCalls(outcomes: readonly Outcome[], prices: Prices): number | null {
+function costOfCalls(outcomes: readonly Replayed[], prices: Prices): number | null {
   return total(outcomes.map(({ sent }) => prices.ofCall(sent.request.model, sent.usage)));
 }
 
-const embeddedTokens = (outcomes: readonly Outcome[]): number[] =>
+const embeddedTokens = (outcomes: readonly Replayed[]): number[] =>
   outcomes.flatMap(({ embedded }) => (embedded === undefined ? [] : estimateTokens(embedded)));
 
 /** What a run spent on the model and on the embedder. */
-export function costOf(outcomes: readonly Outcome[], prices: Prices, embedder: string): number | null {
+export function costOf(outcomes: readonly Replayed[], prices: Prices, embedder: string): number | null {
   const misses = outcomes.filter(({ hit }) => !hit);
   return total([costOfCalls(misses, prices), prices.ofEmbedding(embedder, sum(embeddedTokens(outcomes)))]);
 }
@@ -48,7 +48,7 @@ function repeatsIn(requests: readonly Sent[]): Rate {
   return rate(answers.length - new Set(answers).size, answers.length);
 }
 
-export function savingsOf(outcomes: readonly Outcome[], prices: Prices, embedderInUse: string): Savings {
+export function savingsOf(outcomes: readonly Replayed[], prices: Prices, embedderInUse: string): Savings {
   const requests = outcomes.map(({ sent }) => sent);
   const useful = outcomes.filter((outcome) => ['right', 'unjudged'].includes(gradeOf(outcome) ?? ''));
   const usefulHitRate = rate(useful.length, outcomes.length);

@@ -26,8 +26,8 @@ export interface VetoStudy {
 
 export async function studyVetoes(lab: Lab, pairs: readonly Pair[]): Promise<VetoStudy> {
   const profile = lab.gatedProfile;
-  const fired = await lab.run({ profile }, async (engine) => {
-    return new Map(pairs.map((pair) => [pair, engine.judge.vetoes(...questionsOf(engine, pair))]));
+  const fired = await lab.run({ profile }, async (service) => {
+    return new Map(pairs.map((pair) => [pair, service.judge.vetoes(...questionsOf(service, pair))]));
   });
   const [distinct, reuse] = [pairs.filter((pair) => !pair.reuse), pairs.filter((pair) => pair.reuse)];
   // By the family too, or a veto that missed its own kind of pair would put that pair out of reach.

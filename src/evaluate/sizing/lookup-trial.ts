@@ -1,7 +1,7 @@
-import type { Engine } from '../../cache/engine.js';
-import type { Stage } from '../../cache/pipeline.js';
+import type { Observer, Stage } from '../../cache/observer.js';
 import type { Query } from '../../cache/query.js';
 import { messageOf, VetocacheError } from '../../core/errors.js';
+import type { Service } from '../../service.js';
 import { closedLoop, type LoadResult, type Operation, warmedLoop } from '../load.js';
 import { loadPairs } from '../pairs.js';
 import { Random } from '../random.js';
@@ -39,7 +39,7 @@ export interface LookupTrial {
 }
 
 /** The bundled pairs: rewordings, which the gate should serve, and near misses, which it should refuse. */
-export async function embedQuestions({ embeddings }: Engine, name: string, pace: Pace): Promise<Questions> {
+export async function embedQuestions({ embeddings }: Service, name: string, pace: Pace): Promise<Questions> {
   // The files are sorted by kind, and a short run should meet every kind.
   const pairs = new Random(1).shuffled((await loadPairs()).pairs);
   const vectors = new Map<string, Float32Array | undefined>();
@@ -65,19 +65,19 @@ export async function embedQuestions({ embeddings }: Engine, name: string, pace:
   return { stored, asked, supply: sampleSupply({ kind: 'embedder', name }, vectorsOf(stored), vectorsOf(asked)) };
 }
 
-function queryOf(engine: Engine, prompt: string): Query {
-  return engine.query({ principal: 'bench', model: '', context: null, prompt });
+function queryOf(service: Service, prompt: string): Query {
+  return service.query({ principal: 'bench', model: '', context: null, prompt });
 }
 
-async function fill(engine: Engine, { stored, supply }: Questions, entries: number, pace: Pace): Promise<number> {
+async function fill(service: Service, { stored, supply }: Questions, entries: number, pace: Pace): Promise<number> {
   const nextRow = supply.rows();
   const admit = (serial: number): Promise<unknown> => {
     const text = stored[serial % stored.length] as string;
-    const query = queryOf(engine, serial < stored.length ? text : `${text} #${serial}`);
+    const query = queryOf(service, serial < stored.length ? text : `${text} #${serial}`);
     query.kind = 'stable';
-    query.embedded = nextRow();
-    const admission = { epoch: engine.entries.epoch };
-    return engine.pipeline.admit(query, engine.answers, { payload: '"An answer."', storable: true }, admission);
+    query.vector = nextRow();
+    const ticket = service.entries.beginWriteAtOnce();
+    return service.cache.admit(query, service.answers, { payload: '"An answer."', storable: true }, ticket);
   };
   const timeIsUp = pace.allow(TIME.filling);
   let count = 0;
@@ -85,16 +85,16 @@ async function fill(engine: Engine, { stored, supply }: Questions, entries: numb
     pace.announce('Filling the cache');
     await Promise.all(Array.from({ length: Math.min(FILL_STEP, entries - count) }, () => admit(count++)));
   } while (count < entries && !timeIsUp());
-  return engine.entries.catalog.size;
+  return service.entries.size;
 }
 
 /** The work of each stage alone, and of the whole. */
 async function operationsOf(
-  engine: Engine,
+  service: Service,
   { asked, supply }: Questions,
 ): Promise<Record<Stage | 'whole', Operation> & { hits(): Rate }> {
-  const { answers, embeddings, entries, pipeline } = engine;
-  const { scope } = queryOf(engine, '');
+  const { answers, embeddings, entries, cache } = service;
+  const { scope } = queryOf(service, '');
   const search = (turn: number): ReturnType<typeof entries.nearest> =>
     entries.nearest(scope, supply.queries[turn % asked.length] as Float32Array, TOP_K, answers.minSimilarity);
   const candidates = await Promise.all(asked.map((_, turn) => search(turn)));
@@ -111,9 +111,9 @@ async function operationsOf(
       if (typeof embedded === 'string') failed(embedded);
     },
     search,
-    gate: (turn) => answers.select(queryOf(engine, textOf(turn)), candidates[turn % asked.length] ?? []),
+    gate: (turn) => answers.select(queryOf(service, textOf(turn)), candidates[turn % asked.length] ?? []),
     async whole() {
-      const { status, reason } = await pipeline.lookup(queryOf(engine, textOf(started++)), answers);
+      const { status, reason } = await cache.find(queryOf(service, textOf(started++)), answers);
       if (status === 'BYPASS' || reason === 'embedder_unavailable' || reason === 'overloaded') failed(reason);
       if (status === 'HIT') served++;
     },
@@ -121,28 +121,42 @@ async function operationsOf(
   };
 }
 
-/** Runs the cache's own pipeline, from a question's text to the gate's verdict. */
+/** Adds up the time that the cache spends in each stage. */
+export class StageTimes implements Observer {
+  #spentMs = { embed: 0, search: 0, gate: 0 };
+
+  timed(stage: Stage, milliseconds: number): void {
+    this.#spentMs[stage] += milliseconds;
+  }
+
+  /** The totals since the last call. */
+  take(): Record<Stage, number> {
+    const spentMs = this.#spentMs;
+    this.#spentMs = { embed: 0, search: 0, gate: 0 };
+    return spentMs;
+  }
+}
+
+/** Runs the cache's own lookup, from a question's text to the gate's verdict. */
 export async function tryLookup(
-  engine: Engine,
+  service: Service,
   questions: Questions,
   target: Target,
   pace: Pace,
+  stageTimes: StageTimes,
 ): Promise<LookupTrial> {
-  const entries = await fill(engine, questions, target.entries, pace);
-  const operations = await operationsOf(engine, questions);
+  const entries = await fill(service, questions, target.entries, pace);
+  const operations = await operationsOf(service, questions);
   const saturating = { clients: Math.max(SATURATING_CLIENTS, target.concurrency), durationMs: pace.ms(TIME.stage) };
   pace.announce('Measuring whole lookups');
   const { whole } = operations;
   // The gate takes some thousand lookups to reach its speed, and the embedder starts its other processes.
   await closedLoop({ ...saturating, durationMs: pace.ms(TIME.warming) }, whole);
-  const spentMs = { embed: 0, search: 0, gate: 0 };
+  stageTimes.take();
   const before = operations.hits().n;
-  engine.pipeline.onStage = (stage, milliseconds) => {
-    spentMs[stage] += milliseconds;
-  };
   const loaded = await closedLoop({ clients: target.concurrency, durationMs: pace.ms(TIME.loaded) }, whole);
   const timed = operations.hits().n - before;
-  engine.pipeline.onStage = undefined;
+  const spentMs = stageTimes.take();
 
   const stages = [];
   for (const stage of STAGES) {

@@ -1,15 +1,16 @@
 import { cpus } from 'node:os';
-import { type Engine, openEngine } from '../../cache/engine.js';
 import { VetocacheError } from '../../core/errors.js';
 import type { Settings } from '../../core/options.js';
 import { similarityFloor } from '../../models/open-embedder.js';
 import { availableThreads } from '../../search/threads.js';
+import { openService, type Service } from '../../service.js';
+import { forMeasuring } from '../lab.js';
 import type { Progress } from '../progress.js';
 import type { Distribution } from '../synthetic-vectors.js';
 import { judgeLookup, judgeSearch, type Largest, largestStore, type Verdict } from './estimates.js';
 import { type HnswTrial, tryHnsw } from './hnsw-trial.js';
 import { type Host, otherLoadOver } from './host.js';
-import { embedQuestions, type LookupTrial, type Questions, tryLookup } from './lookup-trial.js';
+import { embedQuestions, type LookupTrial, type Questions, StageTimes, tryLookup } from './lookup-trial.js';
 import { planMemory } from './memory.js';
 import { Pace } from './pace.js';
 import { type SearchTrial, trySearch } from './search-trial.js';
@@ -69,15 +70,16 @@ async function realSupply(
 async function measure(
   request: SizingRequest,
   settings: Settings,
-  engine: Engine | undefined,
+  service: Service | undefined,
+  stageTimes: StageTimes,
   pace: Pace,
 ): Promise<Sizing> {
   const { entries, concurrency, p99Ms, qps = null, wholeLookup } = request;
-  const questions = engine && (await embedQuestions(engine, String(settings.embedder), pace));
+  const questions = service && (await embedQuestions(service, String(settings.embedder), pace));
   const real = await realSupply(request, questions, pace);
   const dimensions = real?.dimensions ?? request.dimensions ?? DEFAULT_DIMENSIONS;
   const threads = settings.threads ?? availableThreads();
-  const minSimilarity = similarityFloor(engine?.embeddings.model.id ?? '', settings);
+  const minSimilarity = similarityFloor(service?.embeddings.model.id ?? '', settings);
   const target = { entries, dimensions, concurrency, p99Ms, qps, threads, minSimilarity };
   const freeBytes = process.availableMemory();
   const room = planMemory({ entries, dimensions, threads, wholeLookup }, freeBytes);
@@ -89,7 +91,7 @@ async function measure(
   const spare = Math.floor((room.testable - entries) / 2);
   const trial = await trySearch(bed, target, entries + spare, pace).finally(() => bed.rest());
   const hnsw = await tryHnsw(supply, target, Math.min(entries, Math.ceil((spare + 1) / 2)), pace);
-  const lookup = engine && questions && (await tryLookup(engine, questions, target, pace));
+  const lookup = service && questions && (await tryLookup(service, questions, target, pace, stageTimes));
   const otherLoad = Math.max(loadBefore, await otherLoadOver(pace.ms(LISTENING_TIME)));
   const cpu = cpus()[0]?.model.trim() || process.arch;
   return {
@@ -111,18 +113,22 @@ export async function size(request: SizingRequest, settings: Settings, progress:
   if (request.wholeLookup && settings.profile === 'exact') {
     throw new VetocacheError('INVALID_OPTIONS', 'the exact profile neither embeds nor searches, so it needs no sizing');
   }
-  const own = { store: 'memory', volatility: 'allow', maxEntries: request.entries, ttl: 86_400 } as const;
-  const engine = request.wholeLookup
-    ? await openEngine({ ...settings, ...own, embedderTimeoutMs: EMBEDDER_TIMEOUT_MS })
+  const stageTimes = new StageTimes();
+  const own = { volatility: 'allow', maxEntries: request.entries, ttl: 86_400 } as const;
+  const service = request.wholeLookup
+    ? await openService(forMeasuring({ ...settings, ...own, embedderTimeoutMs: EMBEDDER_TIMEOUT_MS }), {
+        observer: stageTimes,
+      })
     : undefined;
   try {
     return await measure(
       request,
       settings,
-      engine,
-      new Pace(request.seconds, engine ? WORK_WITH_LOOKUPS : 1, progress),
+      service,
+      stageTimes,
+      new Pace(request.seconds, service ? WORK_WITH_LOOKUPS : 1, progress),
     );
   } finally {
-    await engine?.close();
+    await service?.close();
   }
 }

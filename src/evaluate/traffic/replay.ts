@@ -1,9 +1,9 @@
-import type { Engine } from '../../cache/engine.js';
-import type { Candidate } from '../../cache/entries.js';
 import type { Policy } from '../../cache/policy.js';
-import type { Entry } from '../../core/entry.js';
+import { clock } from '../../core/clock.js';
+import type { Candidate, Entry } from '../../core/entry.js';
 import { VetocacheError } from '../../core/errors.js';
 import type { Reason } from '../../core/reasons.js';
+import type { Service } from '../../service.js';
 import type { Lab, Setup } from '../lab.js';
 import type { Sent } from './traffic.js';
 
@@ -12,7 +12,7 @@ const HEAD_START_MS = 7 * 86_400_000;
 /** As often as a running cache deletes what has expired. */
 const PURGE_EVERY_MS = 60_000;
 
-export interface Outcome {
+export interface Replayed {
   sent: Sent;
   reason: Reason;
   /** The text that was embedded for this request, if any was. */
@@ -42,22 +42,19 @@ function observing(policy: Policy, observe: (candidates: readonly Candidate[]) =
 }
 
 /** An answer is the position of the request that it was made for, which is how a hit is traced to its source. */
-async function send(engine: Engine, requests: readonly Sent[], position: number, time: number): Promise<Outcome> {
+async function send(service: Service, requests: readonly Sent[], position: number, time: number): Promise<Replayed> {
   const sent = requests[position] as Sent;
   if (sent.bypass) return { sent, reason: sent.bypass, embedded: undefined, nominated: [] };
   const sourceOf = (entry: Entry): Sent => requests[Number(entry.payload)] as Sent;
-  const query = engine.query({ ...sent.request, time });
+  const query = service.query({ ...sent.request, time });
   let nominated: Sent[] = [];
-  let embedded: string | undefined;
-  const policy = observing(engine.answers, (candidates) => {
+  const policy = observing(service.answers, (candidates) => {
     nominated = candidates.map(({ entry }) => sourceOf(entry));
   });
-  engine.pipeline.onStage = (stage) => {
-    if (stage === 'embed') embedded = query.question;
-  };
   const answer = Promise.resolve({ payload: String(position), storable: true, content: '', usage: sent.usage });
-  const resolution = await engine.resolver.resolve(query, policy, () => ({ live: undefined, answer }));
+  const resolution = await service.cache.resolve(query, policy, () => ({ live: undefined, answer }));
   const { reason } = resolution;
+  const embedded = query.vector && query.question;
   if (reason === 'overloaded' || reason === 'internal_error')
     throw new VetocacheError('SEARCH_FAILED', 'a lookup failed, so the figures would be wrong');
   if (resolution.status === 'HIT') {
@@ -74,22 +71,22 @@ export async function replay(
   requests: readonly Sent[],
   task: string,
   options: ReplayOptions,
-): Promise<Outcome[]> {
+): Promise<Replayed[]> {
   const { shards = 1, ...setup } = options;
-  const outcomes: Outcome[] = [];
-  const start = Date.now() + HEAD_START_MS;
+  const outcomes: Replayed[] = [];
+  const start = clock.now() + HEAD_START_MS;
   let done = 0;
   // Since shards share nothing, one after the other gives what side by side would.
   for (let shard = 0; shard < shards; shard++) {
-    await lab.run(setup, async (engine) => {
+    await lab.run(setup, async (service) => {
       let purgedAt = start;
       for (let position = shard; position < requests.length; position += shards) {
         const time = start + Math.round(1000 * (requests[position] as Sent).seconds);
         if (time - purgedAt >= PURGE_EVERY_MS) {
-          await engine.entries.invalidate({ expiredBy: time });
+          await service.entries.invalidate({ expiredBy: time });
           purgedAt = time;
         }
-        outcomes[position] = await send(engine, requests, position, time);
+        outcomes[position] = await send(service, requests, position, time);
         lab.progress(task, ++done, requests.length);
       }
     });

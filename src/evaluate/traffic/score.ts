@@ -1,5 +1,5 @@
 import { count, type Rate, rate, rateOf, sum } from '../statistics.js';
-import type { Outcome } from './replay.js';
+import type { Replayed } from './replay.js';
 import type { Sent } from './traffic.js';
 
 /** `stale` is the right question's answer from before it changed. */
@@ -12,7 +12,7 @@ function grade({ label: asked }: Sent, { label: stored }: Sent): Grade {
   return asked.partial ? 'unjudged' : 'right';
 }
 
-export const gradeOf = ({ sent, hit }: Outcome): Grade | undefined => hit && grade(sent, hit.source);
+export const gradeOf = ({ sent, hit }: Replayed): Grade | undefined => hit && grade(sent, hit.source);
 
 export interface Score {
   hitRate: Rate;
@@ -29,14 +29,14 @@ export interface Score {
 }
 
 /** Candidates that rank under the one served were never a risk, so they are no credit to the gate. */
-function distinctPairsTried({ sent, nominated, hit }: Outcome): number {
+function distinctPairsTried({ sent, nominated, hit }: Replayed): number {
   const tried = hit ? nominated.slice(0, nominated.indexOf(hit.source) + 1) : nominated;
   return count(tried, (candidate) => grade(sent, candidate) === 'wrong');
 }
 
-export function score(outcomes: readonly Outcome[]): Score {
-  const graded = (wanted: Grade): Outcome[] => outcomes.filter((outcome) => gradeOf(outcome) === wanted);
-  const isSemantic = ({ reason }: Outcome): boolean => reason === 'semantic';
+export function score(outcomes: readonly Replayed[]): Score {
+  const graded = (wanted: Grade): Replayed[] => outcomes.filter((outcome) => gradeOf(outcome) === wanted);
+  const isSemantic = ({ reason }: Replayed): boolean => reason === 'semantic';
   const wrong = graded('wrong');
   const [trueHits, staleHits] = [graded('right').length, graded('stale').length];
   const falseHits = wrong.length + staleHits;
@@ -64,7 +64,7 @@ export interface ListedHit {
   servedKey: string | null;
 }
 
-export function listHits(outcomes: readonly Outcome[]): ListedHit[] {
+export function listHits(outcomes: readonly Replayed[]): ListedHit[] {
   return outcomes.flatMap(({ sent, hit, reason }) => {
     if (!hit) return [];
     const { source, similarity } = hit;

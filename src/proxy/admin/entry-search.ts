@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
-import type { Entries } from '../../cache/entries.js';
+import { clock } from '../../core/clock.js';
 import type { Entry } from '../../core/entry.js';
 import { label } from '../../core/fields.js';
 import { parse } from '../../core/parse.js';
-import { readSaid, spell } from '../../core/said.js';
+import { readReply, spell } from '../../core/reply-text.js';
+import type { Entries } from '../../entries/entries.js';
 
 const LONGEST_EXCERPT = 500;
 
@@ -39,7 +40,7 @@ function describe({
   text,
   payload,
 }: Entry): FoundEntry {
-  const answer = kind === 'embedding' ? '' : excerpt(spell(readSaid(payload, undefined, false)));
+  const answer = kind === 'embedding' ? '' : excerpt(spell(readReply(payload, undefined, false)));
   return { id, kind, principal, namespace, model, tags, createdAt, expiresAt, question: excerpt(text), answer };
 }
 
@@ -50,7 +51,7 @@ export async function searchEntries(
 ): Promise<{ entries: FoundEntry[]; more: boolean }> {
   const { q, limit, ...filter } = parse(searchQuery, input, 'INVALID_REQUEST', 'query');
   const words = q.toLowerCase().split(/\s+/);
-  const now = Date.now();
+  const now = clock.now();
   const matches = ({ text, expiresAt }: Entry): boolean => {
     const question = text.toLowerCase();
     // The cache's own records have no question.

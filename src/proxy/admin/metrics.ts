@@ -4,7 +4,7 @@ import { mirrorCounter } from '../metrics.js';
 
 export function addAuditMetrics(registry: Registry, journal: Journal): void {
   const { wouldBe, comparisons, verdicts, budget } = journal;
-  const { totals } = journal.ledger;
+  const { totals } = journal.savings;
   const counter = (name: string, help: string, read: () => number | Record<string, number>, label?: string): void =>
     mirrorCounter(registry, { name, help, label }, read);
 

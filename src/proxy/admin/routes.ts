@@ -2,10 +2,10 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import type { Report } from '../../audit/report.js';
-import type { Health } from '../../cache/engine.js';
-import { explainPair } from '../../cache/explain.js';
-import { invalidate } from '../../cache/library-request.js';
 import { parse } from '../../core/parse.js';
+import { explainPair } from '../../library/explain.js';
+import { invalidate } from '../../library/request.js';
+import type { Health } from '../../service.js';
 import type { ProxyContext } from '../context.js';
 import { HttpError } from '../errors.js';
 import { dashboardRoutes } from './dashboard.js';
@@ -32,8 +32,7 @@ function checkToken(token: string | undefined, authorization = ''): void {
 }
 
 function guardedRoutes(app: FastifyInstance, { settings, service }: ProxyContext): void {
-  const { engine } = service;
-  const { inspector } = service.resolver;
+  const { inspector } = service;
   app.addHook('onRequest', async (request, reply) => {
     checkToken(settings.adminToken, request.headers.authorization);
     reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
@@ -50,14 +49,14 @@ function guardedRoutes(app: FastifyInstance, { settings, service }: ProxyContext
     '/report',
     async (): Promise<Overview> => ({
       ...(await inspector.report()),
-      entries: engine.entries.catalog.size,
-      health: engine.health(),
+      entries: service.entries.size,
+      health: service.health(),
     }),
   );
   app.get('/decisions', async ({ query }) => ({
     decisions: await inspector.decisions(parse(decisionsQuery, query, 'INVALID_REQUEST', 'query')),
   }));
-  app.get('/entries', ({ query }) => searchEntries(engine.entries, query));
+  app.get('/entries', ({ query }) => searchEntries(service.entries, query));
   app.get('/pairs', async ({ query }, reply) => {
     const { format } = parse(pairsQuery, query, 'INVALID_REQUEST', 'query');
     const { type, write } = PAIR_FORMATS[format];
@@ -65,18 +64,18 @@ function guardedRoutes(app: FastifyInstance, { settings, service }: ProxyContext
     return reply.type(type).header('content-disposition', `attachment; filename="pairs.${format}"`).send(text);
   });
   app.post('/feedback', async ({ body }) => ({ effect: await inspector.feedback(body) }));
-  app.post('/invalidate', async ({ body }) => ({ deleted: await invalidate(engine.entries, body) }));
+  app.post('/invalidate', async ({ body }) => ({ deleted: await invalidate(service.entries, body) }));
   app.post('/resume', async ({ body }) => ({
     resumed: await inspector.resume(parse(resumeBody, body, 'INVALID_REQUEST', 'body').namespace),
   }));
   app.post('/explain', ({ body }) => {
     const { a, b } = parse(explainBody, body, 'INVALID_REQUEST', 'body');
-    return explainPair(engine, a, b);
+    return explainPair(service, a, b);
   });
 }
 
 export function adminRoutes(app: FastifyInstance, context: ProxyContext): void {
-  addAuditMetrics(context.metrics.registry, context.service.resolver.journal);
+  addAuditMetrics(context.metrics.registry, context.service.journal);
   dashboardRoutes(app);
   app.register(async (scope) => guardedRoutes(scope, context), { prefix: '/admin' });
 }

@@ -38,7 +38,7 @@ describe('results that would be too good to be true', () => {
   it('no module of the gate or the pipeline can reach a label', () => {
     const gate = readdirSync(packagePath('src', 'gate'), { recursive: true }).filter((name) => name.endsWith('.ts'));
     const reached = new Set([
-      packagePath('src', 'cache', 'engine.ts'),
+      packagePath('src', 'cache', 'cache.ts'),
       ...gate.map((name) => packagePath('src', 'gate', name)),
     ]);
     const suspects = [];

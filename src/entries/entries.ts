@@ -1,0 +1,376 @@
+import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { clock } from '../core/clock.js';
+import type { Candidate, Entry, EntryFilter, RequestKind } from '../core/entry.js';
+import { VetocacheError } from '../core/errors.js';
+import { isObject, parseJsonOrUndefined } from '../core/json.js';
+import type { Embeddings } from '../models/embeddings.js';
+import type { GuardedStore } from '../stores/guarded-store.js';
+import { Backfill } from './backfill.js';
+import { Catalog, type CatalogSettings } from './catalog.js';
+import { Follower } from './follower.js';
+import { Invalidations } from './invalidations.js';
+import { mark, takeTurn } from './lease.js';
+import { Peers } from './peers.js';
+import { type Records, recordEntry } from './records.js';
+import { Writer } from './writer.js';
+
+const HOT_BYTES = 64 * 2 ** 20;
+const ENTRY_OVERHEAD_BYTES = 600;
+const PURGE_EVERY_MS = 60_000;
+const RETRY_EVERY_MS = 250;
+/** Nothing is served from an older view of the store, even by a process that was suspended and so has not polled. */
+const STALEST_MS = 1000;
+/** A search costs more than a poll, and a rewording often follows its original at once, to another replica. */
+const STALEST_FOR_SEARCH_MS = 5;
+
+/** Marks the beginning of a write, so that an answer made before an invalidation is not stored after it. */
+export interface WriteTicket {
+  readonly epoch: number;
+}
+
+const ignore = (): void => {};
+
+/**
+ * The one door to the stored entries. Behind it are a catalog of all, the hot ones whole, the store, and the follower
+ * of its change log. Every read and write here catches up with other processes as far as it needs to.
+ */
+export class Entries {
+  readonly #catalog: Catalog;
+  readonly #store: GuardedStore;
+  readonly #follower: Follower;
+  readonly #writer: Writer;
+  readonly #hot = new LRUCache<string, Entry>({
+    maxSize: HOT_BYTES,
+    sizeCalculation: ({ payload, text }) => ENTRY_OVERHEAD_BYTES + 2 * (payload.length + text.length),
+  });
+  readonly #invalidations = new Invalidations();
+  readonly #invalidationListeners: ((filter: EntryFilter) => void)[] = [];
+  readonly #noticeListeners: ((notice: string) => void)[] = [];
+  /** Invalidations that the store failed to take, by their notices. */
+  readonly #owed = new Map<string, EntryFilter>();
+  readonly #timers = [
+    setInterval(() => this.#purge(), PURGE_EVERY_MS).unref(),
+    setInterval(() => this.#retry(), RETRY_EVERY_MS).unref(),
+  ];
+  /** Leases that this process holds. */
+  readonly #leased = new Set<string>();
+  #backfill: Backfill | undefined;
+  #retrying: Promise<void> | undefined;
+
+  private constructor(store: GuardedStore, settings: CatalogSettings) {
+    this.#store = store;
+    this.#catalog = new Catalog(settings, (id) => this.#hot.delete(id));
+    this.#follower = new Follower(store, this.#catalog, {
+      onNotice: (notice) => this.#hear(notice),
+      onGap: () => this.#voidWorkUnderWay({}),
+    });
+    this.#writer = new Writer(store, this.#catalog, this.#follower);
+  }
+
+  static async open(store: GuardedStore, settings: CatalogSettings): Promise<Entries> {
+    const entries = new Entries(store, settings);
+    await entries.#follower.catchUp();
+    await entries.#purge();
+    return entries;
+  }
+
+  /** False while this process may hold something that has been invalidated. */
+  get available(): boolean {
+    return this.#follower.current && this.#store.readable && this.#owed.size === 0;
+  }
+
+  get writable(): boolean {
+    return this.#store.writable;
+  }
+
+  /** How many entries count toward the size cap. */
+  get size(): number {
+    return this.#catalog.size;
+  }
+
+  /** How many entries wait for a vector from the present embedder. */
+  get unembedded(): number {
+    return this.#catalog.unembedded.size;
+  }
+
+  /** How many invalidations this process has heard of. */
+  get invalidations(): number {
+    return this.#invalidations.epoch;
+  }
+
+  readonly records: Records = {
+    has: (key) => this.idOf(key) !== undefined,
+    get: async (key) => {
+      const entry = await this.exact(key);
+      return entry && JSON.parse(entry.payload);
+    },
+    put: async (key, value, options) => this.add(recordEntry(key, value, options), await this.beginWrite()),
+    delete: async (key) => {
+      await this.#refresh();
+      const id = this.idOf(key);
+      if (id !== undefined) await this.invalidate({ ids: [id] });
+      return id !== undefined;
+    },
+    values: () => this.#recordValues(),
+  };
+
+  /** Starts to embed, in the embedder's spare time, the entries that lack a vector. */
+  startBackfill(embeddings: Embeddings): void {
+    this.#backfill = new Backfill(
+      { catalog: this.#catalog, store: this.#store, load: (ids) => this.#load(ids) },
+      embeddings,
+    );
+  }
+
+  /** Joins the other processes that share the store, which may then ask this one questions. */
+  joinPeers(answer: (question: unknown) => Promise<unknown>): Peers {
+    const peers = new Peers(this.#store, answer);
+    this.#noticeListeners.push((notice) => peers.hear(notice));
+    return peers;
+  }
+
+  has(id: string): boolean {
+    return this.#catalog.has(id);
+  }
+
+  idOf(exactKey: string): string | undefined {
+    return this.#catalog.idOf(exactKey);
+  }
+
+  /** Notes a hit, so that the entry is evicted later. */
+  touch(id: string): void {
+    this.#catalog.touch(id);
+  }
+
+  /** The id of every entry, with all that other processes have written so far. Throws `STORE_UNAVAILABLE`. */
+  async ids(): Promise<string[]> {
+    await this.#refresh();
+    return this.#catalog.ids();
+  }
+
+  /** Reads entries without keeping them in memory. Throws `STORE_UNAVAILABLE`. */
+  read(ids: readonly string[]): Promise<Entry[]> {
+    return this.#store.readInBulk((store) => store.get(ids));
+  }
+
+  /** Waits while another process is fetching `key`, and returns the way to let the next one in. */
+  async takeTurn(key: string, signal: AbortSignal): Promise<(() => void) | undefined> {
+    // A call of this process's that could not be joined is no reason to wait.
+    if (this.#leased.has(key)) return undefined;
+    const release = await takeTurn(this.#store, key, signal);
+    this.#leased.add(key);
+    return () => {
+      this.#leased.delete(key);
+      release();
+    };
+  }
+
+  /** Sets a mark that every process sees for `durationMs`, and says whether one was there already. */
+  mark(key: string, durationMs: number): Promise<boolean> {
+    return mark(this.#store, key, durationMs);
+  }
+
+  /** Tells `listener` of every invalidation, whichever process made it. */
+  onInvalidation(listener: (filter: EntryFilter) => void): void {
+    this.#invalidationListeners.push(listener);
+  }
+
+  /** Tells `listener` of every notice in the change log from now on, this process's own among them. */
+  onNotice(listener: (notice: string) => void): void {
+    this.#noticeListeners.push(listener);
+  }
+
+  /** Tells the other processes, if the store will take it. */
+  announce(notice: string): void {
+    if (this.#store.shared) this.#store.delete((store) => store.announce(notice)).catch(ignore);
+  }
+
+  /** Returns without a promise when no I/O is needed, which is the path of most hits. */
+  exact(exactKey: string): Entry | undefined | Promise<Entry | undefined> {
+    if (!this.#follower.lagsBy(STALEST_MS)) return this.#listed(exactKey);
+    return this.#refresh().then(() => this.#listed(exactKey));
+  }
+
+  async nearest(scope: string, vector: Float32Array, k: number, minSimilarity: number): Promise<Candidate[]> {
+    if (this.#follower.lagsBy(STALEST_FOR_SEARCH_MS)) await this.#refresh();
+    const neighbours = await this.#catalog.nearest(scope, vector, k, minSimilarity);
+    const loaded = await this.#load(neighbours.map(({ id }) => id));
+    return neighbours.flatMap(({ id, similarity }) => {
+      const entry = loaded.get(id);
+      return entry ? [{ entry, similarity }] : [];
+    });
+  }
+
+  /** The entries come without their vectors. Throws `STORE_UNAVAILABLE`. */
+  async #load(ids: readonly string[]): Promise<Map<string, Entry>> {
+    const loaded = new Map<string, Entry>();
+    for (const id of ids) {
+      const entry = this.#hot.get(id);
+      if (entry) loaded.set(id, entry);
+    }
+    const cold = ids.filter((id) => !loaded.has(id));
+    if (cold.length === 0) return loaded;
+    for (const entry of await this.#store.read((store) => store.get(cold))) {
+      // It may have been invalidated while the store was answering.
+      if (this.#catalog.has(entry.id)) loaded.set(entry.id, this.#keepHot(entry));
+    }
+    return loaded;
+  }
+
+  /** The matching entries, expired or not, a page at a time and in any order. Throws `STORE_UNAVAILABLE`. */
+  async *find(filter: EntryFilter): AsyncIterable<Entry[]> {
+    for await (const ids of this.#store.find(filter)) yield await this.read(ids);
+  }
+
+  /**
+   * Makes the entry servable at once, and says whether the store took it. An entry that an invalidation since
+   * the ticket would have deleted is dropped, since it was made from what that invalidation declared out of date.
+   */
+  async add(entry: Entry, { epoch }: WriteTicket): Promise<boolean> {
+    if (!this.available || !this.#store.writable || this.#invalidations.wouldHaveDeleted(entry, epoch)) return false;
+    this.#catalog.add(entry);
+    this.#keepHot(entry);
+    return this.#writer.write(entry);
+  }
+
+  /** Puts a changed copy in the entry's place. It has a new id, which is how other processes learn of the change. */
+  replace(entry: Entry, changes: Partial<Entry>): Entry {
+    const changed = { ...entry, ...changes, id: randomUUID() };
+    if (this.#catalog.has(entry.id)) void this.add(changed, this.beginWriteAtOnce());
+    return changed;
+  }
+
+  remove(id: string): void {
+    this.#writer.delete(id);
+  }
+
+  setRequestKind(entry: Entry, requestKind: RequestKind): Entry {
+    // If the store misses it, the entry is only judged once more.
+    this.#store.write((store) => store.setRequestKind(entry.id, requestKind)).catch(ignore);
+    return this.#catalog.has(entry.id) ? this.#keepHot({ ...entry, requestKind }) : { ...entry, requestKind };
+  }
+
+  /** Lets the entry live no longer than `ttl` seconds, and returns its id after that. */
+  async shorten({ id, createdAt, expiresAt: planned }: Entry, ttl: number): Promise<string> {
+    const expiresAt = createdAt + Math.ceil(ttl * 1000);
+    // The copy in memory lacks its vector.
+    const [stored] = expiresAt < planned ? await this.read([id]).catch(() => []) : [];
+    return stored ? this.replace(stored, { expiresAt }).id : id;
+  }
+
+  /** Catches up first, or another process's latest invalidation would count as having come after the write began. */
+  async beginWrite(): Promise<WriteTicket> {
+    await this.#follower.catchUp();
+    return this.beginWriteAtOnce();
+  }
+
+  /** For a request that must not wait. An invalidation just before it may cost its entry, but never spares one. */
+  beginWriteAtOnce(): WriteTicket {
+    return { epoch: this.#invalidations.epoch };
+  }
+
+  /**
+   * Returns how many entries it deleted. If the store fails it throws `STORE_UNAVAILABLE`, and this process serves
+   * nothing until it has carried the invalidation out after all.
+   */
+  async invalidate(filter: EntryFilter): Promise<number> {
+    this.#invalidations.note(filter);
+    for (const listener of this.#invalidationListeners) listener(filter);
+    const notice = this.#invalidations.toNotice(filter);
+    try {
+      await this.#writer.flush();
+      return await this.#carryOut(notice, filter);
+    } catch (error) {
+      this.#owed.set(notice, filter);
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#backfill?.stop();
+    for (const timer of this.#timers) clearInterval(timer);
+    await this.#retry();
+    await this.#writer.finish();
+    await Promise.all([this.#follower.stop(), this.#store.close()]);
+    await this.#catalog.close();
+  }
+
+  async *#recordValues(): AsyncIterable<unknown> {
+    for await (const page of this.find({ kind: 'feedback' })) for (const { payload } of page) yield JSON.parse(payload);
+  }
+
+  async #refresh(): Promise<void> {
+    await this.#follower.catchUp();
+    if (!this.available) throw new VetocacheError('STORE_UNAVAILABLE', 'the store is failing');
+  }
+
+  #listed(exactKey: string): Entry | undefined | Promise<Entry | undefined> {
+    const id = this.#catalog.idOf(exactKey);
+    if (id === undefined) return undefined;
+    return this.#hot.get(id) ?? this.#load([id]).then((loaded) => loaded.get(id));
+  }
+
+  #hear(text: string): void {
+    for (const listener of this.#noticeListeners) listener(text);
+    const notice = parseJsonOrUndefined(text);
+    if (!isObject(notice)) return;
+    if (Array.isArray(notice.used)) for (const id of notice.used) this.#catalog.promote(id);
+    const filter = this.#invalidations.fromNotice(notice);
+    if (!filter) return;
+    this.#voidWorkUnderWay(filter);
+    for (const listener of this.#invalidationListeners) listener(filter);
+  }
+
+  #voidWorkUnderWay(filter: EntryFilter): void {
+    this.#invalidations.note(filter);
+    this.#writer.retract(filter);
+  }
+
+  /** The notice goes first: a write that the search then misses comes after it in the log, and its writer sees that. */
+  async #carryOut(notice: string, filter: EntryFilter): Promise<number> {
+    await this.#store.delete((store) => store.announce(notice));
+    const count = await this.#delete(filter);
+    // Another process may have deleted some of the same entries first.
+    await this.#follower.catchUp();
+    return count;
+  }
+
+  async #delete(filter: EntryFilter): Promise<number> {
+    let count = 0;
+    for await (const ids of this.#store.find(filter)) {
+      count += await this.#store.delete((store) => store.delete(ids));
+      for (const id of ids) this.#catalog.remove(id);
+      // Keeps a long run of deletions from pushing this process's place out of the log.
+      await this.#follower.catchUp();
+    }
+    return count;
+  }
+
+  #retry(): Promise<void> {
+    this.#writer.resume();
+    this.#retrying ??= this.#settleOwed()
+      .catch(ignore)
+      .finally(() => {
+        this.#retrying = undefined;
+      });
+    return this.#retrying;
+  }
+
+  async #settleOwed(): Promise<void> {
+    for (const [notice, filter] of this.#owed) {
+      await this.#carryOut(notice, filter);
+      this.#owed.delete(notice);
+    }
+  }
+
+  async #purge(): Promise<void> {
+    await this.#delete({ expiredBy: clock.now() }).catch(ignore);
+  }
+
+  #keepHot(entry: Entry): Entry {
+    const light = { ...entry, vector: null };
+    this.#hot.set(entry.id, light);
+    return light;
+  }
+}

@@ -1,0 +1,51 @@
+import type { Difference } from '../cache/judge.js';
+import type { Query } from '../cache/query.js';
+import { messageOf, VetocacheError } from '../core/errors.js';
+import type { Reason } from '../core/reasons.js';
+import type { Embeddings } from '../models/embeddings.js';
+import { cosine } from '../search/vector.js';
+import type { Service } from '../service.js';
+
+export interface PairExplanation {
+  /** Whether the answer to the first prompt would be served for the second. */
+  serve: boolean;
+  reason: Reason;
+  /** The cosine of the two questions. */
+  similarity: number;
+  /** The two questions: the whole prompts, unless they hold a document. Spans refer to these. */
+  questions: [string, string];
+  /** False where the texts around the questions differ, which rules out a hit. */
+  sameScope: boolean;
+  differences: Difference[];
+  /** The verifier's confidence that the questions mean the same, from 0 to 1, where it was asked. */
+  confidence: number | null;
+}
+
+async function embedQuestions(embeddings: Embeddings, questions: string[]): Promise<(Float32Array | undefined)[]> {
+  try {
+    await embeddings.model.prepare?.();
+    return await embeddings.embedBatch(questions);
+  } catch (cause) {
+    const message = `the embedder ${embeddings.model.id} failed: ${messageOf(cause)}`;
+    throw new VetocacheError('MODEL_UNAVAILABLE', message, { cause });
+  }
+}
+
+/** What the cache would do with `asked` if it held only the answer to `stored`, and why. */
+export async function explainPair(service: Service, stored: string, asked: string): Promise<PairExplanation> {
+  const { answers, embeddings, judge } = service;
+  const queryOf = (prompt: string): Query => service.query({ principal: 'explain', model: '', context: null, prompt });
+  const [first, second] = [queryOf(stored), queryOf(asked)];
+  const questions: [string, string] = [first.question, second.question];
+  if (!embeddings.model.embed) throw new VetocacheError('MODEL_UNAVAILABLE', 'explain needs an embedder with embed()');
+  const [a, b] = await embedQuestions(embeddings, questions);
+  const similarity = a && b ? cosine(a, b) : 0;
+  const verdict = await judge.explain(...questions, similarity);
+
+  [first.vector, second.vector] = [a ?? 'cold', b ?? 'cold'];
+  const sameScope = first.scope === second.scope;
+  const reason = await service.cache.explain(first, second, answers, similarity);
+  const serve = reason === 'exact' || reason === 'semantic';
+  const { differences, confidence = null } = verdict;
+  return { serve, reason, similarity, questions, sameScope, differences, confidence };
+}

@@ -1,0 +1,84 @@
+import type { Judge } from '../cache/judge.js';
+import type { Policy, Selection, Terms } from '../cache/policy.js';
+import type { Query } from '../cache/query.js';
+import type { RequestKinds } from '../cache/request-kinds.js';
+import type { Candidate, Entry } from '../core/entry.js';
+import type { Settings } from '../core/options.js';
+import type { Reason } from '../core/reasons.js';
+import type { Answer } from '../core/request.js';
+
+type AnswerSettings = Pick<Settings, 'profile' | 'ttl' | 'volatility' | 'volatileTtl'>;
+
+export function fitsTokenLimit(entry: Entry, limit: number | undefined): boolean {
+  // Where nobody counted, an answer cannot have more tokens than bytes.
+  return limit === undefined || (entry.tokensNeeded ?? Buffer.byteLength(entry.payload)) <= limit;
+}
+
+/** A text to be classified, translated or counted has no harmless rewording. Structured output is mostly such a task. */
+const needsSameWords = ({ kind, request }: Query): boolean => kind === 'verbatim' || request.format !== undefined;
+
+/** Prose and data: served on an exact repeat or through the gate. Tool calls are neither stored nor shared. */
+export class AnswerPolicy implements Policy {
+  readonly minSimilarity: number;
+  readonly readsQuestion = true;
+  readonly #judge: Judge;
+  readonly #kinds: RequestKinds;
+  readonly #settings: AnswerSettings;
+
+  constructor(judge: Judge, kinds: RequestKinds, settings: AnswerSettings, minSimilarity: number) {
+    this.#judge = judge;
+    this.#kinds = kinds;
+    this.#settings = settings;
+    this.minSimilarity = minSimilarity;
+  }
+
+  bypass({ kind }: Query): Reason | undefined {
+    return kind === 'variety' || (kind === 'volatile' && this.#settings.volatility === 'deny') ? kind : undefined;
+  }
+
+  mayShare({ request }: Query): boolean {
+    // Two callers must not both execute one refund.
+    return !request.tools?.length;
+  }
+
+  exactOnly(query: Query): Reason | undefined {
+    // The same words under other values of the variables are found by the search.
+    const closed = needsSameWords(query) && query.variables.length === 0;
+    return closed || this.#settings.profile === 'exact' || query.request.followsToolResult ? 'cold' : undefined;
+  }
+
+  objection(query: Query, entry: Entry): Reason | undefined {
+    if (entry.kind !== 'answer') return 'cold';
+    if (!fitsTokenLimit(entry, query.request.tokenLimit)) return 'token_limit';
+    const reworded = entry.exactKey !== query.exactKey && entry.text !== query.question;
+    if (reworded && (needsSameWords(query) || entry.requestKind === 'verbatim')) return 'cold';
+    const { volatility, volatileTtl } = this.#settings;
+    if (volatility === 'allow') return undefined;
+    if (volatility === 'ttl' && query.now - entry.createdAt < volatileTtl * 1000) return undefined;
+    // The entry may date from a laxer policy, and its wording may be volatile where the request's is not.
+    const volatile = [query.kind, entry.requestKind].includes('volatile');
+    return volatile || (reworded && this.#kinds.matchesPattern(entry.text)) ? 'volatile' : undefined;
+  }
+
+  async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
+    const objections = candidates.map(({ entry }) => this.objection(query, entry));
+    const eligible = candidates.filter((_, position) => !objections[position]);
+    const [best] = eligible;
+    if (!best) return { serve: false, reason: objections[0] ?? 'cold' };
+    const texts = eligible.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
+    const choice = await this.#judge.choose(query.question, texts);
+    if ('reason' in choice) return { serve: false, reason: choice.reason, candidate: best };
+    return { serve: true, candidate: eligible[choice.index] as Candidate };
+  }
+
+  terms(query: Query, answer: Answer): Terms | undefined {
+    if (answer.toolCalls?.length || this.bypass(query)) return undefined;
+    const { volatility, volatileTtl } = this.#settings;
+    const { ttl = this.#settings.ttl, followsToolResult = false } = query.request;
+    return {
+      kind: 'answer',
+      ttl: query.kind === 'volatile' && volatility === 'ttl' ? Math.min(ttl, volatileTtl) : ttl,
+      exactOnly: followsToolResult || (needsSameWords(query) && query.variables.length === 0),
+    };
+  }
+}
