@@ -1,7 +1,7 @@
 import type { Judge } from '../cache/judge.js';
 import { canonicalJson, parseJsonOrUndefined } from '../core/json.js';
 import type { ReplyText } from '../core/reply-text.js';
-import { compareProse, type Exchange, type Pause } from './prose.js';
+import { compareProse, type Exchange, type Finding, type Pause } from './prose.js';
 
 /** One spelling of a JSON object or list, fenced or not; nothing for any other text. */
 function asData(text: string): string | undefined {

@@ -46,18 +46,14 @@ export function variationOf(a: string, b: string): Variation | undefined {
 
   const examples = [x, y].map((parts) => parts.slice(head, parts.length - tail).join('')) as [string, string];
   if (examples.some((example) => example.length > LONGEST_EXAMPLE || example.includes('\n'))) return undefined;
-  const before = x
-    .slice(0, head)
-    .join('')
-    .split(/\n|[.!?;(] ?/)
-    .at(-1) as string;
+  const before = x.slice(0, head).join('');
   for (const { value, shape, label } of HARMLESS) {
     // The stretch is made of whole words, so it may begin with a label, as in `time=09:00`, and end with punctuation.
     const [first, second] = examples.map((example) =>
-      new RegExp(`^(\\W*|\\w+[=:](?<!\\d.))(${value})(\\W*)$`).exec(example),
+      new RegExp(`^(\\W*(?:[A-Za-z_]+[=:])?)(${value})(\\W*)$`).exec(example),
     );
     if (!first || !second || first[1] !== second[1] || first[3] !== second[3]) continue;
-    const anchor = before + first[1];
+    const anchor = (before + first[1]).split(/\n|[.!?;] |(?=\()/).at(-1) as string;
     if (!label.test(anchor) || ![first, second].every((match) => shape.test(match[2] as string))) continue;
     const pattern = `${anchor ? escaped(anchor.slice(-LONGEST_ANCHOR)) : '^'}(${value})`;
     // The same words may stand elsewhere, before something that must stay in the scope.

@@ -8,7 +8,7 @@ import type { Answer, ToolCall } from '../../core/request.js';
 import { fitsTokenLimit } from '../answers.js';
 import type { AgentParts } from '../parts.js';
 import type { VotingRules } from '../voting.js';
-import { argumentsOf, callKey, repeatsStep, valuesOf } from './action.js';
+import { type Argument, argumentsOf, callKey, repeatsStep, valuesOf } from './action.js';
 import { comesFromClock } from './clock.js';
 import { decyraRule } from './decyra-rule.js';
 import { defaultRule } from './default-rule.js';
@@ -16,7 +16,7 @@ import { isSupported, type Situation } from './grounding.js';
 import { type Guide, guideFrom } from './guide.js';
 import type { Neighbour } from './record.js';
 import { type DecisionRecord, recordOf, resultType } from './record.js';
-import { Setting } from './setting.js';
+import { findWhole, Setting } from './setting.js';
 
 /** How many neighbours the default rule reads. */
 const WITNESSES = 100;
@@ -61,9 +61,7 @@ export class DecisionPolicy implements Policy {
   }
 
   /** Which tool fetches today's price is stable, so a volatile question is still looked up. */
-  bypass({ kind }: Query): Reason | undefined {
-    return kind === 'variety' ? kind : undefined;
-  }
+  bypass(): undefined {}
 
   mayShare(query: Query): boolean {
     const offered = (query.request.tools ?? []).map((name) => ({ name }));
@@ -85,7 +83,7 @@ export class DecisionPolicy implements Policy {
     if (repeatsStep(calls, query.request.steps ?? [])) return 'repeated_step';
     const age = query.now - entry.createdAt;
     if (clocked && age >= 1000 * clockedLifetime(settings)) return 'volatile';
-    if (response === undefined) return 'cold';
+    if (response === undefined) return entry.requestKind === 'variety' ? 'variety' : 'cold';
     return fitsTokenLimit(served, query.request.tokenLimit) ? undefined : 'token_limit';
   }
 
@@ -121,7 +119,12 @@ export class DecisionPolicy implements Policy {
     const evidence = { said: `${previousPrompt}\n${prompt}`, setting: new Setting(query) };
     const clocked = valuesOf(calls).some((value) => comesFromClock(value, evidence));
     const prose = calls.length === 0 ? answers.terms(query, answer) : undefined;
-    const replayable = calls.length > 0 && this.#effectOf(calls) !== 'external_write';
+    // Where each asker wants something new, an argument that the model made up is that new thing, such as a password.
+    const isMadeUp = ({ value }: Argument): boolean =>
+      findWhole(evidence.said.toLowerCase(), String(value).toLowerCase()) < 0 &&
+      !evidence.setting.mentions(String(value));
+    const invented = query.kind === 'variety' && valuesOf(calls).some(isMadeUp);
+    const replayable = calls.length > 0 && !invented && this.#effectOf(calls) !== 'external_write';
     const record: DecisionRecord = {
       calls,
       response: prose || (replayable && (!clocked || clockedLifetime(settings) > 0)) ? answer.payload : undefined,
