@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { cacheOptions } from './core/options.js';
 import { parse } from './core/parse.js';
+import { noticesOf } from './library/adapters/notices.js';
 import { type AgentMethods, agentMethods } from './library/agents.js';
 import { type AnswerMethods, LibraryAnswers } from './library/answers.js';
 import { type AuditMethods, auditMethods } from './library/audit.js';
@@ -26,5 +27,7 @@ export type CacheOptions = z.input<typeof cacheOptions>;
  */
 export async function createCache(options: CacheOptions = {}): Promise<Cache> {
   const service = await openService(parse(cacheOptions, options, 'INVALID_OPTIONS', 'options'));
-  return Object.assign(new LibraryAnswers(service), agentMethods(service), auditMethods(service));
+  const cache = Object.assign(new LibraryAnswers(service), agentMethods(service), auditMethods(service));
+  noticesOf.set(cache, service.notify);
+  return cache;
 }

@@ -4,6 +4,7 @@ import { isObject } from '../core/json.js';
 const SIGNED_FIELD = /signature|^(?:reasoning_details|thinking_blocks|extra_content|encrypted_content)$/i;
 /** What the model wrote for a tool, where a field may have any name. */
 const ARGUMENT_FIELDS = ['input', 'args', 'arguments'];
+const ID_FIELDS = ['id', 'call_id', 'toolCallId'];
 const DEEPEST = 8;
 
 /** LiteLLM appends Gemini's signature to a call's id, after this. */
@@ -18,7 +19,7 @@ export function isSigned(value: unknown, depth = 0): boolean {
   if (Array.isArray(value)) return value.some((member) => isSigned(member, depth + 1));
   if (!isObject(value)) return false;
   return Object.entries(value).some(([field, member]) => {
-    if (field === 'id' || field === 'call_id') return String(member).includes(SIGNATURE_IN_ID);
+    if (ID_FIELDS.includes(field)) return String(member).includes(SIGNATURE_IN_ID);
     if (SIGNED_FIELD.test(field)) return !isEmpty(member);
     return !ARGUMENT_FIELDS.includes(field) && isSigned(member, depth + 1);
   });

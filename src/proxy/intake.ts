@@ -10,7 +10,7 @@ type Limits = Pick<ProxySettings, 'maxBodyBytes' | 'maxBufferedBytes' | 'maxConc
 /** What is parsed lies on the JavaScript heap, and takes a few times its size there. */
 const HEAP_SHARE = 0.25;
 /** Large replies may fill only this share of a limit, so that requests and small replies still have room. */
-const REPLY_SHARE = 0.5;
+const REPLY_SHARE = 1 / 3;
 /** `maxConcurrentRequests` bounds what is this small, so it is never refused for the heap's sake. */
 const SMALL_BYTES = 16 * 1024;
 

@@ -1,5 +1,7 @@
-import { createOpenAI } from '@ai-sdk/openai';
-import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from 'ai';
+import * as openai3 from '@ai-sdk/openai';
+import * as ai6 from 'ai';
+import * as ai7 from 'ai-7';
+import * as openai4 from 'ai-sdk-openai-4';
 import { describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { cacheMiddleware } from '../../src/library/adapters/ai-sdk.js';
@@ -7,24 +9,26 @@ import { testCache } from '../policies/support.js';
 import { mockUpstream } from '../support/proxy.js';
 import { latch } from '../support/upstream.js';
 
-const prompt = 'Who is the head of AAPL?';
+const prompt = 'What does the abbreviation AAPL stand for?';
 
-async function streamed(options) {
+async function streamed({ streamText }, options) {
   const result = streamText({ ...options, onError() {} });
   await result.consumeStream();
   return { text: await result.text, steps: await result.steps };
 }
 
 describe.each([
-  ['generateText', generateText],
-  ['streamText', streamed],
-])('%s', (_name, call) => {
-  async function setUp(options) {
+  ['generateText of version 6', ai6, openai3, ai6.generateText],
+  ['streamText of version 6', ai6, openai3, (options) => streamed(ai6, options)],
+  ['generateText of version 7', ai7, openai4, ai7.generateText],
+  ['streamText of version 7', ai7, openai4, (options) => streamed(ai7, options)],
+])('%s', (_name, { stepCountIs, tool, wrapLanguageModel }, { createOpenAI }, call) => {
+  async function setUp(options, modelName = 'gpt-test') {
     const [cache, upstream] = [await testCache(options), await mockUpstream()];
     const provider = createOpenAI({ baseURL: `${upstream.url}/v1`, apiKey: 'sk-test' });
     const ask = (more = {}, principal = 'acme') => {
       const model = wrapLanguageModel({
-        model: provider.chat('gpt-test'),
+        model: provider.chat(modelName),
         middleware: cacheMiddleware(cache, { principal }),
       });
       return call({ model, maxRetries: 0, stopWhen: stepCountIs(3), ...(more.messages ? {} : { prompt }), ...more });
@@ -73,13 +77,54 @@ describe.each([
         {
           role: 'user',
           content: [
-            { type: 'text', text: 'What is this?' },
+            { type: 'text', text: 'Explain how the machine in this drawing works.' },
             { type: 'image', image: Uint8Array.of(byte), mediaType: 'image/png' },
           ],
         },
       ],
     });
     for (const byte of [1, 1, 2]) await ask(showing(byte));
+    expect(upstream.calls).toHaveLength(2);
+  });
+
+  it('does not cache an image given by address, or a file given by reference', async () => {
+    const { ask, upstream } = await setUp();
+    const image = { type: 'image', image: new URL(`${upstream.url}/camera.png`) };
+    const data = wrapLanguageModel === ai7.wrapLanguageModel ? { openai: 'file-abc' } : 'file-abc';
+    for (const part of [image, { type: 'file', data, mediaType: 'application/pdf' }]) {
+      const messages = [
+        { role: 'user', content: [{ type: 'text', text: 'Explain how the machine in this drawing works.' }, part] },
+      ];
+      // The provider is given the address, so nothing is downloaded.
+      const more = { messages, experimental_download: async (files) => files.map(() => null) };
+      await ask(more);
+      expect((await ask(more)).steps[0].providerMetadata.vetocache).toMatchObject({ reason: 'server_state' });
+    }
+    expect(upstream.calls).toHaveLength(4);
+  });
+
+  it.each([
+    ['sonar-pro', {}],
+    ['gpt-test', { providerOptions: { openrouter: { plugins: [{ id: 'web' }] } } }],
+  ])('does not cache the search of %s with %j', async (name, more) => {
+    const { ask } = await setUp({}, name);
+    await ask(more);
+    expect(statuses(await ask(more))).toEqual(['BYPASS']);
+  });
+
+  it('neither stores broken JSON nor caches a hot sample', async () => {
+    const { ask, upstream } = await setUp();
+    const output = (wrapLanguageModel === ai7.wrapLanguageModel ? ai7 : ai6).Output.json();
+    upstream.next({ text: 'Sure! {"a": ' }, { text: '{"a":1}' });
+    await ask({ output }).catch(() => {});
+    expect([statuses(await ask({ output })), statuses(await ask({ output }))]).toEqual([['MISS'], ['HIT']]);
+    expect(statuses(await ask({ temperature: 1.2 }))).toEqual(['BYPASS']);
+  });
+
+  it('does not hand one call of a tool that was not offered to two callers', async () => {
+    const { ask, upstream } = await setUp();
+    upstream.respond = () => ({ toolCalls: [{ name: 'refund', args: {} }] });
+    await Promise.allSettled([ask({ stopWhen: stepCountIs(1) }), ask({ stopWhen: stepCountIs(1) })]);
     expect(upstream.calls).toHaveLength(2);
   });
 

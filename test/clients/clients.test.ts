@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { packagePath } from '../../src/core/package-path.js';
+import { ACCOUNT_HEADERS } from '../../src/proxy/caller.js';
 import { testProxy } from '../support/proxy.js';
 import { DRIVERS } from './drivers.js';
 
@@ -19,6 +20,10 @@ const EXPECTED = [
 
 const realProxy = () => testProxy({ embedder: 'local', embedderTimeoutMs: 60_000, threads: 1 });
 
+/** A client's own headers must stay out of the keys, or its stored entries would no longer be found. */
+const otherKeyedHeaders = ({ context, upstream }) =>
+  Object.keys(context.keyedHeaders(upstream.calls[0].headers)).filter((name) => !ACCOUNT_HEADERS.includes(name));
+
 describe.each(Object.entries(DRIVERS))('%s', (name, driver) => {
   it('goes miss, exact hit, paraphrase hit, refused near miss', async () => {
     const proxy = await realProxy();
@@ -31,6 +36,7 @@ describe.each(Object.entries(DRIVERS))('%s', (name, driver) => {
     const seen = [];
     for (const prompt of PROMPTS) seen.push(await ask(prompt).then((text) => [outcome, text]));
     expect(seen).toEqual(EXPECTED);
+    expect(otherKeyedHeaders(proxy)).toEqual([]);
   });
 
   if (!/iterated|stream/.test(name)) return;
@@ -47,13 +53,14 @@ describe("Python's openai", () => {
 
   it.for(['chat', 'stream', 'responses'])('goes the same way by %s', async (way, { skip }) => {
     skip(absent, `${python} lacks the openai package; name another Python in VETOCACHE_TEST_PYTHON`);
-    const { url } = await realProxy();
+    const proxy = await realProxy();
     const { stdout } = await promisify(execFile)(python, [
       join(import.meta.dirname, 'ask.py'),
-      `${url}/v1`,
+      `${proxy.url}/v1`,
       way,
       ...PROMPTS,
     ]);
     expect(JSON.parse(stdout)).toEqual(EXPECTED);
+    expect(otherKeyedHeaders(proxy)).toEqual([]);
   });
 });

@@ -7,8 +7,10 @@ import { embeddingOf } from '../support/wire-formats.js';
 async function embedder(options) {
   const proxy = await testProxy(options);
   const client = new OpenAI({ baseURL: `${proxy.url}/v1`, apiKey: 'sk-test', maxRetries: 0 });
-  const embed = async (input, fields) => {
-    const { data, response } = await client.embeddings.create({ model: 'small', input, ...fields }).withResponse();
+  const embed = async (input, fields, headers) => {
+    const { data, response } = await client.embeddings
+      .create({ model: 'small', input, ...fields }, { headers })
+      .withResponse();
     return {
       ...data,
       status: response.headers.get('x-cache'),
@@ -93,6 +95,82 @@ describe('/v1/embeddings', () => {
     expect((await embed(['a', 'b'])).vectors).toEqual(['a', 'b'].map(float32));
     expect(sent().slice(-2)).toEqual([['b'], ['a', 'b']]);
     expect((await embed('b')).status).toBe('MISS');
+  });
+
+  it('caches a request with a field that it does not know as one batch', async () => {
+    const { embed, sent } = await embedder();
+    const statuses = [];
+    for (const inputs of [
+      ['a', 'b', 'a'],
+      ['a', 'c'],
+      ['b', 'a', 'a'],
+      ['a', 'b', 'a'],
+    ]) {
+      statuses.push((await embed(inputs, { late_chunking: true })).status);
+    }
+    expect(statuses).toEqual(['MISS', 'MISS', 'MISS', 'HIT']);
+    expect(sent()).toEqual([
+      ['a', 'b', 'a'],
+      ['a', 'c'],
+      ['b', 'a', 'a'],
+    ]);
+  });
+
+  it("keeps usage that has only a total, and a row's other fields", async () => {
+    const { embed, upstream } = await embedder();
+    const data = [{ index: 0, embedding: [1], sparse: { 7: 1 } }];
+    upstream.next({ json: { data, usage: { total_tokens: 9 } } });
+    for (const status of ['MISS', 'HIT']) {
+      expect(await embed('a', { encoding_format: 'float' })).toMatchObject({
+        status,
+        data,
+        usage: { total_tokens: 9 },
+      });
+    }
+  });
+
+  it('stores a shared call for the shortest time that any of its callers asks', async () => {
+    const { embed, upstream, proxy } = await embedder();
+    const held = latch();
+    upstream.next({ before: held.promise });
+    const leader = embed('a');
+    await vi.waitFor(() => expect(upstream.calls).toHaveLength(1), 10_000);
+    const follower = embed('a', {}, { 'x-cache-ttl': '7' });
+    await vi.waitFor(async () => expect(await proxy.metric('vetocache_coalesced_total')).toBe(1), 10_000);
+    held.open();
+    await Promise.all([leader, follower]);
+    const { entries } = proxy.context.service;
+    const [entry] = (await entries.find({})[Symbol.asyncIterator]().next()).value;
+    expect(entry.expiresAt - entry.createdAt).toBe(7000);
+  });
+
+  it('streams through what will not be stored, and counts its tokens', async () => {
+    const { upstream, proxy } = await embedder();
+    const held = latch();
+    const raw = async (response) => {
+      response.writeHead(200).write('{"data":[');
+      await held.promise;
+      response.end('],"usage":{"total_tokens":9}}');
+    };
+    upstream.next({ raw });
+    const headers = { authorization: 'Bearer k', 'cache-control': 'no-store' };
+    const response = await fetch(`${proxy.url}/v1/embeddings`, { method: 'POST', headers, body: '{"input":"a"}' });
+    held.open();
+    expect(await response.json()).toEqual({ data: [], usage: { total_tokens: 9 } });
+    expect(await proxy.metric('vetocache_tokens_spent_total{direction="input"}')).toBe(9);
+  });
+
+  it('answers whole, from upstream, when the buffer limit has no room for a reply or for the hits', async () => {
+    const { embed, upstream } = await embedder({ maxBodyBytes: 1000, maxBufferedBytes: 1.5 * 2 ** 20 });
+    const embedding = Array(100_000).fill(0.5);
+    upstream.respond = ({ body }) => ({ json: { data: body.input.map((_, index) => ({ index, embedding })) } });
+    const seen = [];
+    for (const inputs of ['ab', 'ab', 'a', 'a', 'ab', 'b', 'ab']) {
+      const { status, vectors } = await embed([...inputs], { encoding_format: 'float' });
+      expect(vectors.map(({ length }) => length)).toEqual([...inputs].map(() => embedding.length));
+      seen.push(status);
+    }
+    expect(seen).toEqual(['MISS', 'MISS', 'MISS', 'HIT', 'MISS', 'MISS', 'BYPASS']);
   });
 
   it('leaves an input that upstream would reject to upstream', async () => {

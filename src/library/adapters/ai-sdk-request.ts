@@ -1,5 +1,8 @@
 import type { LanguageModelMiddleware } from 'ai';
 import { isObject } from '../../core/json.js';
+import type { Reason } from '../../core/reasons.js';
+import { readGeneration } from '../../protocols/generation.js';
+import { holdsRemoteFile, outsideState } from '../../protocols/outside-state.js';
 import type { DecisionRequest } from '../agents.js';
 
 export type Invocation = Parameters<NonNullable<LanguageModelMiddleware['wrapGenerate']>>[0];
@@ -14,27 +17,45 @@ function textOf(message: Message): string {
   return parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
 }
 
+/** Bytes are no JSON. Version 6 holds them in a file's `data`, and version 7 one level down and in a tool's result too. */
+function withoutBytes(value: unknown): unknown {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
+  if (Array.isArray(value)) return value.map(withoutBytes);
+  if (!isObject(value)) return value;
+  const inner = ['data', 'output', ...(value.type === 'content' ? ['value'] : [])].filter((field) => field in value);
+  return { ...value, ...Object.fromEntries(inner.map((field) => [field, withoutBytes(value[field])])) };
+}
+
 /** Without the ids that differ from run to run, and without the system prompt and the prompt. */
 function keyed(messages: Message[], asked: number): unknown[] {
   const ids = messages.flatMap(partsOf).flatMap((part) => ('toolCallId' in part ? part.toolCallId : []));
   return messages.map((message, at) => [
     message.role,
     partsOf(message).map((part) => ({
-      ...part,
+      ...(withoutBytes(part) as Part),
       ...(message.role !== 'user' && { providerOptions: undefined }),
       ...('toolCallId' in part && { toolCallId: ids.indexOf(part.toolCallId) }),
       ...(part.type === 'text' && at === asked && { text: null }),
-      ...(part.type === 'file' &&
-        part.data instanceof Uint8Array && { data: Buffer.from(part.data).toString('base64') }),
     })),
   ]);
 }
 
-/** Nothing, where the answer depends on more than the request: a provider's own tool, or a file given by address. */
-export function readInvocation({ params, model }: Invocation): Omit<DecisionRequest, 'principal'> | undefined {
-  const { prompt: messages, tools = [], abortSignal: _signal, headers, includeRawChunks, ...settings } = params;
-  const remote = messages.flatMap(partsOf).some((part) => part.type === 'file' && part.data instanceof URL);
-  if (remote || includeRawChunks || tools.some(({ type }) => type !== 'function')) return undefined;
+/** Why the answer depends on more than the request, if it does. */
+function reasonToBypass({ params, model }: Invocation): Reason | undefined {
+  if (params.tools?.some(({ type }) => type !== 'function')) return 'hosted_tool';
+  const options = Object.values(params.providerOptions ?? {});
+  if (holdsRemoteFile(params.prompt) || options.some((own) => own?.conversation || own?.container))
+    return 'server_state';
+  // Some providers take settings when the model is made.
+  const settings = { providerOptions: params.providerOptions, settings: 'settings' in model && model.settings };
+  return outsideState(model.modelId, settings) ?? (params.includeRawChunks ? 'unsupported' : undefined);
+}
+
+export function readInvocation(invocation: Invocation): Omit<DecisionRequest, 'principal'> | { bypass: Reason } {
+  const bypass = reasonToBypass(invocation);
+  if (bypass) return { bypass };
+  const { params, model } = invocation;
+  const { prompt: messages, tools = [], abortSignal: _signal, headers, includeRawChunks: _raw, ...settings } = params;
 
   const texts = messages.map(textOf);
   const asked = texts.findLastIndex(Boolean);
@@ -43,6 +64,7 @@ export function readInvocation({ params, model }: Invocation): Omit<DecisionRequ
     .flatMap(partsOf)
     .filter((part) => part.type === 'tool-call');
   return {
+    ...readGeneration(settings),
     prompt: texts[asked] ?? '',
     previousPrompt: texts.slice(0, asked).findLast(Boolean),
     system: messages.flatMap(({ role, content }) => (role === 'system' ? content : [])).join('\n\n'),

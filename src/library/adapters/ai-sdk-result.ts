@@ -1,5 +1,6 @@
 import { isObject, parseJsonOrUndefined } from '../../core/json.js';
 import type { AgentDecision, Outcome } from '../../index.js';
+import { isSigned } from '../../protocols/signatures.js';
 import type { Invocation } from './ai-sdk-request.js';
 
 export type Generated = Awaited<ReturnType<Invocation['doGenerate']>>;
@@ -10,6 +11,9 @@ export type StreamPart = Streamed['stream'] extends ReadableStream<infer Part> ?
 export type Decision = AgentDecision<string>;
 
 export const UNREPLAYABLE: Decision = { calls: [] };
+
+/** Parts of a stream that are no content of their own. One of a kind that we do not know is content. */
+const FRAMING = /^(?:(?:stream|text|reasoning|tool-input)-(?:start|delta|end)|response-metadata|raw|ping)$/;
 
 const NO_TOKENS: Generated['usage'] = {
   inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
@@ -23,11 +27,7 @@ export function decisionOf({ content, finishReason }: Pick<Generated, 'content' 
     return isObject(args) ? { tool: toolName, args } : [];
   });
   // A provider wants the reasoning behind a call back with its result, and signs it for one conversation.
-  const signed =
-    made.length > 0 &&
-    content.some(
-      ({ type, providerMetadata }) => type === 'reasoning' || /signature/i.test(JSON.stringify(providerMetadata ?? {})),
-    );
+  const signed = made.length > 0 && (content.some(({ type }) => type === 'reasoning') || isSigned(content));
   const understood = content.every(({ type }) => ['text', 'reasoning', 'tool-call'].includes(type));
   const finished = finishReason.unified === 'stop' || finishReason.unified === 'tool-calls';
   if (!finished || !understood || signed || calls.length < made.length) return UNREPLAYABLE;
@@ -43,14 +43,16 @@ export async function collect(stream: ReadableStream<StreamPart>): Promise<Decis
     else if (part.type === 'reasoning-start') content.push({ type: 'reasoning', text: '' });
     else if (part.type === 'finish') finishReason = part.finishReason;
     else if (part.type === 'error') failed = true;
-    else if (part.type === 'tool-call' || part.type === 'tool-result' || part.type === 'file' || part.type === 'source')
-      content.push(part);
+    else if (!FRAMING.test(part.type)) content.push(part as Generated['content'][number]);
   }
   return finishReason && !failed ? decisionOf({ content, finishReason }) : UNREPLAYABLE;
 }
 
-export function metadataOf(outcome: Outcome | undefined): NonNullable<Generated['providerMetadata']> {
-  const { status = 'BYPASS', reason = 'unsupported', id } = outcome ?? {};
+export function metadataOf({
+  status,
+  reason,
+  id,
+}: Pick<Outcome, 'status' | 'reason'> & { id?: string }): NonNullable<Generated['providerMetadata']> {
   return { vetocache: { status, reason, id } };
 }
 

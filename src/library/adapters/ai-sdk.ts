@@ -17,11 +17,15 @@ import { type AdapterOptions, readCaller } from './caller.js';
 
 type Decided = Outcome & { value: Decision };
 
-/** Undefined where the cache could not decide: the request cannot be keyed, or a call that it shared has failed. */
-type Decide = (invocation: Invocation, ask: () => Promise<Decision>) => Promise<Decided | undefined>;
+/** A request that the cache has stayed out of. */
+type Bypassed = Pick<Outcome, 'reason'> & { status: 'BYPASS' };
 
-function isFromCache(decided: Decided | undefined): decided is Decided {
-  if (decided?.status !== 'HIT' && decided?.status !== 'COALESCED') return false;
+type Decide = (invocation: Invocation, ask: () => Promise<Decision>) => Promise<Decided | Bypassed>;
+
+const bypassed = (reason: Outcome['reason']): Bypassed => ({ status: 'BYPASS', reason });
+
+function isFromCache(decided: Decided | Bypassed): decided is Decided {
+  if (decided.status !== 'HIT' && decided.status !== 'COALESCED') return false;
   return decided.value.calls.length > 0 || decided.value.output !== undefined;
 }
 
@@ -37,7 +41,7 @@ async function generate(invocation: Invocation, decide: Decide): Promise<Generat
 }
 
 /** The last part waits for the cache, so that it can say what happened, and a repeat sent at once is a hit. */
-function withOutcome(live: Streamed, deciding: Promise<Decided | undefined>): Streamed {
+function withOutcome(live: Streamed, deciding: Promise<Decided | Bypassed>): Streamed {
   const annotate = new TransformStream<StreamPart, StreamPart>({
     async transform(part, controller) {
       if (part.type !== 'finish') return controller.enqueue(part);
@@ -63,7 +67,7 @@ function stream(invocation: Invocation, decide: Decide): Promise<Streamed> {
     deciding
       .then((decided) => {
         if (isFromCache(decided)) resolve(streamedFrom(generatedFrom(decided)));
-        else if (!asked) resolve(invocation.doStream());
+        else if (!asked) resolve(invocation.doStream().then((live) => withOutcome(live, deciding)));
       })
       .catch(reject);
   });
@@ -79,11 +83,16 @@ export function cacheMiddleware(cache: Cache, options: AdapterOptions): Language
   const caller = readCaller(options);
   const decide: Decide = async (invocation, ask) => {
     const request = readInvocation(invocation);
-    if (!request) return undefined;
+    if ('bypass' in request) return bypassed(request.bypass);
     // A guide is declined, since the inner middleware cannot be handed a shorter request.
-    return cache
+    const decided = await cache
       .decide<string>({ ...request, ...caller }, (_signal, guide) => (guide ? UNREPLAYABLE : ask()))
-      .catch(() => undefined);
+      // The request cannot be keyed, or a call that it shared has failed.
+      .catch(() => bypassed('unsupported'));
+    if (decided.status !== 'COALESCED') return decided;
+    // The call was shared because the tools on offer are harmless. Two callers must not both run any other.
+    const offered = (invocation.params.tools ?? []).map(({ name }) => name);
+    return decided.value.calls.every(({ tool }) => offered.includes(tool)) ? decided : bypassed('side_effect');
   };
   return {
     specificationVersion: 'v3',

@@ -11,7 +11,7 @@ export interface AdapterOptions {
   tags?: readonly string[] | undefined;
 }
 
-const schema = z.strictObject({
+export const adapterOptions = z.strictObject({
   principal: label.min(1),
   namespace: label.min(1).optional(),
   ttl: seconds.optional(),
@@ -19,4 +19,4 @@ const schema = z.strictObject({
 });
 
 export const readCaller = (options: AdapterOptions): AdapterOptions =>
-  parse(schema, options, 'INVALID_OPTIONS', 'options');
+  parse(adapterOptions, options, 'INVALID_OPTIONS', 'options');

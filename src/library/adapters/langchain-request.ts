@@ -1,5 +1,8 @@
 import { isObject, objectsIn, parseJsonOrUndefined } from '../../core/json.js';
+import { readGeneration } from '../../protocols/generation.js';
+import { outsideState } from '../../protocols/outside-state.js';
 import type { DecisionRequest, ToolUse } from '../agents.js';
+import { modelIn, readLlmKey } from './langchain-key.js';
 
 /** LangChain hands a cache the conversation as one text, with a line that begins "Role: " for each message. */
 const MESSAGE_START = /\n(?=(?:System|Human|AI|Tool): )/;
@@ -9,7 +12,6 @@ const TRAILING_CALLS = /\[\{"(?:name|id|type)":.*\}\]$/;
 /** All that is left of an attachment in that text, so two attachments look alike. */
 const ATTACHMENT = /\[(?!tool_use\])[a-z][a-z_-]{3,}(?: file)?\]/;
 const NAMED = /"name":"([\w.-]+)"/g;
-const MODEL = /(?:^|,)model(?:_name)?:"([^"]+)"/;
 /** A tool that is named by its type alone runs at the provider. */
 const HOSTED_TOOL = /"type":"(?:web_search|web_fetch|file_search|code_interpreter|code_execution|image_generation|mcp)/;
 
@@ -22,14 +24,21 @@ function readMessage(message: string): { said: string; calls: ToolUse[] } {
   return { said: message.slice(0, listed.index), calls: uses };
 }
 
-/** Nothing, where the text does not hold all that the answer depends on. */
-export function readPrompt(text: string, llmKey: string): Omit<DecisionRequest, 'principal'> | undefined {
-  if (ATTACHMENT.test(text) || HOSTED_TOOL.test(llmKey)) return undefined;
+/** Nothing, where LangChain does not show all that the answer depends on. `named` is the caller's name for the model. */
+export function readPrompt(
+  text: string,
+  llmKey: string,
+  named: string | undefined,
+): Omit<DecisionRequest, 'principal'> | undefined {
+  const settings = readLlmKey(llmKey);
+  const model = named ?? modelIn(settings);
+  const outside = outsideState(named, settings) ?? outsideState(modelIn(settings), undefined);
+  if (!model || outside || ATTACHMENT.test(text) || HOSTED_TOOL.test(llmKey)) return undefined;
+  const generation = readGeneration(settings);
   const tools = [...new Set(Array.from(llmKey.matchAll(NAMED), ([, name = '']) => name))];
-  const model = MODEL.exec(llmKey)?.[1];
   const messages = text.split(MESSAGE_START).map(readMessage);
   const asked = messages.findLastIndex(({ said }) => said.startsWith(HUMAN));
-  if (asked < 0) return { prompt: text, tools, context: { model, llmKey } };
+  if (asked < 0) return { ...generation, prompt: text, tools, context: { model, llmKey } };
 
   const since = messages.slice(asked + 1);
   const steps = since.flatMap(({ calls }) => calls);
@@ -38,6 +47,7 @@ export function readPrompt(text: string, llmKey: string): Omit<DecisionRequest, 
   const spoken = messages.flatMap(({ said }) => (said.startsWith(HUMAN) ? said.slice(HUMAN.length) : []));
   const others = messages.map((message, at) => (at === asked || (at === 0 && system) ? null : message));
   return {
+    ...generation,
     prompt: spoken.at(-1) ?? '',
     previousPrompt: spoken.at(-2),
     system,
