@@ -4,10 +4,13 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { clock } from '../core/clock.js';
 import { VetocacheError } from '../core/errors.js';
 import { fetchFailure, outgoingFetch } from './outgoing.js';
 
 const STALL_MS = 30_000;
+const FIRST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 1_800_000;
 
 export const TOKENIZER_FILES = ['tokenizer.json', 'tokenizer_config.json'] as const;
 
@@ -67,22 +70,46 @@ async function downloadFile(url: string, path: string, sha256: string, label: st
   }
 }
 
+async function isIntact(path: string, sha256: string): Promise<boolean> {
+  return existsSync(path) && (await sha256Of(path)) === sha256;
+}
+
 /** Returns the model's folder, after fetching from Hugging Face whichever of its files are missing or damaged. */
 export async function fetchModel(model: HubModel, directory: string = defaultModelDirectory()): Promise<string> {
   const folder = join(directory, model.repository);
   for (const [file, sha256] of Object.entries(model.files)) {
     const path = join(folder, file);
-    const present = existsSync(path);
-    if (present && (await sha256Of(path)) === sha256) continue;
+    if (await isIntact(path, sha256)) continue;
     const url = `${process.env.HF_ENDPOINT || 'https://huggingface.co'}/${model.repository}/resolve/${model.revision}/${file}`;
     try {
       await downloadFile(url, path, sha256, `${basename(model.repository)}/${file}`);
     } catch (cause) {
-      const advice = `without a network, put the file at ${path}${present ? ', in place of the damaged one' : ''}`;
+      const advice = `without a network, put the file at ${path}${existsSync(path) ? ', in place of the damaged one' : ''}`;
       throw new VetocacheError('MODEL_UNAVAILABLE', `cannot fetch ${url}: ${fetchFailure(cause)}; ${advice}`, {
         cause,
       });
     }
   }
   return folder;
+}
+
+/**
+ * `fetchModel` for a caller that tries again every few seconds. The pause between downloads doubles with each failure,
+ * so that a bad mirror is not read all day. Files that are put in place meanwhile are taken at once.
+ */
+export function modelFetcher(model: HubModel, directory: string = defaultModelDirectory()): () => Promise<string> {
+  const folder = join(directory, model.repository);
+  let failure: { error: unknown; pauseMs: number; at: number } | undefined;
+  return async () => {
+    if (failure && clock.now() < failure.at + failure.pauseMs) {
+      for (const [file, sha256] of Object.entries(model.files))
+        if (!(await isIntact(join(folder, file), sha256))) throw failure.error;
+      return folder;
+    }
+    return fetchModel(model, directory).catch((error) => {
+      const pauseMs = failure ? Math.min(2 * failure.pauseMs, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
+      failure = { error, pauseMs, at: clock.now() };
+      throw error;
+    });
+  };
 }

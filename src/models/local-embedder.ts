@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { VetocacheError } from '../core/errors.js';
 import { packagePath } from '../core/package-path.js';
 import { ThreadBudget } from '../core/thread-budget.js';
-import { fetchModel, type HubModel, sha256Of, TOKENIZER_FILES } from './download.js';
+import { type HubModel, modelFetcher, sha256Of, TOKENIZER_FILES } from './download.js';
 import type { EmbeddingModel } from './embedder.js';
 import type { EmbedderSettings } from './embedder-process.js';
 import { ModelPool, shareOut } from './model-pool.js';
@@ -82,8 +82,9 @@ function runLocally(
 }
 
 export function defaultEmbedder(threads: number, modelDirectory: string | undefined): EmbeddingModel {
+  const fetchFiles = modelFetcher(DEFAULT_MODEL, modelDirectory);
   return runLocally({ id: DEFAULT_MODEL_ID, dimensions: 384 }, threads, async () => ({
-    folder: await fetchModel(DEFAULT_MODEL, modelDirectory),
+    folder: await fetchFiles(),
     file: QUANTISED_WEIGHTS,
     pooling: ['mean'],
   }));

@@ -2,7 +2,8 @@ import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { fetchModel } from '../../src/models/download.js';
+import { clock } from '../../src/core/clock.js';
+import { fetchModel, modelFetcher } from '../../src/models/download.js';
 import { DEFAULT_MODEL, defaultEmbedder } from '../../src/models/local-embedder.js';
 import { mockUpstream, temporaryFolder } from '../support/proxy.js';
 import { modelFiles } from './tiny-model.js';
@@ -102,4 +103,20 @@ describe('fetching a model', () => {
     await fetchModel(MODEL, directory);
     expect(filesIn(directory)).toHaveLength(3);
   });
+});
+
+it('asks a bad mirror ever less often, and takes at once a file that is put in place', async () => {
+  const { hub, directory } = await mockHub();
+  const path = join(await fetchModel(MODEL, directory), WEIGHTS);
+  rmSync(path);
+  hub.calls.length = 0;
+  hub.respond = () => ({ json: { error: 'not a model' } });
+  let now = Date.now();
+  vi.spyOn(clock, 'now').mockImplementation(() => now);
+  const fetchFiles = modelFetcher(MODEL, directory);
+  for (let probe = 0; probe < 150; probe++, now += 4000) await expect(fetchFiles()).rejects.toThrow(/SHA-256/);
+  expect(hub.calls).toHaveLength(10);
+  writeFileSync(path, FILES[WEIGHTS]);
+  expect(await fetchFiles()).toBe(join(directory, MODEL.repository));
+  expect(hub.calls).toHaveLength(10);
 });

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
 import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
+import { llmJudge } from '../../src/audit/llm-judge.js';
 import { fetchModel } from '../../src/models/download.js';
 import { httpEmbedder } from '../../src/models/http-embedder.js';
 import { DEFAULT_MODEL } from '../../src/models/local-embedder.js';
@@ -49,4 +50,13 @@ it('reaches a server on this host directly', async () => {
   const { target, tunnels } = await mockProxy('HTTP_PROXY');
   expect(await embedAt(target.url)).toHaveLength(1);
   expect(tunnels).toEqual([]);
+});
+
+it("sends the audit's judge through the proxy too, unless it is on this host", async () => {
+  const { target, tunnels } = await mockProxy('HTTP_PROXY', '');
+  target.respond = () => ({ text: 'Same.' });
+  const answers = { question: 'Is it?', cached: 'Yes.', fresh: 'It is.' };
+  for (const url of [target.url, 'http://judge.invalid:8000'])
+    expect(await llmJudge({ url, model: 'judge' }, () => {})(answers, new AbortController().signal)).toBe('same');
+  expect(tunnels).toEqual(['judge.invalid:8000']);
 });
