@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import { Inspector } from './audit/inspector.js';
 import { Journal } from './audit/journal.js';
 import { Tally } from './audit/tally.js';
@@ -21,6 +22,8 @@ import { openStore } from './stores/open-store.js';
 
 /** How long closing waits for the answers that shadow mode has yet to store. */
 const CLOSING_MS = 1000;
+/** Of the heap, at two bytes a character. */
+const MEMORY_STORE_SHARE = 1 / 3;
 
 export interface Health {
   status: 'ok' | 'degraded';
@@ -63,8 +66,10 @@ export async function openService(
   const store = new GuardedStore(await openStore(settings.store), settings.storeTimeoutMs, notify);
   const embeddings = new Embeddings(model, settings.embedderTimeoutMs, notify);
   const semantic = settings.profile !== 'exact';
+  const maxBytes = store.shared ? undefined : getHeapStatistics().heap_size_limit * MEMORY_STORE_SHARE;
+  const { maxEntries } = settings;
   const [entries] = await Promise.all([
-    Entries.open(store, { embedderId: model.id, threads, budget: model.budget, maxEntries: settings.maxEntries }),
+    Entries.open(store, { embedderId: model.id, threads, budget: model.budget, maxEntries, maxBytes }),
     semantic && embeddings.start(),
   ]);
 

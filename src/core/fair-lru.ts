@@ -64,6 +64,10 @@ export class FairLru<Item> {
     return this.#bySize.get(this.#largest)?.values().next().value?.oldest;
   }
 
+  oldestOf(name: string): Place<Item> | undefined {
+    return this.#tenants.get(name)?.oldest;
+  }
+
   removeTenant(name: string): void {
     const tenant = this.#tenants.get(name);
     while (tenant?.oldest) this.remove(tenant.oldest);

@@ -1,5 +1,5 @@
 import { clock } from '../core/clock.js';
-import type { EntryHead } from '../core/entry.js';
+import type { Entry, EntryHead } from '../core/entry.js';
 import { FairLru, type Place } from '../core/fair-lru.js';
 import type { ThreadBudget } from '../core/thread-budget.js';
 import { VectorIndex } from '../search/index.js';
@@ -13,6 +13,8 @@ export interface CatalogSettings {
   /** The cores that search shares with a local embedder. */
   budget: ThreadBudget | undefined;
   maxEntries: number;
+  /** For a store that keeps its entries on the heap: how much of it their texts may take. */
+  maxBytes: number | undefined;
 }
 
 interface Listing extends Pick<EntryHead, 'id' | 'exactKey' | 'expiresAt'> {
@@ -20,6 +22,7 @@ interface Listing extends Pick<EntryHead, 'id' | 'exactKey' | 'expiresAt'> {
   knownRecentAt: number;
   /** Missing for what is never evicted. */
   recency?: Place<string>;
+  bytes: number;
   placed?: { index: VectorIndex; row: number };
 }
 
@@ -27,6 +30,10 @@ export interface Neighbour {
   id: string;
   similarity: number;
 }
+
+/** A principal's embeddings are evicted apart, so that an indexing job does not push out its answers. */
+const shareOf = ({ kind, principal }: EntryHead): string =>
+  kind === 'embedding' ? `${principal}\0embeddings` : principal;
 
 /** Finds entries by exact key, by vector and by age. It is derived from the store, and holds no text. */
 export class Catalog {
@@ -45,6 +52,8 @@ export class Catalog {
   // Rows are never reused, so the result of a search under way cannot name another entry.
   #nextRow = 0;
   #additions = 0;
+  readonly #bytesByShare = new Map<string, number>();
+  #bytes = 0;
 
   constructor(settings: CatalogSettings, onRemove: (id: string) => void) {
     this.#settings = settings;
@@ -68,16 +77,19 @@ export class Catalog {
     return this.#byExactKey.get(exactKey)?.id;
   }
 
-  add(head: EntryHead): void {
+  add(head: EntryHead | Entry): void {
     let listing = this.#byId.get(head.id);
     if (!listing) {
       const replaced = this.idOf(head.exactKey);
       if (replaced) this.remove(replaced);
-      listing = { id: head.id, exactKey: head.exactKey, expiresAt: head.expiresAt, knownRecentAt: ++this.#additions };
+      const bytes = this.#settings.maxBytes && 'payload' in head ? 2 * (head.payload.length + head.text.length) : 0;
+      const { id, exactKey, expiresAt } = head;
+      listing = { id, exactKey, expiresAt, bytes, knownRecentAt: ++this.#additions };
       this.#byId.set(head.id, listing);
       this.#byExactKey.set(head.exactKey, listing);
       // Feedback is a promise to the user, so it is never evicted.
-      if (head.kind !== 'feedback') listing.recency = this.#recency.add(head.principal, head.id);
+      if (head.kind !== 'feedback') listing.recency = this.#recency.add(shareOf(head), head.id);
+      this.#weigh(listing, 1);
     }
     if (!head.exactOnly && !listing.placed) this.#place(listing, head);
   }
@@ -88,6 +100,7 @@ export class Catalog {
     this.#byId.delete(id);
     this.#byExactKey.delete(listing.exactKey);
     if (listing.recency) this.#recency.remove(listing.recency);
+    this.#weigh(listing, -1);
     this.unembedded.delete(id);
     this.unreportedUses.delete(id);
     if (listing.placed) {
@@ -112,9 +125,13 @@ export class Catalog {
     this.unreportedUses.delete(id);
   }
 
-  /** While there are too many entries: the least recently used of the principal that has the most. */
+  /** While there are too many entries, or too many bytes: the least recently used of the principal that has the most. */
   surplus(): string | undefined {
-    return this.size > this.#settings.maxEntries ? this.#recency.next()?.item : undefined;
+    const { maxEntries, maxBytes = Number.POSITIVE_INFINITY } = this.#settings;
+    if (this.size > maxEntries) return this.#recency.next()?.item;
+    if (this.#bytes <= maxBytes) return undefined;
+    const [heaviest] = [...this.#bytesByShare].reduce((most, share) => (share[1] > most[1] ? share : most));
+    return this.#recency.oldestOf(heaviest)?.item;
   }
 
   /** The nearest entries in `scope` that have not expired, best first. */
@@ -135,6 +152,15 @@ export class Catalog {
 
   async close(): Promise<void> {
     await Promise.all([...this.#indexes.values()].map((index) => index.close()));
+  }
+
+  #weigh({ recency, bytes }: Listing, sign: 1 | -1): void {
+    if (!recency || bytes === 0) return;
+    const { name } = recency.tenant;
+    const held = (this.#bytesByShare.get(name) ?? 0) + sign * bytes;
+    if (held > 0) this.#bytesByShare.set(name, held);
+    else this.#bytesByShare.delete(name);
+    this.#bytes += sign * bytes;
   }
 
   #refresh(id: string): Listing | undefined {

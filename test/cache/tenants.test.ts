@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { FairLru } from '../../src/core/fair-lru.js';
 import { outcome, testCache } from '../audit/support.js';
-import { temporaryFolder } from '../support/proxy.js';
+import { chat } from '../support/apis.js';
+import { temporaryFolder, testProxy } from '../support/proxy.js';
 
 const QUESTION = 'How do I reset my password?';
 
@@ -15,6 +16,15 @@ it("lets a busy tenant push out its own entries and log rows, and not a quiet on
   expect(cache.stats().entries).toBe(10);
   expect(outcome(await ask(QUESTION, 'Yes.', { principal: 'quiet' }))).toBe('HIT exact');
   expect(outcome(await ask(QUESTION, 'Yes.', { principal: 'busy', context: 0 }))).toBe('MISS cold');
+});
+
+it("lets an indexing job push out its own embeddings, and not its key's answers", async () => {
+  const proxy = await testProxy({ maxEntries: 10 });
+  await proxy.ask(chat, QUESTION);
+  const extra = { input: Array.from({ length: 40 }, (_, at) => `Passage ${at}`), messages: undefined };
+  await (await proxy.post(chat, '', { path: '/v1/embeddings', extra })).json();
+  await expect.poll(() => proxy.metric('vetocache_entries')).toBe(10);
+  expect((await proxy.ask(chat, QUESTION)).outcome).toBe('HIT exact');
 });
 
 it('always evicts the oldest item of a largest tenant', () => {
