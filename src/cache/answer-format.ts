@@ -8,7 +8,7 @@ const VALIDATION_LIMIT_MS = 100;
 const sandbox = createContext({ work: undefined });
 const runWork = new Script('work()');
 
-function fitsSchema(text: string, schema: unknown): boolean {
+export function fitsSchema(text: string, schema: unknown): boolean {
   try {
     const value = JSON.parse(text);
     if (!isObject(schema)) return true;

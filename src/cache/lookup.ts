@@ -37,6 +37,7 @@ export class Lookup {
   /** An exact hit, a bypass, or a miss that `similar` may still turn into a hit. */
   async exact(query: Query, policy: Policy): Promise<Decision> {
     const { settings, entries, kinds } = this.#parts;
+    if (query.request.bypass) return { status: 'BYPASS', reason: query.request.bypass };
     if (isTooHot(query.request, settings)) return { status: 'BYPASS', reason: 'temperature' };
     // The proxy keeps the queries of repeated requests, and an earlier failure of the embedder must not stick to one.
     if (typeof query.vector === 'string') query.vector = undefined;

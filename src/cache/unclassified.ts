@@ -9,7 +9,7 @@ import type { Query } from './query.js';
 
 /**
  * Judges such an answer as a new one would be judged, and records the verdict. What should never have been stored is
- * deleted. Tool calls and trajectories live out their time.
+ * deleted. Decisions and trajectories live out their time.
  */
 export async function review(parts: Parts, query: Query, policy: Policy, entry: Entry): Promise<Entry | undefined> {
   const { entries, kinds } = parts;
@@ -18,7 +18,7 @@ export async function review(parts: Parts, query: Query, policy: Policy, entry: 
   const own = entry.exactKey === query.exactKey ? query : query.withQuestion(entry.text);
   const kind = await kinds.classify(own);
   const answer = { storable: true, ...query.request.readStored?.(payload), payload };
-  if (kind === 'variety' || !answer.storable || isMalformed(query.request, answer)) {
+  if (kind === 'variety' || !answer.storable || answer.toolCalls?.length || isMalformed(query.request, answer)) {
     entries.remove(entry.id);
     return undefined;
   }

@@ -10,6 +10,8 @@ export interface ReplyText {
   opaque?: boolean;
 }
 
+const RESPONSE_FIELDS = ['usage', 'usage_metadata', 'tool_calls', 'toolCalls'];
+
 const asText = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
 const isCall = ({ type }: JsonObject): boolean =>
@@ -39,10 +41,12 @@ function fromValue(value: unknown): ReplyText {
   if (!isObject(value)) return whole;
   const message = objectsIn(value.choices)[0]?.message;
   if (isObject(message)) return fromMessage(message);
+  if (isObject(value.message) && value.message.role === 'assistant') return fromMessage(value.message);
   if (value.object === 'response') return fromContent(value.output);
-  const isResponse = value.role === 'assistant' || 'usage' in value || 'usage_metadata' in value;
+  const isResponse = value.role === 'assistant' || RESPONSE_FIELDS.some((field) => field in value);
   if (isResponse && 'content' in value) return fromMessage(value);
-  if (isResponse && typeof value.text === 'string') return { text: value.text, calls: [] };
+  if (isResponse && typeof value.text === 'string')
+    return { text: value.text, calls: objectsIn(value.toolCalls).map(callOf) };
   const isDecision = Array.isArray(value.calls) && value.calls.length === 0 && 'output' in value;
   return isDecision ? fromValue(value.output) : whole;
 }
@@ -56,8 +60,10 @@ function deltaOf(chunk: unknown): unknown {
 
 /** `chunked` means that the payload lists a stream's chunks, whose boundaries say nothing. */
 export function readReply(payload: string, toolCalls: readonly ToolCall[] | undefined, chunked: boolean): ReplyText {
-  if (toolCalls?.length) return { text: '', calls: toolCalls };
-  const value = parseJsonOrUndefined(payload);
+  return toolCalls?.length ? { text: '', calls: toolCalls } : readReplyValue(parseJsonOrUndefined(payload), chunked);
+}
+
+export function readReplyValue(value: unknown, chunked: boolean): ReplyText {
   const deltas = chunked && Array.isArray(value) ? value.map(deltaOf).filter((delta) => typeof delta === 'string') : [];
   return deltas.length > 0 ? { text: deltas.join(''), calls: [] } : fromValue(value);
 }

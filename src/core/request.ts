@@ -1,4 +1,5 @@
 import type { Usage } from './entry.js';
+import type { Reason } from './reasons.js';
 
 /** What the caller may ask of the cache for one request. Durations are in seconds. */
 export interface Controls {
@@ -38,6 +39,8 @@ export interface Request extends Controls {
   endUser?: string | undefined;
   /** Present where the answer must be JSON. */
   format?: { schema?: unknown } | undefined;
+  /** Why the answer depends on more than the request, if it does. It is then neither looked up, shared nor stored. */
+  bypass?: Reason | undefined;
   /** Reads a stored payload as the answer that it once was, so that an older entry can be checked like a new one. */
   readStored?: ((payload: string) => Omit<Answer, 'payload'>) | undefined;
   exactOnly?: boolean | undefined;

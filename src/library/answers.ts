@@ -62,6 +62,15 @@ export function outcomeOf(decided: { id: string } & Decision): Outcome {
   return { status, reason, similarity: decided.refused?.similarity, id };
 }
 
+/** For a caller who has waited for a shared call, and may not have what came of it. */
+export async function askAlone<Value>(
+  { id }: { id: string },
+  ask: Produce<Value>,
+): Promise<Outcome & { value: Value }> {
+  const value = await ask(new AbortController().signal);
+  return { value, status: 'BYPASS', reason: 'side_effect', similarity: undefined, id };
+}
+
 async function* replay<Chunk>(chunks: Chunk[]): AsyncGenerator<Chunk> {
   yield* chunks;
 }
@@ -106,7 +115,9 @@ export class LibraryAnswers implements AnswerMethods {
       return { live, answer: live.then((value) => this.#answerOf(request, query, value, this.#serialise(value))) };
     });
     if (resolution.status === 'HIT') return { value: JSON.parse(resolution.entry.payload), ...outcomeOf(resolution) };
-    const { payload } = await resolution.answer;
+    const { payload, toolCalls } = await resolution.answer;
+    // Two callers must not both execute one refund.
+    if (resolution.status === 'COALESCED' && toolCalls?.length) return askAlone(resolution, produce);
     const copied = resolution.status === 'COALESCED' && payload !== undefined;
     return { value: copied ? JSON.parse(payload) : await resolution.live, ...outcomeOf(resolution) };
   }
@@ -199,16 +210,15 @@ export class LibraryAnswers implements AnswerMethods {
     value: Value,
     payload: string | undefined,
   ): Promise<Answer> {
+    if (payload === undefined) return NO_ANSWER;
+    const answer = { storable: true, ...query.request.readStored?.(payload), payload };
     try {
-      return {
-        ...(payload !== undefined && query.request.readStored?.(payload)),
-        payload,
-        storable: payload !== undefined && (!request.shouldStore || (await request.shouldStore(value))),
-      };
+      const wanted = !request.shouldStore || (await request.shouldStore(value));
+      return { ...answer, storable: answer.storable && wanted };
     } catch (error) {
       // The value has been paid for, so the caller still gets it.
       this.#service.notify(`shouldStore threw, so the value was not stored: ${messageOf(error)}`);
-      return { payload, storable: false };
+      return { ...answer, storable: false };
     }
   }
 

@@ -9,7 +9,7 @@ import type { Answer } from '../core/request.js';
 import { consult } from '../policies/decisions/consult.js';
 import { hintFor } from '../policies/decisions/guide.js';
 import type { Service } from '../service.js';
-import { type LookupResult, type Outcome, outcomeOf } from './answers.js';
+import { askAlone, type LookupResult, type Outcome, outcomeOf } from './answers.js';
 import { type CacheRequest, readRequest } from './request.js';
 
 export interface ToolUse {
@@ -36,6 +36,8 @@ export interface DecisionRequest<Output = unknown> extends CacheRequest<AgentDec
   /** The model's settings, where `context` does not spell them out. They are no part of the key. */
   temperature?: number | undefined;
   seeded?: boolean | undefined;
+  /** Whose sample it is, so that a regenerate button is recognised. Only `principal` and `context` keep users apart. */
+  sampledFor?: string | undefined;
   /** Says that `output` must be JSON text, and may give its JSON Schema. */
   format?: { schema?: unknown } | undefined;
 }
@@ -53,6 +55,7 @@ const agentFields = z.looseObject({
   previousPrompt: z.string().optional(),
   temperature: z.number().optional(),
   seeded: z.boolean().optional(),
+  sampledFor: z.string().optional(),
   format: z.object({ schema: z.unknown().optional() }).optional(),
 });
 const decisionSchema = z.object({ calls: z.array(z.object(use)), output: z.unknown().optional() });
@@ -89,7 +92,10 @@ export class Decider {
       }),
     );
     if (resolution.status === 'HIT') return served<Output>(resolution);
-    const { payload } = await resolution.answer;
+    const { payload, toolCalls = [] } = await resolution.answer;
+    // The call was shared because the tools on offer are harmless. Two callers must not both run any other.
+    const unoffered = toolCalls.some(({ name }) => !query.request.tools?.includes(name));
+    if (resolution.status === 'COALESCED' && (unoffered || payload === undefined)) return askAlone(resolution, ask);
     const copied = resolution.status === 'COALESCED' && payload !== undefined;
     const value = copied ? copyOf<Output>(payload, true) : await resolution.live;
     return { ...outcomeOf(resolution), value };
@@ -121,11 +127,12 @@ export class Decider {
       const toolCalls = kept.calls.map(({ tool, args }) => ({ name: tool, arguments: toJson(args) }));
       const said = toolCalls.length > 0 || kept.output !== undefined;
       const payload = toJson(kept);
+      const read = request.readStored?.(payload);
       return {
-        ...request.readStored?.(payload),
+        ...read,
         payload,
         toolCalls,
-        storable: said && (!shouldStore || (await shouldStore(decision))),
+        storable: said && read?.storable !== false && (!shouldStore || (await shouldStore(decision))),
       };
     } catch (error) {
       // The decision has been paid for, so the caller still gets it.
@@ -136,7 +143,7 @@ export class Decider {
   }
 
   #query(input: unknown): Query {
-    const { tools, steps, previousPrompt, temperature, seeded, format, ...others } = parse(
+    const { tools, steps, previousPrompt, temperature, seeded, sampledFor, format, ...others } = parse(
       agentFields,
       input,
       'INVALID_REQUEST',
@@ -148,6 +155,7 @@ export class Decider {
       previousPrompt,
       temperature: temperature ?? request.temperature,
       seeded: seeded ?? request.seeded,
+      endUser: sampledFor ?? request.endUser,
       format: format ?? request.format,
       context: ['decision', tools, request.context],
       chain: steps,

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { EntryFilter, EntryKind } from '../core/entry.js';
 import { label, seconds } from '../core/fields.js';
-import { isObject, type JsonObject } from '../core/json.js';
+import { isObject } from '../core/json.js';
 import { parse } from '../core/parse.js';
-import { readReply } from '../core/reply-text.js';
 import type { Answer, Request } from '../core/request.js';
 import type { Entries } from '../entries/entries.js';
 import { checkVector } from '../search/vector.js';
+import { readContext } from './context.js';
+import { inspectValue } from './value.js';
 
 const CACHED_KINDS: EntryKind[] = ['answer', 'decision', 'trajectory', 'embedding'];
 
@@ -73,44 +74,16 @@ const filterSchema = z
   })
   .refine((filter) => Object.keys(filter).length > 0, 'give id, principal, namespace, model or tag, or { all: true }');
 
-/** The model's settings, where a context spells them as the providers' SDKs do. */
-function settingsIn(context: unknown): Pick<Request, 'temperature' | 'seeded' | 'endUser' | 'format'> {
-  if (!isObject(context)) return {};
-  const fields: JsonObject = { ...(isObject(context.settings) && context.settings), ...context };
-  const {
-    temperature,
-    seed,
-    user = fields.safety_identifier,
-    response_format: format = fields.responseFormat,
-  } = fields;
-  const schemaHolder = isObject(format) && isObject(format.json_schema) ? format.json_schema : format;
-  return {
-    temperature: typeof temperature === 'number' ? temperature : undefined,
-    seeded: typeof seed === 'number',
-    endUser: typeof user === 'string' ? user : undefined,
-    format:
-      isObject(format) && /^json/.test(String(format.type))
-        ? { schema: (schemaHolder as JsonObject).schema }
-        : undefined,
-  };
-}
-
-/** A value has a text to check if it is a string, a stream of them, or a response in a shape that is known. */
-function readValue(payload: string, chunked: boolean): Omit<Answer, 'payload'> {
-  const { text, calls, opaque } = readReply(payload, undefined, chunked);
-  return { storable: true, texts: opaque || calls.length > 0 ? undefined : [text] };
-}
-
 /** `form` keeps a whole value and a list of chunks from standing in for each other. */
 export function readRequest(input: unknown, form: 'value' | 'stream', dimensions: number | undefined): Request {
   const { context, vector: numbers, ...request } = parse(requestSchema, input, 'INVALID_REQUEST', 'request');
   const vector = numbers && Float32Array.from(numbers);
   if (vector) checkVector(vector, dimensions ?? vector.length);
   const model = (isObject(context) && label.safeParse(context.model).data) || '';
-  const readStored = (payload: string): Omit<Answer, 'payload'> => readValue(payload, form === 'stream');
+  const readStored = (payload: string): Omit<Answer, 'payload'> => inspectValue(payload, form === 'stream');
   return {
     ...request,
-    ...settingsIn(context),
+    ...readContext(context),
     model,
     context: [form, context],
     vector,

@@ -1,7 +1,8 @@
-import { isObject, type JsonObject, parseJsonOrUndefined } from '../core/json.js';
+import { isObject, type JsonObject, objectsIn, parseJsonOrUndefined } from '../core/json.js';
 import type { Request } from '../core/request.js';
 
 const JSON_TYPES: readonly unknown[] = ['json', 'json_object', 'json_schema'];
+const SCHEMA_TYPES: readonly unknown[] = ['object', 'array'];
 /** llama.cpp and its kin take this to mean "pick one at random". */
 const NO_SEED = -1;
 
@@ -22,16 +23,18 @@ function readFormat(settings: JsonObject): Request['format'] {
     member(settings.output_config, 'format'),
     settings.output_format,
   ].find((format) => JSON_TYPES.includes(member(format, 'type')));
-  // vLLM in two spellings, NVIDIA NIM, llama.cpp and Ollama.
+  // vLLM in two spellings, NVIDIA NIM, llama.cpp, Gemini and Ollama.
   const schema =
     settings.guided_json ??
     member(settings.structured_outputs, 'json') ??
     member(settings.nvext, 'guided_json') ??
     settings.json_schema ??
-    (isObject(settings.format) ? settings.format : undefined);
+    settings.responseJsonSchema ??
+    (SCHEMA_TYPES.includes(member(settings.format, 'type')) ? settings.format : undefined);
   if (isObject(typed)) return withSchema(member(typed.json_schema, 'schema') ?? typed.schema ?? typed.value ?? schema);
   if (schema) return withSchema(schema);
-  return settings.format === 'json' || member(settings.structured_outputs, 'json_object') ? {} : undefined;
+  const anyJson = settings.format === 'json' || settings.responseMimeType === 'application/json';
+  return anyJson || member(settings.structured_outputs, 'json_object') ? {} : undefined;
 }
 
 /** How the answer is to be sampled and shaped, from a request's body or a framework's settings. */
@@ -42,4 +45,19 @@ export function readGeneration(settings: JsonObject): Pick<Request, 'temperature
     seeded: typeof seed === 'number' && seed !== NO_SEED,
     format: readFormat(settings),
   };
+}
+
+/** The end user that a framework's settings name, in OpenAI's or Anthropic's way. */
+export function readEndUser(settings: JsonObject): string | undefined {
+  // The AI SDK has one object for each provider.
+  const holders = [
+    settings,
+    ...objectsIn(isObject(settings.providerOptions) && Object.values(settings.providerOptions)),
+  ];
+  return holders
+    .flatMap(({ user, safety_identifier, safetyIdentifier, metadata }) => [
+      ...[user, safety_identifier, safetyIdentifier],
+      ...[member(metadata, 'user_id'), member(metadata, 'userId')],
+    ])
+    .find((name) => typeof name === 'string');
 }

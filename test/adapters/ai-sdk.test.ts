@@ -70,6 +70,13 @@ describe.each([
     expect(upstream.calls).toHaveLength(3);
   });
 
+  it('gives a new sample to an end user who asks again, and the stored one where none is named', async () => {
+    const { ask } = await setUp();
+    const again = async (more) => statuses(await ask(more).then(() => ask(more)));
+    expect(await again({ temperature: 0.7, providerOptions: { openai: { user: 'ann' } } })).toEqual(['BYPASS']);
+    expect(await again({ temperature: 0.7 })).toEqual(['HIT']);
+  });
+
   it('tells two images apart', async () => {
     const { ask, upstream } = await setUp();
     const showing = (byte) => ({

@@ -88,6 +88,8 @@ describe('LangChainCache', () => {
     [{ model: 'sonar' }, 2],
     [{ modelKwargs: { enable_search: true } }, 2],
     [{ temperature: 1.2 }, 2],
+    [{ temperature: 0.7, user: 'ann' }, 2],
+    [{ temperature: 0.7 }, 1],
     [{ modelKwargs: { response_format: { type: 'json_object' } } }, 2],
     [{ temperature: 0, stopSequences: ['a,b:"', 'undefined'] }, 1],
   ])('with %j, calls the model %i times for a repeat in prose', async (settings, calls) => {

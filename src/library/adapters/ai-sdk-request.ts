@@ -1,7 +1,6 @@
 import type { LanguageModelMiddleware } from 'ai';
 import { isObject } from '../../core/json.js';
 import type { Reason } from '../../core/reasons.js';
-import { readGeneration } from '../../protocols/generation.js';
 import { holdsRemoteFile, outsideState } from '../../protocols/outside-state.js';
 import type { DecisionRequest } from '../agents.js';
 
@@ -64,7 +63,6 @@ export function readInvocation(invocation: Invocation): Omit<DecisionRequest, 'p
     .flatMap(partsOf)
     .filter((part) => part.type === 'tool-call');
   return {
-    ...readGeneration(settings),
     prompt: texts[asked] ?? '',
     previousPrompt: texts.slice(0, asked).findLast(Boolean),
     system: messages.flatMap(({ role, content }) => (role === 'system' ? content : [])).join('\n\n'),

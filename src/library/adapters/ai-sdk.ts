@@ -85,14 +85,11 @@ export function cacheMiddleware(cache: Cache, options: AdapterOptions): Language
     const request = readInvocation(invocation);
     if ('bypass' in request) return bypassed(request.bypass);
     // A guide is declined, since the inner middleware cannot be handed a shorter request.
-    const decided = await cache
-      .decide<string>({ ...request, ...caller }, (_signal, guide) => (guide ? UNREPLAYABLE : ask()))
-      // The request cannot be keyed, or a call that it shared has failed.
-      .catch(() => bypassed('unsupported'));
-    if (decided.status !== 'COALESCED') return decided;
-    // The call was shared because the tools on offer are harmless. Two callers must not both run any other.
-    const offered = (invocation.params.tools ?? []).map(({ name }) => name);
-    return decided.value.calls.every(({ tool }) => offered.includes(tool)) ? decided : bypassed('side_effect');
+    const deciding = cache.decide<string>({ ...request, ...caller }, (_signal, guide) =>
+      guide ? UNREPLAYABLE : ask(),
+    );
+    // The request cannot be keyed, or a call that it shared has failed.
+    return deciding.catch(() => bypassed('unsupported'));
   };
   return {
     specificationVersion: 'v3',

@@ -1,3 +1,4 @@
+import { fitsSchema } from '../../cache/answer-format.js';
 import { isTooMuchToRead } from '../../cache/judge.js';
 import type { Policy, Selection, Served, Terms } from '../../cache/policy.js';
 import type { Query } from '../../cache/query.js';
@@ -180,7 +181,10 @@ export class DecisionPolicy implements Policy {
 
   #isWellFormed(query: Query, call: ToolCall): boolean {
     if (!query.request.tools?.includes(call.name) || callKey(call) === undefined) return false;
-    const required = new Setting(query).schemaOf(call.name)?.required;
+    const schema = new Setting(query).schemaOf(call.name);
+    if (schema?.type === 'object') return fitsSchema(JSON.stringify(argumentsOf(call)), schema);
+    // Not JSON Schema proper, as with Gemini's `OBJECT`.
+    const required = schema?.required;
     return !Array.isArray(required) || required.every((field) => Object.hasOwn(argumentsOf(call), field));
   }
 
