@@ -1,7 +1,6 @@
 """Writes a checkpoint as the int8 ONNX model that ships, with its tokenizer. README.md in this folder has the commands."""
 
 import argparse
-import json
 import shutil
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import torch
 from model import LAYERS, WINDOW, Verifier
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
-from train import load_model
+from train import load_round
 
 
 class Int8Rows(nn.Module):
@@ -35,7 +34,7 @@ def for_inference(model: Verifier) -> Verifier:
 
 
 def export(work: Path, name: str, folder: Path) -> None:
-    model = for_inference(load_model(json.loads((work / f"{name}.kept").read_text()), work / f"{name}.pt"))
+    model = for_inference(load_round(name, work)[0])
     names = ["input_ids", "attention_mask", "token_type_ids"]
     torch.onnx.export(
         model,

@@ -15,7 +15,8 @@ PAWS_ROWS = 3000
 class Pair(NamedTuple):
     a: str
     b: str
-    reuse: bool
+    # A label, or the teacher's chance of it.
+    reuse: float
     family: str = ""
 
 
@@ -30,9 +31,9 @@ def read_rows(path: Path) -> list[dict[str, str]]:
     return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
 
 
-def groups_of(name: str, paws: Path) -> list[Group]:
+def groups_of(name: str, paws: Path | None = None) -> list[Group]:
     """A file under pairs/, or the first rows of PAWS."""
-    rows = read_rows(paws)[:PAWS_ROWS] if name == "paws" else read_rows(HERE / "pairs" / f"{name}.jsonl")
+    rows = read_rows(paws)[:PAWS_ROWS] if paws and name == "paws" else read_rows(HERE / "pairs" / f"{name}.jsonl")
     by_question: dict[str, list[Pair]] = defaultdict(list)
     for row in rows:
         by_question[row["a"]].append(Pair(row["a"], row["b"], row["label"] == "reuse", row.get("family", "")))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 from model import WINDOW, Verifier, published_model
-from pairs import HERE, Pair, draw_pass, groups_of, is_validation
+from pairs import HERE, Pair, draw_pass, groups_of, is_validation, read_rows
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
@@ -36,12 +36,18 @@ def batches_of(pairs: list[Pair], tokenizer: Tokenizer) -> list[Batch]:
     return batches
 
 
+def run(model: Verifier, inputs: list[Tensor]) -> Tensor:
+    """In bfloat16 where the CPU has it, which is three times as fast."""
+    with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+        return model(*inputs)
+
+
 @torch.inference_mode()
 def score(model: Verifier, tokenizer: Tokenizer, pairs: list[Pair], both_ways: bool = True) -> Tensor:
     """The lesser logit of the two orders."""
     logits = torch.full((len(pairs),), -20.0)
     for places, *inputs in batches_of(pairs, tokenizer):
-        logits[places] = model(*inputs)
+        logits[places] = run(model, inputs)
     if not both_ways:
         return logits
     return logits.minimum(score(model, tokenizer, [Pair(b, a, reuse) for a, b, reuse, _ in pairs], False))
@@ -53,27 +59,38 @@ def reuse_at_errors(logits: Tensor, pairs: list[Pair]) -> str:
     return ", ".join(f"{(logits[reuse] > at).float().mean():.1%} at {error:.1%}" for error, at in thresholds.items())
 
 
-def load_model(kept: list[int], checkpoint: Path | None) -> Verifier:
+def load_model(size: str, kept: list[int], checkpoint: Path | None) -> Verifier:
     """Word vectors are not trained, so a checkpoint fits any pruning of the vocabulary."""
-    model = published_model(kept)
+    model = published_model(size, kept)
     if checkpoint:
         model.load_state_dict(torch.load(checkpoint) | {"words.weight": model.words.weight})
     return model
 
 
+def plan_of(name: str) -> dict:
+    return json.loads((HERE / "rounds.json").read_text("utf-8"))[name]
+
+
+def load_round(name: str, work: Path) -> tuple[Verifier, Tokenizer]:
+    model = load_model(plan_of(name)["size"], json.loads((work / f"{name}.kept").read_text()), work / f"{name}.pt")
+    return model, Tokenizer.from_file(str(work / f"{name}.json"))
+
+
 def train_round(name: str, work: Path, paws: Path) -> None:
-    plan = json.loads((HERE / "rounds.json").read_text("utf-8"))[name]
+    plan = plan_of(name)
     chance = random.Random(name)
     torch.manual_seed(1)
     passes = [[group for file in files for group in groups_of(file, paws)] for files in plan["passes"]]
     kept = prune([text for group in passes[0] for pair in group.pairs for text in pair[:2]], work / f"{name}.json")
     (work / f"{name}.kept").write_text(json.dumps(kept))
-    model = load_model(kept, work / f"{plan['after']}.pt" if "after" in plan else None)
+    model = load_model(plan["size"], kept, work / f"{plan['after']}.pt" if "after" in plan else None)
     tokenizer = Tokenizer.from_file(str(work / f"{name}.json"))
 
     steps: list[tuple[Batch, Tensor]] = []
+    taught = [Pair(**row) for row in read_rows(work / "taught.jsonl")] if "taught" in plan else []
     for groups in passes:
         pairs = draw_pass([group for group in groups if not is_validation(group)], chance)
+        pairs += chance.sample(taught, round(len(taught) * plan.get("taught", 0)))
         chance.shuffle(pairs)
         batches = batches_of(pairs, tokenizer)
         chance.shuffle(batches)
@@ -89,15 +106,15 @@ def train_round(name: str, work: Path, paws: Path) -> None:
     started, losses = time.time(), []
     for step, ((_, *inputs), labels) in enumerate(steps, 1):
         targets = labels * (1 - 2 * SMOOTHING) + SMOOTHING
-        loss = functional.binary_cross_entropy_with_logits(model(*inputs), targets)
+        loss = functional.binary_cross_entropy_with_logits(run(model, inputs), targets)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         schedule.step()
         losses.append(loss.item())
-        if step % 50 == 0 or step == len(steps):
-            print(f"step {step}/{len(steps)}, loss {sum(losses[-50:]) / 50:.3f}, {time.time() - started:.0f} s", flush=True)
+        if step % 100 == 0 or step == len(steps):
+            print(f"step {step}/{len(steps)}, loss {sum(losses[-100:]) / 100:.3f}, {time.time() - started:.0f} s", flush=True)
             torch.save(model.state_dict(), work / f"{name}.pt")
     validation = [pair for group in passes[0] if is_validation(group) for pair in group.pairs]
     print(f"validation, reused at each error: {reuse_at_errors(score(model, tokenizer, validation), validation)}")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
-from model import BASE
+from model import PUBLISHED
 from tokenizers import Tokenizer
 
 SIZE = 31_000
@@ -15,7 +15,7 @@ SEEN_BONUS = 2.0
 
 def prune(texts: list[str], path: Path) -> list[int]:
     """Writes the smaller tokenizer, and returns the published ids of its pieces."""
-    published = hf_hub_download(BASE, "tokenizer.json")
+    published = hf_hub_download(PUBLISHED["student"], "tokenizer.json")
     seen = {piece for encoding in Tokenizer.from_file(published).encode_batch(texts) for piece in encoding.ids}
     definition = json.loads(Path(published).read_text("utf-8"))
     pieces = definition["model"]["vocab"]
