@@ -11,7 +11,8 @@ const runWork = new Script('work()');
 export function fitsSchema(text: string, schema: unknown): boolean {
   try {
     const value = JSON.parse(text);
-    if (!isObject(schema)) return true;
+    // `"Sorry"` and `null` parse, but are not what JSON mode promises.
+    if (!isObject(schema)) return typeof value === 'object' && value !== null;
     // The validator writes into the schema that it is given.
     sandbox.work = () => new Validator(structuredClone(schema) as Schema, '2020-12').validate(value).valid;
     return runWork.runInContext(sandbox, { timeout: VALIDATION_LIMIT_MS });

@@ -50,6 +50,13 @@ describe('in the library', () => {
     expect(await cache.set({ principal: 'acme', prompt: QUESTION, context: FORMATS.get(chat) }, value)).toBe(stored);
   });
 
+  it('JSON mode takes an object, and no bare value', async () => {
+    const { cache } = await testCache();
+    const request = { principal: 'acme', prompt: QUESTION, context: { response_format: { type: 'json_object' } } };
+    const stored = await Promise.all(['"Sorry"', 'null', '{}'].map((text) => cache.set(request, text)));
+    expect(stored).toEqual([false, false, true]);
+  });
+
   it('a pattern that never ends costs the entry, not the process', async () => {
     const { ask } = await testCache();
     const context = { response_format: { type: 'json_schema', schema: { type: 'string', pattern: '^(a+)+$' } } };

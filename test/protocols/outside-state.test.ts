@@ -40,6 +40,14 @@ it.each([
   expect(read(api, saying(api, part)).bypass).toBe(reason);
 });
 
+it.each([
+  [{ prompt_id: 'support' }, 'server_state'],
+  [{ files: [{ type: 'collection', id: 'handbook' }] }, 'server_state'],
+  [{ prompt_id: null, files: [] }, undefined],
+])('bypasses %j, where a gateway holds it, as %s', (extra, reason) => {
+  expect(read(chat, extra).bypass).toBe(reason);
+});
+
 it('lists the tools that a message offers, and bypasses a hosted one', () => {
   const added = (tool) => ({ input: [{ type: 'additional_tools', role: 'developer', tools: [tool] }] });
   expect(read(responses, added({ type: 'function', name: 'refund' })).request.tools).toEqual(['refund']);

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, without } from '../../core/json.js';
+import { isObject, type JsonObject, objectsIn, without } from '../../core/json.js';
 import type { Reason } from '../../core/reasons.js';
 import { idNumberer, isAbsent, isMessageList, isTokenLimit, presentFields, readConversation } from '../conversation.js';
 import { readGeneration } from '../generation.js';
@@ -12,7 +12,15 @@ const UNKEYED = [...OPENAI_UNKEYED_FIELDS, 'max_tokens', 'max_completion_tokens'
 
 function refersToServerState(body: JsonObject, messages: JsonObject[]): boolean {
   const speaks = Array.isArray(body.modalities) && body.modalities.includes('audio');
-  return Boolean(body.store) || speaks || messages.some(({ audio }) => !isAbsent(audio)) || holdsRemoteFile(messages);
+  // LiteLLM's stored prompts, and Open WebUI's files and collections.
+  const heldByGateway = Boolean(body.prompt_id) || objectsIn(body.files).some(({ id }) => id);
+  return (
+    Boolean(body.store) ||
+    heldByGateway ||
+    speaks ||
+    messages.some(({ audio }) => !isAbsent(audio)) ||
+    holdsRemoteFile(messages)
+  );
 }
 
 function withNumberedCalls(messages: JsonObject[]): JsonObject[] {
