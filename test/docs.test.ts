@@ -6,9 +6,11 @@ import { REASONS } from '../src/core/reasons.js';
 import { proxyOptions } from '../src/proxy/options.js';
 
 const read = (page) => readFileSync(packagePath(page), 'utf8');
-const PAGES = ['README.md', ...readdirSync(packagePath('docs')).map((name) => join('docs', name))].filter((page) =>
-  page.endsWith('.md'),
-);
+const PAGES = [
+  'README.md',
+  'CHANGELOG.md',
+  ...readdirSync(packagePath('docs')).map((name) => join('docs', name)),
+].filter((page) => page.endsWith('.md'));
 
 it.each([
   ['docs/reasons.md', REASONS],
