@@ -4,7 +4,7 @@ import { parseJsonOrUndefined } from '../core/json.js';
 import { EmbeddingRows } from '../protocols/embedding-rows.js';
 import { type Embedded, type Input, readRow, shareTokens, tokensUsed } from '../protocols/embeddings.js';
 import type { Hold } from './intake.js';
-import { inSlices } from './slices.js';
+import { BULK_CHUNK_BYTES, bulkTurn, inSlices } from './slices.js';
 import type { UpstreamReply } from './upstream-reply.js';
 
 /** Usage comes at one end of a response or the other. */
@@ -41,6 +41,7 @@ export async function readFetched(reply: UpstreamReply, inputs: readonly Input[]
   const response = new EmbeddingRows();
   const { chunks } = response;
   for await (const chunk of body.iterator({ destroyOnReturn: false })) {
+    if (chunk.length >= BULK_CHUNK_BYTES) await bulkTurn();
     response.add(chunk);
     if (!hold.take(chunk.length)) return { status, headers, chunks, unread: body };
   }

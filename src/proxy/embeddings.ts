@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CallControls, NoHit } from '../cache/decision.js';
 import type { Policy } from '../cache/policy.js';
 import type { Query } from '../cache/query.js';
@@ -21,7 +20,7 @@ import type { Exchange } from './exchange.js';
 import { ageHeader, cacheHeaders, type Decided, setHeaders } from './headers.js';
 import { type Hold, overloaded } from './intake.js';
 import { noteBypass } from './passthrough.js';
-import { inSlices, SLICE_LENGTH } from './slices.js';
+import { bulkTurn, inSlices, SLICE_LENGTH } from './slices.js';
 import { askUpstream } from './upstream-reply.js';
 import { upstreamFailure } from './upstreams.js';
 import { end, write, writeAll } from './writing.js';
@@ -46,7 +45,7 @@ async function send(response: ServerResponse, headers: OutgoingHttpHeaders, piec
   for (const piece of pieces) {
     await write(response, piece);
     if (response.destroyed) return;
-    if (++written % SLICE_LENGTH === 0) await nextTurn();
+    if (++written % SLICE_LENGTH === 0) await bulkTurn();
   }
   end(response);
 }

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { BULK_CHUNK_BYTES, bulkTurn } from './slices.js';
 
 /** A client that takes nothing for this long is dropped, so that it does not hold a reply for ever. */
 export const STALL_MS = 60_000;
@@ -39,6 +40,7 @@ export function end(response: ServerResponse, rest: string | Buffer = ''): void 
 export async function writeAll(response: ServerResponse, body: AsyncIterable<Buffer>): Promise<void> {
   try {
     for await (const chunk of body) {
+      if (chunk.length >= BULK_CHUNK_BYTES) await bulkTurn();
       await write(response, chunk);
       if (response.destroyed) return;
     }
