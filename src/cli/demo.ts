@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import { GATE_FLAGS, readSettings, withSettings } from './settings.js';
+import { cacheOptions } from '../core/options.js';
+import { GATE_FLAGS, givenOptions, readSettings, withSettings } from './settings.js';
 import { stopRequested } from './shutdown.js';
 
 export function demoCommands(): Command[] {
@@ -13,7 +14,9 @@ export function demoCommands(): Command[] {
       return showcase(settings, stopRequested);
     }
     const { tour } = await import('./demo/tour.js');
-    process.stdout.write(await tour(settings));
+    // A configuration file may hold the proxy's options too, which the library refuses.
+    const given = Object.entries(givenOptions(command)).filter(([name]) => name in cacheOptions.shape);
+    process.stdout.write(await tour({ ...Object.fromEntries(given), store: 'memory' }));
   });
   return [command];
 }

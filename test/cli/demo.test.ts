@@ -6,12 +6,20 @@ import { CLI } from '../support/proxy.js';
 
 const demo = async (...args) => (await promisify(execFile)(process.execPath, [CLI, 'demo', ...args])).stdout;
 
-it('shows hits, and refusals that a threshold would have served', async () => {
-  const [rewordings, nearMisses] = (await demo()).split('## Another question');
+it('shows hits, refusals that a threshold would have served, and what is never replayed', async () => {
+  const [, rewordings, nearMisses, neverReplayed] = (await demo()).split('## ');
   expect(rewordings).toMatch(/HIT exact/);
   expect(rewordings).toMatch(/HIT semantic/);
   expect(nearMisses).toMatch(/100 EUR to USD +0\.9\d\d +HIT +MISS veto:order/);
   expect(nearMisses).toMatch(/the threshold would serve [3-5]; vetocache served 0/);
+  expect(rewordings).toMatch(/Of these 4, .* vetocache served 4/);
+  expect(neverReplayed.match(/(?:HIT|MISS|BYPASS) \S+$/gm)).toEqual([
+    ...['BYPASS variety', 'HIT exact'],
+    ...['BYPASS volatile', 'HIT exact'],
+    ...['MISS cold', 'HIT semantic'],
+    ...['BYPASS temperature', 'HIT exact'],
+    ...['MISS cold', 'HIT exact'],
+  ]);
 });
 
 it('prints what the pipeline decides under the flags given', async () => {
@@ -27,6 +35,8 @@ it('fills the dashboard through the real proxy with --serve, and stops cleanly',
     (await fetch(`${url}/admin/report`, { headers: { authorization: `Bearer ${token}` } })).json();
   await expect.poll(async () => (await report()).falseHits.n, { timeout: 60_000 }).toBeGreaterThan(0);
   expect((await report()).traffic.refused).toBeGreaterThan(0);
+  // "Turn on" and "turn off" tell the mock different answers, so they meet only if that header is not keyed.
+  await expect.poll(async () => (await report()).reasons['veto:polarity'] ?? 0, { timeout: 60_000 }).toBeGreaterThan(0);
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([0, null]);
 });

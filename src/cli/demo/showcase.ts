@@ -17,7 +17,7 @@ const MODEL_DELAY_MS = 300;
 const MEAN_PAUSE_MS = 50;
 const SYSTEM_TOKENS = 900;
 
-/** Stands in for the model. The demo's own client tells it what to answer, in a header that the cache ignores. */
+/** Stands in for the model. The demo's own client tells it what to answer, in a header that the cache is told to ignore. */
 async function startMockModel(): Promise<Server> {
   const server = createServer(async (request, response) => {
     const body = await json(request).catch(() => undefined);
@@ -65,6 +65,7 @@ export async function showcase(given: ProxySettings, stopRequested: () => Promis
       upstream: `${upstream}/v1`,
       anthropicUpstream: upstream,
       upstreams: [],
+      ignoreHeaders: [ANSWER_HEADER],
       adminToken,
       audit: { share: 0.3, exactShare: 0.05, maxPerHour: 100_000, errorBudget: 0.02 },
     });

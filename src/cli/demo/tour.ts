@@ -1,11 +1,10 @@
-import type { Resolution } from '../../cache/decision.js';
 import { VetocacheError } from '../../core/errors.js';
-import type { Settings } from '../../core/options.js';
 import { type Block, heading, note, table } from '../../evaluate/report/model.js';
 import { renderTerminal } from '../../evaluate/report/terminal.js';
-import { similarityFloor } from '../../models/open-embedder.js';
-import { cosine } from '../../search/vector.js';
-import { openService, type Service } from '../../service.js';
+import { type Cache, type CacheOptions, type CacheRequest, createCache } from '../../index.js';
+
+/** The cosine at which a cache without a gate commonly serves. */
+const THRESHOLD = 0.9;
 
 type Pair = readonly [stored: string, asked: string];
 
@@ -13,7 +12,7 @@ const REWORDINGS: readonly Pair[] = [
   ['How do I reset my password?', 'How do I reset my password?'],
   ['What is the capital of Australia?', "what's the capital of australia"],
   ['How do I delete a branch in Git?', 'How can I remove a Git branch?'],
-  ['Convert 5 miles to kilometres', 'Please convert five miles to kilometers.'],
+  ['How many kilometres are in 5 miles?', 'How many kilometers are in five miles?'],
 ];
 
 const NEAR_MISSES: readonly Pair[] = [
@@ -24,57 +23,110 @@ const NEAR_MISSES: readonly Pair[] = [
   ['How do I transfer money from savings to checking?', 'How do I transfer money from checking to savings?'],
 ];
 
-async function ask(service: Service, principal: string, prompt: string): Promise<Resolution<undefined>> {
-  const query = service.query({ principal, model: 'demo', context: null, prompt });
-  const answer = Promise.resolve({ payload: JSON.stringify(`the answer to: ${prompt}`), storable: true });
-  const resolution = await service.cache.resolve(query, service.answers, () => ({ live: undefined, answer }));
-  if (resolution.status !== 'HIT') await resolution.answer;
-  return resolution;
+/** A request, and then the same again unless `reworded` says otherwise. */
+interface Repeat extends Pick<CacheRequest, 'prompt' | 'context'> {
+  reworded?: string;
+  /** What the model answers. */
+  answer?: string;
 }
 
-async function tryPairs(service: Service, pairs: readonly Pair[], threshold: number): Promise<Block[]> {
+const AS_JSON = { prompt: 'Give the capital of Peru as JSON', context: { response_format: { type: 'json_object' } } };
+
+const NEVER_REPLAYED: readonly [why: string, refused: Repeat, lookAlike: Repeat][] = [
+  [
+    'variety: wants a new answer',
+    { prompt: 'Generate a strong random password' },
+    { prompt: 'What makes a password strong?' },
+  ],
+  [
+    'volatile: the answer decays',
+    { prompt: "What is today's euro exchange rate?" },
+    { prompt: 'How are exchange rates set?' },
+  ],
+  [
+    'verbatim: the wording counts',
+    { prompt: 'Rate the tone: please refund my order', reworded: 'Rate the tone: REFUND MY ORDER' },
+    { prompt: 'How do I get a refund, please?', reworded: 'HOW DO I GET A REFUND' },
+  ],
+  [
+    'temperature: over 1',
+    { prompt: 'Why is the sky blue?', context: { temperature: 1.2 } },
+    { prompt: 'Why is the sky blue?', context: { temperature: 0 } },
+  ],
+  [
+    'broken JSON: a retry may mend it',
+    { ...AS_JSON, answer: 'Sure! {"city": ' },
+    { ...AS_JSON, answer: '{"city": "Lima"}' },
+  ],
+];
+
+/** Says what became of the second request. Each repeat has a principal of its own, so that none can answer another. */
+async function askTwice(cache: Cache, repeat: Repeat): Promise<string> {
+  const { prompt, context, reworded = prompt, answer = 'An answer.' } = repeat;
+  const principal = JSON.stringify(repeat);
+  await cache.wrap({ principal, prompt, context }, () => answer);
+  const { status, reason } = await cache.wrap({ principal, prompt: reworded, context }, () => answer);
+  return `${status} ${reason}`;
+}
+
+async function tryPairs(cache: Cache, pairs: readonly Pair[]): Promise<Block[]> {
   const rows: string[][] = [];
   const served = { byThreshold: 0, byCache: 0 };
   for (const [stored, asked] of pairs) {
-    // Each pair has a principal of its own, so that no pair can answer another.
-    await ask(service, stored, stored);
-    const { status, reason } = await ask(service, stored, asked);
-    const [a, b] = await service.embeddings.embedBatch([stored, asked]);
-    const similarity = a && b ? cosine(a, b) : 0;
-    if (similarity >= threshold) served.byThreshold++;
-    if (status === 'HIT') served.byCache++;
+    const decision = await askTwice(cache, { prompt: stored, reworded: asked });
+    const { similarity } = await cache.explain(stored, asked);
+    if (similarity >= THRESHOLD) served.byThreshold++;
+    if (decision.startsWith('HIT')) served.byCache++;
+    // Rounded down, so that no miss seems to have reached the threshold.
+    const cosine = (Math.floor(1000 * similarity + 1e-3) / 1000).toFixed(3);
     rows.push(
       [`cached  ${stored}`, '', '', ''],
-      [`asked   ${asked}`, similarity.toFixed(3), similarity >= threshold ? 'HIT' : 'MISS', `${status} ${reason}`],
+      [`asked   ${asked}`, cosine, similarity >= THRESHOLD ? 'HIT' : 'MISS', decision],
     );
   }
   return [
-    table(['Prompts', 'Cosine', `Threshold ${threshold}`, 'vetocache'], rows),
+    table(['Prompts', 'Cosine', `Threshold ${THRESHOLD}`, 'vetocache'], rows),
     note(
       `Of these ${pairs.length}, the threshold would serve ${served.byThreshold}; vetocache served ${served.byCache}.`,
     ),
   ];
 }
 
-/** Puts pairs of prompts to the cache, and sets what it did beside what cosine alone would have done. */
-export async function tour(settings: Settings): Promise<string> {
-  const service = await openService(settings);
+async function tryRepeats(cache: Cache): Promise<Block> {
+  const rows: string[][] = [];
+  const add = async (why: string, repeat: Repeat): Promise<void> => {
+    const { prompt, reworded, answer, context } = repeat;
+    const detail = answer ? `, answered ${answer}` : context ? ` ${JSON.stringify(context)}` : '';
+    if (reworded) rows.push([why, `${prompt} …`, '']);
+    rows.push([reworded ? '' : why, reworded ? `… then: ${reworded}` : prompt + detail, await askTwice(cache, repeat)]);
+  };
+  for (const [why, refused, lookAlike] of NEVER_REPLAYED) {
+    await add(why, refused);
+    await add('  its look-alike', lookAlike);
+  }
+  return table(['Why not', 'Asked twice', 'The second time'], rows);
+}
+
+/** Shows what the cache serves and refuses, beside what cosine alone would have done. */
+export async function tour(options: CacheOptions): Promise<string> {
+  const cache = await createCache(options);
   try {
-    if (service.embeddings.degraded) {
+    if (cache.stats().health.status !== 'ok') {
       throw new VetocacheError('MODEL_UNAVAILABLE', 'the demo needs its embedder; offline, add --embedder hashed');
     }
-    const threshold = similarityFloor(service.embeddings.model.id, { profile: 'threshold' });
     return renderTerminal({
       title: 'A similarity threshold against vetocache',
       blocks: [
         heading('The same question: a hit is right'),
-        ...(await tryPairs(service, REWORDINGS, threshold)),
+        ...(await tryPairs(cache, REWORDINGS)),
         heading('Another question: a hit is a wrong answer'),
-        ...(await tryPairs(service, NEAR_MISSES, threshold)),
+        ...(await tryPairs(cache, NEAR_MISSES)),
+        heading('Never replayed, beside look-alikes that are'),
+        await tryRepeats(cache),
         note('Try your own with: vetocache explain "first prompt" "second prompt"'),
       ],
     });
   } finally {
-    await service.close();
+    await cache.close();
   }
 }
