@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -19,6 +19,7 @@ const LITELLM_DOWNLOADS = [
 
 export interface Server extends AsyncDisposable {
   readonly url: string;
+  readonly process: ChildProcessWithoutNullStreams;
 }
 
 interface Launch {
@@ -35,7 +36,9 @@ async function launch({ program, args, files = {}, env }: Launch): Promise<Serve
   for (const [name, text] of Object.entries(files)) await writeFile(join(cwd, name), text);
   const child = spawn(program, args, { cwd, env: { ...process.env, ...env } });
   // A benchmark that crashes must not leave its servers running.
-  process.once('exit', () => child.kill());
+  const kill = (): boolean => child.kill();
+  process.once('exit', kill);
+  child.once('exit', () => process.off('exit', kill));
   const ended = once(child, 'close').finally(() => rm(cwd, { recursive: true }));
   let output = '';
   const url = await new Promise<string>((resolve, reject) => {
@@ -50,6 +53,7 @@ async function launch({ program, args, files = {}, env }: Launch): Promise<Serve
   });
   return {
     url,
+    process: child,
     async [Symbol.asyncDispose]() {
       child.kill();
       await ended;
@@ -58,10 +62,13 @@ async function launch({ program, args, files = {}, env }: Launch): Promise<Serve
 }
 
 /** `vetocache serve` with its defaults, the SQLite store among them, unless `flags` say otherwise. */
-export function startVetocache(upstream: Upstream, flags: string[]): Promise<Server> {
+export function startVetocache(upstream: Upstream, flags: string[], nodeFlags: string[] = []): Promise<Server> {
   const upstreams = ['--upstream', `${upstream.url}/v1`, '--anthropic-upstream', upstream.url];
   const cli = packagePath('dist', 'cli', 'main.js');
-  return launch({ program: process.execPath, args: [cli, 'serve', '--port', '0', ...flags, ...upstreams] });
+  return launch({
+    program: process.execPath,
+    args: [...nodeFlags, cli, 'serve', '--port', '0', ...flags, ...upstreams],
+  });
 }
 
 export function startBareFastify(responseBody: string): Promise<Server> {
