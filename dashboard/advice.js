@@ -15,6 +15,7 @@ const BY_REASON = {
   expired: 'The answer was there, but its time was up. Raise `--ttl`.',
   token_limit: "The stored answer is longer than these requests' token limit.",
   server_state: 'These requests refer to something that the provider holds, such as a stored response or a file.',
+  verifier_unavailable: 'The verifier failed or was too busy, so only repeats and the slightest rewordings could hit.',
   embedder_unavailable: 'The embedder failed or was too busy, so only exact repeats could hit.',
   'veto:unexplained':
     'These rewordings could not be shown harmless. Add your terms to `vocabulary`, or try `--profile balanced`.',

@@ -1,4 +1,4 @@
-/** @import { Difference } from '../src/cache/judge.js' */
+/** @import { Difference } from '../src/gate/verdict.js' */
 /** @import { Child } from './dom.js' */
 import { element } from './dom.js';
 

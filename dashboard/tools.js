@@ -35,12 +35,12 @@ export async function showEntries(fields) {
 /** @param {Record<string, string>} prompts */
 async function showExplanation(prompts) {
   /** @type {PairExplanation} */
-  const { serve, reason, similarity, questions, differences } = await admin('explain', prompts);
+  const { serve, reason, similarity, questions, why, differences } = await admin('explain', prompts);
   const verdict = badge(serve ? 'good' : 'warn', `${serve ? 'Served' : 'Not served'}: ${reason}`);
   const explained = differences.map(({ a, b, why }) =>
     muted(`${a?.text ?? '(nothing)'} → ${b?.text ?? '(nothing)'}: ${why}`),
   );
-  const heading = element('div', 'row', verdict, muted(`cosine ${similarity.toFixed(3)}`));
+  const heading = element('div', 'row', verdict, muted(`cosine ${similarity.toFixed(3)}; ${why}`));
   fill('explanation', element('div', 'item', heading, ...questionPair(...questions, differences), ...explained));
 }
 

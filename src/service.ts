@@ -3,7 +3,6 @@ import { Inspector } from './audit/inspector.js';
 import { Journal } from './audit/journal.js';
 import { Tally } from './audit/tally.js';
 import { Cache } from './cache/cache.js';
-import { type Ablation, createJudge, type Judge } from './cache/judge.js';
 import { allOf, type Observer } from './cache/observer.js';
 import { Query } from './cache/query.js';
 import { QuestionVectors } from './cache/question-vectors.js';
@@ -11,9 +10,13 @@ import { RequestKinds } from './cache/request-kinds.js';
 import { type Notify, warn } from './core/breaker.js';
 import type { Settings } from './core/options.js';
 import type { Request } from './core/request.js';
+import { ThreadBudget } from './core/thread-budget.js';
 import { Entries } from './entries/entries.js';
+import { Gate, usesVerifier } from './gate/gate.js';
+import type { Ablation } from './gate/verdict.js';
 import { Embeddings } from './models/embeddings.js';
 import { openEmbedder, similarityFloor } from './models/open-embedder.js';
+import { ShippedVerifier } from './models/verifier.js';
 import { type Agents, openAgents } from './policies/agents.js';
 import { AnswerPolicy } from './policies/answers.js';
 import { availableThreads } from './search/threads.js';
@@ -37,7 +40,8 @@ export interface Service {
   readonly cache: Cache;
   readonly entries: Entries;
   readonly embeddings: Embeddings;
-  readonly judge: Judge;
+  readonly gate: Gate;
+  readonly verifier: ShippedVerifier | undefined;
   readonly answers: AnswerPolicy;
   readonly agents: Agents;
   readonly tally: Tally;
@@ -74,9 +78,14 @@ export async function openService(
   ]);
 
   try {
-    const judge = await createJudge({ ...settings, threads }, ablation);
+    const { profile, embedderTimeoutMs: deadlineMs } = settings;
+    const budget = model.budget ?? new ThreadBudget(threads);
+    const verifier = usesVerifier(profile)
+      ? new ShippedVerifier({ profile, threads, budget, deadlineMs, notify })
+      : undefined;
+    const gate = new Gate(settings, verifier, ablation);
     // Text that somebody has asked to delete must not linger.
-    entries.onInvalidation(({ kind }) => kind === 'trajectory' || judge.forget());
+    entries.onInvalidation(({ kind }) => kind === 'trajectory' || gate.forget());
     if (semantic) entries.startBackfill(embeddings);
     if (semantic && entries.unembedded > 0) {
       const until = model.embed ? ' until they are embedded again, in the background' : '';
@@ -86,21 +95,21 @@ export async function openService(
     }
 
     const tally = new Tally();
-    const journal = new Journal({ settings, notify, entries, judge, tally });
+    const journal = new Journal({ settings, notify, entries, gate, tally });
     const observer = allOf([tally, journal, own]);
     const vectors = new QuestionVectors(embeddings, observer);
     const kinds = new RequestKinds(vectors, settings);
     const cache = new Cache({ settings, notify, entries, vectors, kinds, observer, blocks: journal.blocks });
-    const answers = new AnswerPolicy(judge, kinds, settings, similarityFloor(model.id, settings));
-    const agents = openAgents({ settings, cache, entries, judge, answers });
+    const answers = new AnswerPolicy(gate, kinds, settings, similarityFloor(model.id, settings));
+    const agents = openAgents({ settings, cache, entries, gate, answers });
     const inspector = new Inspector(journal, cache);
     return {
-      ...{ settings, notify, cache, entries, embeddings, judge, answers, agents, tally, journal, inspector },
+      ...{ settings, notify, cache, entries, embeddings, gate, verifier, answers, agents, tally, journal, inspector },
       query: (request) => new Query(request, settings),
       health() {
         const states = {
           embedder: embeddings.degraded,
-          verifier: judge.degraded,
+          verifier: verifier?.degraded,
           store: !entries.available || !entries.writable,
         };
         const failing = (['embedder', 'verifier', 'store'] as const).filter((part) => states[part]);
@@ -111,7 +120,7 @@ export async function openService(
         journal.stop();
         inspector.close();
         await Promise.all([cache.settle(CLOSING_MS), journal.background.settle(CLOSING_MS)]);
-        await Promise.all([embeddings.close(), judge.close(), entries.close()]);
+        await Promise.all([embeddings.close(), verifier?.close(), entries.close()]);
       },
     };
   } catch (error) {

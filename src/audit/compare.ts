@@ -1,6 +1,6 @@
-import type { Judge } from '../cache/judge.js';
 import { canonicalJson, parseJsonOrUndefined } from '../core/json.js';
 import type { ReplyText } from '../core/reply-text.js';
+import type { Gate } from '../gate/gate.js';
 import { compareProse, type Exchange, type Finding, type Pause } from './prose.js';
 
 /** One spelling of a JSON object or list, fenced or not; nothing for any other text. */
@@ -25,7 +25,7 @@ const exactly = (same: boolean, what: string): Finding =>
 
 /** Tool calls and JSON are compared exactly. Only prose can leave it unsure. */
 export async function compareAnswers(
-  judge: Judge,
+  gate: Gate,
   cached: Exchange<ReplyText>,
   fresh: Exchange<ReplyText>,
   pause: Pause,
@@ -34,5 +34,5 @@ export async function compareAnswers(
   if (a.calls.length + b.calls.length > 0) return exactly(callsKey(a) === callsKey(b), 'tool calls');
   const [dataA, dataB] = [asData(a.text), asData(b.text)];
   if (dataA !== undefined || dataB !== undefined) return exactly(dataA === dataB, 'JSON');
-  return compareProse(judge, { ...cached, answer: a.text }, { ...fresh, answer: b.text }, pause);
+  return compareProse(gate, { ...cached, answer: a.text }, { ...fresh, answer: b.text }, pause);
 }

@@ -63,7 +63,7 @@ export class Comparisons {
       { question: hit.entry.text, answer: before },
       { question, answer: now },
     ] as const;
-    const local = await compareAnswers(parts.judge, ...exchanges, () => this.#turn());
+    const local = await compareAnswers(parts.gate, ...exchanges, () => this.#turn());
     const [cached, fresh] = [spell(before), spell(now)];
     const judged = local.agreement === 'unsure' && row.pair ? await this.#askJudge(question, cached, fresh) : undefined;
     const finding: Comparison = judged ?? { ...local, by: 'comparison' };

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
-import type { Difference } from '../cache/judge.js';
 import { clock } from '../core/clock.js';
+import type { Difference } from '../gate/verdict.js';
 import type { Row } from './decision-log.js';
 import type { Journal } from './journal.js';
 
@@ -39,10 +39,11 @@ export async function listDecisions(
   const clockOffset = clock.now() - performance.now();
   const listed: LoggedDecision[] = [];
   for (const { startedAt, pair: _pair, recount: _recount, ...row } of rows.slice(0, limit)) {
-    const { stored, question, similarity = 0 } = row;
-    const explanation = stored && question ? await parts.judge.explain(stored, question, similarity) : undefined;
-    listed.push({ ...row, time: Math.round(clockOffset + startedAt), differences: explanation?.differences ?? [] });
-    if (explanation) await nextTurn();
+    const { stored, question, reason, withheld } = row;
+    const served = reason === 'semantic' || withheld === 'error_budget';
+    const differences = stored && question ? parts.gate.differences(stored, question, served) : [];
+    listed.push({ ...row, time: Math.round(clockOffset + startedAt), differences });
+    if (differences.length > 0) await nextTurn();
   }
   return listed;
 }

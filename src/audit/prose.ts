@@ -1,6 +1,6 @@
-import type { Judge } from '../cache/judge.js';
 import type { Agreement } from '../core/audit-options.js';
-import { isContent, type Term } from '../text/term.js';
+import type { Gate } from '../gate/gate.js';
+import { isContent, isPlainEnglish, type Term } from '../text/term.js';
 import { anyOf } from '../text/word-lists.js';
 
 export interface Finding {
@@ -52,20 +52,21 @@ interface Side {
   opaque: boolean;
 }
 
-function readSide(judge: Judge, { question, answer }: Exchange): Side {
+function readSide(gate: Gate, { question, answer }: Exchange): Side {
   const plain = answer
     .slice(0, REACH)
     .trim()
     .replace(PREAMBLE, '')
     .replace(/^[ \t]*(?:#+|[-*•]|\d+[.)])[ \t]+|\*\*/gm, '');
-  const { terms, surfaceOnly } = judge.read(plain);
+  const reading = gate.read(plain);
+  const { terms } = reading;
   const sentences = [...plain.matchAll(/\S.*?(?:[.!?](?=\s+[^\s\p{Ll}])|$)/gmu)].map(({ 0: text, index }) => ({
     text,
     terms: terms.filter(({ start }) => start >= index && start < index + text.length),
   }));
-  const opaque = answer.length > REACH || surfaceOnly || answer.includes('```');
+  const opaque = answer.length > REACH || !isPlainEnglish(reading) || answer.includes('```');
   const short = question.slice(0, REACH);
-  return { question: short, asked: keysOf(judge.read(short).terms), sentences, keys: keysOf(terms), opaque };
+  return { question: short, asked: keysOf(gate.read(short).terms), sentences, keys: keysOf(terms), opaque };
 }
 
 function yesOrNo({ sentences }: Side): string | undefined {
@@ -94,26 +95,21 @@ function excusable([fact, x]: [Term, Sentence], [rival, y]: [Term, Sentence]): b
 }
 
 /** What sets two sentences against each other. It is decisive only where they are otherwise `parallel`. */
-function clash(
-  judge: Judge,
-  [a, x]: [Side, Sentence],
-  [b, y]: [Side, Sentence],
-  parallel: boolean,
-): Finding | undefined {
+function clash(gate: Gate, [a, x]: [Side, Sentence], [b, y]: [Side, Sentence], parallel: boolean): Finding | undefined {
   const theirs = ownFacts(y, a);
   for (const fact of ownFacts(x, b)) {
     const rival = theirs.find(({ role }) => role === fact.role);
     const why = fact.role === 'number' ? 'they give different figures' : 'they name different things';
     if (rival) return (parallel && !excusable([fact, x], [rival, y]) ? different : unsure)(why);
   }
-  const vetoes = judge.vetoes(x.text, y.text);
+  const vetoes = gate.vetoes(x.text, y.text);
   if (parallel && vetoes.includes('veto:polarity')) return different('one says the opposite of the other');
   const doubtful = vetoes.includes('veto:polarity') || vetoes.includes('veto:order');
   return doubtful ? unsure('one may say the opposite of the other') : undefined;
 }
 
 /** Sets each sentence beside its closest counterpart. Only a clash between the first two is decisive. */
-async function contradiction(judge: Judge, a: Side, b: Side, pause: Pause): Promise<Finding | undefined> {
+async function contradiction(gate: Gate, a: Side, b: Side, pause: Pause): Promise<Finding | undefined> {
   const wordsOf = ({ terms }: Sentence): Set<string> => keysOf(terms.filter(({ role }) => !FACTS.has(role)));
   const theirs = b.sentences.map(wordsOf);
   const brief = a.sentences.length === 1 && b.sentences.length === 1;
@@ -125,7 +121,7 @@ async function contradiction(judge: Judge, a: Side, b: Side, pause: Pause): Prom
     const y = b.sentences[best];
     if (!y || x.text === y.text || (score < OVERLAP.aligned && !brief)) continue;
     await pause();
-    const finding = clash(judge, [a, x], [b, y], at === 0 && best === 0 && score >= OVERLAP.parallel);
+    const finding = clash(gate, [a, x], [b, y], at === 0 && best === 0 && score >= OVERLAP.parallel);
     if (finding) return finding;
   }
   return undefined;
@@ -148,18 +144,18 @@ function byContent(a: Side, b: Side, echoed: boolean): Finding {
  * Two right answers may share few words, and a right and a wrong one nearly all. So `different` needs a contradiction
  * or another subject, `same` needs much in common and no contradiction, and the rest is `unsure`.
  */
-export async function compareProse(judge: Judge, cached: Exchange, fresh: Exchange, pause: Pause): Promise<Finding> {
+export async function compareProse(gate: Gate, cached: Exchange, fresh: Exchange, pause: Pause): Promise<Finding> {
   const squeezed = ({ answer }: Exchange): string => answer.trim().replace(/\s+/g, ' ');
   if (squeezed(cached) === squeezed(fresh)) return { agreement: 'same', why: 'the same text' };
-  const a = readSide(judge, cached);
+  const a = readSide(gate, cached);
   await pause();
-  const b = readSide(judge, fresh);
+  const b = readSide(gate, fresh);
   const replies = [yesOrNo(a), yesOrNo(b)];
   if (replies.includes('yes') && replies.includes('no')) return different('one says yes and the other no');
   const echoed = echoes(a, b) && echoes(b, a);
-  if (echoed && judge.vetoes(a.question, b.question).length > 0) return different('each answers its own question');
+  if (echoed && gate.vetoes(a.question, b.question).length > 0) return different('each answers its own question');
 
-  const contradicted = await contradiction(judge, a, b, pause);
+  const contradicted = await contradiction(gate, a, b, pause);
   if (contradicted?.agreement === 'different') return contradicted;
   const found = byContent(a, b, echoed);
   return found.agreement === 'different' ? found : (contradicted ?? found);

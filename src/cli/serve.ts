@@ -19,7 +19,9 @@ const settingsOf = (given: JsonObject): ProxySettings => parse(proxyOptions, giv
 async function start(settings: ProxySettings, given: JsonObject): Promise<Serving> {
   if (settings.workers > 1) return (await import('./workers/supervisor.js')).startWorkers(settings, given);
   tuneCollector();
-  const { url, close, context } = await (await import('../proxy/server.js')).startProxy(settings);
+  const { url, close, context } = await (await import('../proxy/server.js')).startProxy(settings, {
+    loadsVerifier: true,
+  });
   return { url, close, reload: (changed) => context.service.agents.configure(settingsOf({ ...given, ...changed })) };
 }
 

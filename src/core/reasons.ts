@@ -24,6 +24,7 @@ export const REASONS = [
   'too_old',
   'token_limit',
   'embedder_unavailable',
+  'verifier_unavailable',
   'overloaded',
   'shadow',
   'error_budget',

@@ -1,6 +1,6 @@
-import type { Difference } from '../cache/judge.js';
 import type { Profile } from '../core/gate-options.js';
 import type { Settings } from '../core/options.js';
+import type { Difference } from '../gate/verdict.js';
 import { explainPair, type PairExplanation } from '../library/explain.js';
 import { openService } from '../service.js';
 import { type Block, bars, heading, note, type Report, table } from './report/model.js';
@@ -20,15 +20,11 @@ export async function explain(settings: Settings, stored: string, asked: string)
   }
 }
 
-function inWords({ reason, profile, similarity, minSimilarity, sameScope, confidence }: Explained): string {
+function inWords({ reason, profile, similarity, minSimilarity, sameScope, why }: Explained): string {
   if (reason === 'exact') return 'The texts are the same, byte for byte.';
   if (reason === 'volatile') return 'One of the questions has an answer that decays, so it is not cached.';
-  if (reason === 'veto:unexplained') return 'A difference could not be shown to be harmless.';
-  if (reason.startsWith('veto:')) return 'The questions certainly differ.';
-  if (reason === 'semantic') {
-    if (confidence !== null) return 'The verifier cleared what alignment could not explain.';
-    return profile === 'threshold' ? 'Similarity alone decided.' : 'The gate found no difference that matters.';
-  }
+  if (reason === 'semantic' && profile === 'threshold') return 'Similarity alone decided.';
+  if (/^(?:semantic|veto:|verifier_)/.test(reason)) return `${why.charAt(0).toUpperCase()}${why.slice(1)}.`;
   if (profile === 'exact') return 'This profile serves exact repeats only.';
   if (!sameScope) return 'The texts around the two questions differ, and they must match exactly.';
   return similarity < minSimilarity

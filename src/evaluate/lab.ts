@@ -1,4 +1,3 @@
-import type { Ablation } from '../cache/judge.js';
 import type { Observer } from '../cache/observer.js';
 import { Query } from '../cache/query.js';
 import { systemExcerpt } from '../cache/request-kinds.js';
@@ -6,6 +5,7 @@ import { VetocacheError } from '../core/errors.js';
 import type { Profile } from '../core/gate-options.js';
 import type { Settings } from '../core/options.js';
 import type { Request } from '../core/request.js';
+import type { Ablation } from '../gate/verdict.js';
 import { similarityFloor } from '../models/open-embedder.js';
 import { openService, type Service } from '../service.js';
 import type { Progress } from './progress.js';

@@ -1,71 +1,188 @@
-import type { Language } from '../text/language.js';
+import { LRUCache } from 'lru-cache';
+import type { GateOptions, Profile } from '../core/gate-options.js';
+import type { VetoReason } from '../core/reasons.js';
+import { read } from '../text/read.js';
 import type { Reading } from '../text/term.js';
-import { type Alignment, align } from './align.js';
-import { describe } from './differences.js';
-import { type Matching, match } from './match.js';
-import { compareOrder, type Order } from './order.js';
-import type { Ablation, Explanation, Verdict } from './verdict.js';
-import { type Objection, objections } from './vetoes.js';
+import { UserTerms } from '../text/vocabulary.js';
+import { differingParts, type Finding, listDifferences, shifted } from './differences.js';
+import { normalForm } from './normal-form.js';
+import type { Ablation, Choice, Difference, Explanation, Refusal, Stage } from './verdict.js';
+import type { Verifier } from './verifier.js';
+import { HARD_VETOES, RULES, type RuleName } from './vetoes/index.js';
+import { sidesOf, type Veto } from './vetoes/veto.js';
 
-/** Two readings after stages 1 and 2. */
-export interface Comparison {
-  matching: Matching;
-  order: Order;
-  objections: Objection[];
-  alignment: Alignment;
+/** How many of one request's candidates may reach the verifier. */
+const MOST_VERIFIED = 3;
+/** Two texts with more characters than this between them do not fit the verifier's window, so they are not parsed. */
+const LONGEST_PAIR = 1536;
+const READINGS_BYTES = 16 * 1024 * 1024;
+const BYTES_PER_TERM = 200;
+
+const WHY = {
+  profile: 'this profile does not read the texts',
+  sameForm: 'they differ only in courtesies, closing marks, contractions or a first capital',
+  tooLong: 'they are too long for the verifier',
+  notEnglish: 'the verifier reads only English',
+  unreadable: 'the verifier cannot read all of them: they are too long, or differ in rare characters',
+  passed: 'the verifier finds that one answer serves both',
+  refused: 'the verifier is not sure that one answer serves both',
+  unavailable: 'the verifier failed, or did not answer in time',
+};
+
+interface Ruling {
+  serve: boolean;
+  stage: Stage;
+  why: string;
+  /** Where a refusal has none, the naming rules look for one. */
+  reason?: Refusal;
+  confidence?: number | undefined;
 }
 
-/** Stage 3: its confidence that a rewording is harmless, and how much is enough. */
-export interface Verification {
-  confidence(comparison: Comparison): number | undefined;
-  enough: number;
-}
+export const usesVerifier = (profile: Profile): profile is 'strict' | 'balanced' =>
+  profile === 'strict' || profile === 'balanced';
 
-export type Ruling = Verdict & Pick<Explanation, 'stage' | 'confidence'>;
-
-/** Decides from two texts alone whether one answer serves both. */
+/**
+ * Decides from two texts alone whether one answer serves both, in three stages: equal normal forms are served, a hard
+ * veto refuses, and the verifier decides the rest.
+ */
 export class Gate {
-  readonly #language: Language;
-  readonly #verification: Verification | undefined;
-  readonly #ablation: Ablation;
+  readonly #profile: Profile;
+  readonly #userTerms: UserTerms;
+  readonly #verifier: Verifier | undefined;
+  readonly #servesUnverified: boolean;
+  readonly #hard: readonly Veto[];
+  readonly #naming: readonly Veto[];
+  readonly #readings = new LRUCache<string, Reading>({
+    maxSize: READINGS_BYTES,
+    sizeCalculation: ({ text, terms }) => 2 * text.length + BYTES_PER_TERM * (2 + terms.length),
+    memoMethod: (text) => read(text, this.#userTerms.phrases),
+  });
 
-  constructor(language: Language, verification?: Verification, ablation: Ablation = {}) {
-    this.#language = language;
-    this.#verification = ablation.withoutVerifier ? undefined : verification;
-    this.#ablation = ablation;
+  /** Without a verifier, only equal normal forms are served. */
+  constructor(
+    { profile, vocabulary }: Pick<GateOptions, 'profile' | 'vocabulary'>,
+    verifier?: Verifier,
+    { hard = HARD_VETOES, withoutVetoes = [], withoutVerifier }: Ablation = {},
+  ) {
+    this.#profile = profile;
+    this.#userTerms = new UserTerms(vocabulary);
+    this.#verifier = withoutVerifier ? undefined : verifier;
+    this.#servesUnverified = withoutVerifier === 'serve';
+    const rules = Object.entries(RULES).filter(([, { reason }]) => !withoutVetoes.includes(reason));
+    this.#hard = rules.filter(([name]) => hard.includes(name as RuleName)).map(([, rule]) => rule);
+    this.#naming = rules.map(([, rule]) => rule).filter(({ reason }) => reason !== 'veto:unexplained');
   }
 
-  compare(a: Reading, b: Reading): Comparison {
-    // Matching tells terms apart by identity, so a reading cannot stand on both sides.
-    const matching = match(a, a === b ? { ...b, terms: b.terms.map((term) => ({ ...term })) } : b, this.#language);
-    const order = compareOrder(matching);
-    const raised = objections(matching, order, this.#language);
-    const heard = raised.filter(({ veto }) => !this.#ablation.withoutVetoes?.includes(veto));
-    return { matching, order, objections: heard, alignment: align(matching, order) };
+  /** Takes at least one candidate, best first. `principal` is whose share of the verifier it takes. Never throws. */
+  async choose(question: string, candidates: readonly string[], principal: string): Promise<Choice> {
+    const { index, serve, stage, reason } = await this.#rule(question, candidates, principal);
+    if (serve) return { index, stage };
+    return { reason: reason ?? this.#name(question, candidates[0] ?? '')[0]?.reason ?? 'veto:unexplained' };
   }
 
-  /** Stages 1 and 2. Only a refusal at `alignment` is worth taking to the verifier. */
-  screen({ objections: [objection], alignment }: Comparison): Ruling {
-    if (objection) return { serve: false, reason: objection.veto, stage: 'veto' };
-    if (this.#ablation.withoutAlignment) return { serve: true, stage: 'veto' };
-    if (alignment.explained) return { serve: true, stage: 'alignment' };
-    return { serve: false, reason: 'veto:unexplained', stage: 'alignment' };
+  /** What `choose` does with one pair, and why. */
+  async explain(a: string, b: string, principal: string): Promise<Explanation> {
+    const { serve, stage, why, reason, confidence } = await this.#rule(a, [b], principal);
+    const detail = {
+      stage,
+      why,
+      differences: this.differences(a, b, serve),
+      ...(confidence !== undefined && { confidence }),
+    };
+    if (serve) return { serve, ...detail };
+    const [named] = reason ? [] : this.#name(a, b);
+    if (named) return { serve, reason: named.reason, ...detail, why: `${named.why}, and ${why}` };
+    return { serve, reason: reason ?? 'veto:unexplained', ...detail };
   }
 
-  /** All three stages. */
-  rule(comparison: Comparison): Ruling {
-    const ruling = this.screen(comparison);
-    if (ruling.serve || ruling.stage === 'veto' || !this.#verification) return ruling;
-    const confidence = this.#verification.confidence(comparison);
-    if (confidence === undefined) return ruling;
-    const verdict: Verdict = confidence > this.#verification.enough ? { serve: true } : ruling;
-    return { ...verdict, stage: 'verifier', confidence };
+  /** The differing words of a pair whose verdict is known. It asks no model. */
+  differences(a: string, b: string, served: boolean): Difference[] {
+    const why = served ? 'accepted as a rewording' : 'not shown to be harmless';
+    return listDifferences(a, b, served ? [] : this.#name(a, b), { harmless: served, why });
   }
 
-  explain(comparison: Comparison): Explanation {
-    const ruling = this.rule(comparison);
-    const { matching, order, objections: heard, alignment } = comparison;
-    const differences = describe(matching, order, heard, alignment, ruling.serve && ruling.stage === 'verifier');
-    return { ...ruling, vetoes: heard.map(({ veto }) => veto), differences };
+  /** The reason of each rule that names a difference, hard or not, under any profile. Its time grows with the texts. */
+  vetoes(a: string, b: string): VetoReason[] {
+    return [...new Set(Array.from(this.#find(a, b, true), ({ reason }) => reason))];
+  }
+
+  /** A text's terms, each with its span and its role: `name`, `number`, `unit`, `literal`, `time`, `negation`, … */
+  read(text: string): Reading {
+    return this.#readings.memo(text);
+  }
+
+  /** Drops every text that it remembers. */
+  forget(): void {
+    this.#readings.clear();
+  }
+
+  /** The ruling on the candidate to serve, or else on the best one. */
+  async #rule(question: string, candidates: readonly string[], principal: string): Promise<Ruling & { index: number }> {
+    if (!usesVerifier(this.#profile)) {
+      const index = this.#profile === 'threshold' ? 0 : candidates.indexOf(question);
+      return { index, serve: index >= 0, stage: 'profile', why: WHY.profile, reason: 'veto:unexplained' };
+    }
+    const unify = (text: string): string => this.#userTerms.unify(text);
+    const form = normalForm(unify(question));
+    const twin = candidates.findIndex((text) => text === question || (form !== '' && normalForm(unify(text)) === form));
+    if (twin >= 0) return { index: twin, serve: true, stage: 'normal form', why: WHY.sameForm };
+
+    const rulings: Ruling[] = [];
+    const open: number[] = [];
+    for (const [index, text] of candidates.entries()) {
+      if (open.length === MOST_VERIFIED) break;
+      const refusal = this.#screen(question, text);
+      if (!refusal) open.push(index);
+      rulings.push(refusal ?? { serve: this.#servesUnverified, stage: 'verifier', why: WHY.refused });
+    }
+    const texts = open.map((index) => unify(candidates[index] as string));
+    const scores =
+      this.#verifier && open.length > 0 ? await this.#verifier.verify(unify(question), texts, principal) : [];
+    if (!scores)
+      return { index: 0, serve: false, stage: 'verifier', why: WHY.unavailable, reason: 'verifier_unavailable' };
+    for (const [at, score] of scores.entries()) {
+      if (!score) continue;
+      const why = score.passes ? WHY.passed : score.confidence === undefined ? WHY.unreadable : WHY.refused;
+      rulings[open[at] as number] = { serve: score.passes, stage: 'verifier', why, confidence: score.confidence };
+    }
+    const index = Math.max(
+      0,
+      rulings.findIndex(({ serve }) => serve),
+    );
+    return { index, ...(rulings[index] as Ruling) };
+  }
+
+  /** Why a pair does not reach the verifier, if it does not. */
+  #screen(a: string, b: string): Ruling | undefined {
+    const unasked = (why: string): Ruling => ({ serve: false, stage: 'verifier', why });
+    if (a.length + b.length > LONGEST_PAIR) return unasked(WHY.tooLong);
+    const [veto] = this.#find(a, b, false);
+    if (veto) {
+      const reason = veto.reason === 'veto:unexplained' ? undefined : veto.reason;
+      return { serve: false, stage: 'veto', why: veto.why, reason };
+    }
+    return this.#servesUnverified || (this.read(a).english && this.read(b).english)
+      ? undefined
+      : unasked(WHY.notEnglish);
+  }
+
+  /** What the rules find in a pair that is refused in any case, so that of long texts a part is enough. */
+  #name(a: string, b: string): (Finding & Pick<Veto, 'reason'>)[] {
+    if (a.length + b.length <= LONGEST_PAIR) return [...this.#find(a, b, true)];
+    const [x, y] = differingParts(a, b);
+    if (x.text.length + y.text.length > LONGEST_PAIR) return [];
+    return [...this.#find(x.text, y.text, true)].map((found) => ({
+      ...found,
+      a: found.a && shifted(found.a, x.start),
+      b: found.b && shifted(found.b, y.start),
+    }));
+  }
+
+  *#find(a: string, b: string, naming: boolean): Generator<Finding & Pick<Veto, 'reason'>> {
+    const [first, second] = sidesOf(this.read(a), this.read(b));
+    for (const { reason, why, find } of naming ? this.#naming : this.#hard) {
+      const place = { a: find(first, second, this.#userTerms), b: find(second, first, this.#userTerms) };
+      if (place.a || place.b) yield { reason, why, ...place };
+    }
   }
 }

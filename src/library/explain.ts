@@ -1,7 +1,7 @@
-import type { Difference } from '../cache/judge.js';
 import type { Query } from '../cache/query.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import type { Reason } from '../core/reasons.js';
+import type { Difference } from '../gate/verdict.js';
 import type { Embeddings } from '../models/embeddings.js';
 import { cosine } from '../search/vector.js';
 import type { Service } from '../service.js';
@@ -16,6 +16,8 @@ export interface PairExplanation {
   questions: [string, string];
   /** False where the texts around the questions differ, which rules out a hit. */
   sameScope: boolean;
+  /** What the gate made of the two questions, in plain words. */
+  why: string;
   differences: Difference[];
   /** The verifier's confidence that the questions mean the same, from 0 to 1, where it was asked. */
   confidence: number | null;
@@ -33,19 +35,19 @@ async function embedQuestions(embeddings: Embeddings, questions: string[]): Prom
 
 /** What the cache would do with `asked` if it held only the answer to `stored`, and why. */
 export async function explainPair(service: Service, stored: string, asked: string): Promise<PairExplanation> {
-  const { answers, embeddings, judge } = service;
+  const { answers, embeddings, gate } = service;
   const queryOf = (prompt: string): Query => service.query({ principal: 'explain', model: '', context: null, prompt });
   const [first, second] = [queryOf(stored), queryOf(asked)];
   const questions: [string, string] = [first.question, second.question];
   if (!embeddings.model.embed) throw new VetocacheError('MODEL_UNAVAILABLE', 'explain needs an embedder with embed()');
   const [a, b] = await embedQuestions(embeddings, questions);
   const similarity = a && b ? cosine(a, b) : 0;
-  const verdict = await judge.explain(...questions, similarity);
+  const verdict = await gate.explain(...questions, first.request.principal);
 
   [first.vector, second.vector] = [a ?? 'cold', b ?? 'cold'];
   const sameScope = first.scope === second.scope;
   const reason = await service.cache.explain(first, second, answers, similarity);
   const serve = reason === 'exact' || reason === 'semantic';
-  const { differences, confidence = null } = verdict;
-  return { serve, reason, similarity, questions, sameScope, differences, confidence };
+  const { why, differences, confidence = null } = verdict;
+  return { serve, reason, similarity, questions, sameScope, why, differences, confidence };
 }

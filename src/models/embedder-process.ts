@@ -1,12 +1,20 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Tokenizer } from '@huggingface/tokenizers';
+import { TOKENIZER_FILES } from './download.js';
 import { hostModel } from './model-host.js';
 import { type PoolingMode, pool } from './pooling.js';
-import { openTransformer, type TokenRow, type Transformer, type TransformerSettings } from './transformer.js';
+import { openTransformer, type TokenRow } from './transformer.js';
 
 const WINDOW_TOKENS = 256;
 // Padding costs as much as text, so rows share a pass only with rows of about their length.
 const MOST_PADDING = 1.25;
 
-export interface EmbedderSettings extends TransformerSettings {
+export interface EmbedderSettings {
+  folder: string;
+  /** The ONNX file, relative to `folder`. */
+  file: string;
+  threads: number;
   pooling: readonly PoolingMode[];
 }
 
@@ -14,7 +22,7 @@ interface Row extends TokenRow {
   position: number;
 }
 
-function tokenise({ tokenizer }: Transformer, text: string, position: number): Row {
+function tokenise(tokenizer: Tokenizer, text: string, position: number): Row {
   const { ids } = tokenizer.encode(text);
   // The last token is the model's end marker, which must survive the cut.
   return { position, ids: ids.length > WINDOW_TOKENS ? [...ids.slice(0, WINDOW_TOKENS - 1), ...ids.slice(-1)] : ids };
@@ -34,10 +42,15 @@ function groupByLength(rows: Row[]): Row[][] {
 }
 
 hostModel(async (settings: EmbedderSettings) => {
-  const model = await openTransformer(settings);
+  const load = (name: string): Promise<Buffer> => readFile(join(settings.folder, name));
+  const [definition, configuration] = await Promise.all(
+    TOKENIZER_FILES.map(async (name) => JSON.parse(new TextDecoder().decode(await load(name)))),
+  );
+  const model = await openTransformer(await load(settings.file), settings.threads);
+  const tokenizer = new Tokenizer(definition, configuration);
   return async (texts: string[]): Promise<Float32Array[]> => {
     const vectors = new Array<Float32Array>(texts.length);
-    for (const rows of groupByLength(texts.map((text, position) => tokenise(model, text, position)))) {
+    for (const rows of groupByLength(texts.map((text, position) => tokenise(tokenizer, text, position)))) {
       const { data, dims } = await model.run(rows);
       const [, width, dimensions] = dims;
       if (!width || !dimensions) throw new Error(`${settings.file} does not give one vector for each token`);

@@ -23,8 +23,8 @@ export async function openEmbedder(settings: EmbedderSettings, threads: number):
 }
 
 /**
- * Under a gate the floor only saves work, so it is set to keep nearly all that the gate would serve; docs/gate.md has
- * the counts. Under `threshold` it is the whole decision, and no value is safe.
+ * Under a gate the floor only saves work, so it is set to keep nearly all that the gate would serve.
+ * Under `threshold` it is the whole decision, and no value is safe.
  */
 const FLOORS = new Map([
   [DEFAULT_MODEL_ID, { gated: 0.6, threshold: 0.9 }],

@@ -1,24 +1,12 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { Tokenizer } from '@huggingface/tokenizers';
 import type * as Onnx from 'onnxruntime-web';
-import { TOKENIZER_FILES } from './download.js';
-
-export interface TransformerSettings {
-  folder: string;
-  /** The ONNX file, relative to `folder`. */
-  file: string;
-  threads: number;
-}
 
 export interface TokenRow {
   ids: readonly number[];
-  /** Which text of a pair each token belongs to. */
+  /** The model's `token_type_ids`; all 0 if left out. */
   typeIds?: readonly number[];
 }
 
 export interface Transformer {
-  readonly tokenizer: Tokenizer;
   /** Pads the rows to one length, and returns the model's first output. */
   run(rows: readonly TokenRow[]): Promise<{ data: Float32Array; dims: readonly number[] }>;
 }
@@ -40,12 +28,9 @@ async function loadRuntime(threads: number): Promise<typeof Onnx> {
 }
 
 /** Loads an ONNX text model. Call it only inside a `ModelProcess`. */
-export async function openTransformer({ folder, file, threads }: TransformerSettings): Promise<Transformer> {
-  const [definition, configuration] = await Promise.all(
-    TOKENIZER_FILES.map(async (name) => JSON.parse(new TextDecoder().decode(await readFile(join(folder, name))))),
-  );
+export async function openTransformer(weights: Uint8Array, threads: number): Promise<Transformer> {
   const onnx = await loadRuntime(threads);
-  const session = await onnx.InferenceSession.create(await readFile(join(folder, file)), {
+  const session = await onnx.InferenceSession.create(weights, {
     intraOpNumThreads: threads,
     interOpNumThreads: 1,
     // Spinning between operators would take the cores that search and the event loop share.
@@ -53,7 +38,6 @@ export async function openTransformer({ folder, file, threads }: TransformerSett
   });
 
   return {
-    tokenizer: new Tokenizer(definition, configuration),
     async run(rows) {
       const width = Math.max(...rows.map(({ ids }) => ids.length));
       const tensorOf = (cell: (row: TokenRow, at: number) => number): Onnx.Tensor => {

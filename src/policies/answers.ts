@@ -1,4 +1,3 @@
-import type { Judge } from '../cache/judge.js';
 import type { Policy, Selection, Terms } from '../cache/policy.js';
 import type { Query } from '../cache/query.js';
 import type { RequestKinds } from '../cache/request-kinds.js';
@@ -6,6 +5,7 @@ import type { Candidate, Entry } from '../core/entry.js';
 import type { Settings } from '../core/options.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
+import type { Gate } from '../gate/gate.js';
 
 type AnswerSettings = Pick<Settings, 'profile' | 'ttl' | 'volatility' | 'volatileTtl'>;
 
@@ -21,12 +21,12 @@ const needsSameWords = ({ kind, request }: Query): boolean => kind === 'verbatim
 export class AnswerPolicy implements Policy {
   readonly minSimilarity: number;
   readonly readsQuestion = true;
-  readonly #judge: Judge;
+  readonly #gate: Gate;
   readonly #kinds: RequestKinds;
   readonly #settings: AnswerSettings;
 
-  constructor(judge: Judge, kinds: RequestKinds, settings: AnswerSettings, minSimilarity: number) {
-    this.#judge = judge;
+  constructor(gate: Gate, kinds: RequestKinds, settings: AnswerSettings, minSimilarity: number) {
+    this.#gate = gate;
     this.#kinds = kinds;
     this.#settings = settings;
     this.minSimilarity = minSimilarity;
@@ -65,8 +65,8 @@ export class AnswerPolicy implements Policy {
     const eligible = candidates.filter((_, position) => !objections[position]);
     const [best] = eligible;
     if (!best) return { serve: false, reason: objections[0] ?? 'cold' };
-    const texts = eligible.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
-    const choice = await this.#judge.choose(query.question, texts);
+    const texts = eligible.map(({ entry }) => entry.text);
+    const choice = await this.#gate.choose(query.question, texts, query.request.principal);
     if ('reason' in choice) return { serve: false, reason: choice.reason, candidate: best };
     return { serve: true, candidate: eligible[choice.index] as Candidate };
   }

@@ -31,6 +31,8 @@ export interface RunningProxy {
 }
 
 export interface ProxyHooks {
+  /** Before listening, so that no request waits for it. */
+  loadsVerifier?: boolean;
   /** The text of `/metrics`, where that is more than this process's own. */
   metricsText?: () => Promise<string>;
 }
@@ -84,6 +86,7 @@ export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}
   const { host, port } = settings;
   const metrics = createMetrics();
   const service = await openService(settings, { observer: metrics });
+  if (hooks.loadsVerifier) await service.verifier?.start();
   addServiceMetrics(metrics, service);
   const { entries } = service;
   const upstreams = new Upstreams(settings);

@@ -5,12 +5,10 @@ interface Node<Value> {
   next?: Map<string, Node<Value>>;
 }
 
-/** Finds the longest known phrase at a place in a text, whatever its letter case. */
-export class Phrases<Value> {
-  readonly #root: Node<Value> = {};
-
-  add(phrase: string, value: Value): void {
-    let node = this.#root;
+function treeOf<Value>(entries: Iterable<readonly [string, Value]>): Node<Value> {
+  const root: Node<Value> = {};
+  for (const [phrase, value] of entries) {
+    let node = root;
     for (const token of tokenise(phrase, looksLikeCode(phrase))) {
       const word = token.word.toLowerCase();
       node.next ??= new Map();
@@ -20,6 +18,18 @@ export class Phrases<Value> {
     }
     node.value = value;
   }
+  return root;
+}
+
+/** Finds the longest known phrase at a place in a text, whatever its letter case. */
+export class Phrases<Value> {
+  readonly #entries: () => Iterable<readonly [string, Value]>;
+  #root: Node<Value> | undefined;
+
+  /** `entries` is called when the first phrase is sought, so that importing a list costs nothing. */
+  constructor(entries: () => Iterable<readonly [string, Value]>) {
+    this.#entries = entries;
+  }
 
   /** With `lemmaOf`, a phrase also matches in its inflected forms. */
   at(
@@ -28,6 +38,7 @@ export class Phrases<Value> {
     lemmaOf?: (word: string) => string,
   ): { value: Value; length: number } | undefined {
     let found: { value: Value; length: number } | undefined;
+    this.#root ??= treeOf(this.#entries());
     let node: Node<Value> | undefined = this.#root;
     for (let at = start; node?.next; at++) {
       const token = tokens[at];

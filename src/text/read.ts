@@ -1,59 +1,31 @@
-import type { Language } from './language.js';
-import { markPleasantries } from './pleasantries.js';
+import { isEnglish } from './english.js';
+import type { Phrases } from './phrases.js';
 import { retagInContext } from './syntax.js';
 import { tag } from './tag.js';
-import type { Span } from './term.js';
-import { isContent, type Reading, type Term } from './term.js';
-import { looksLikeCode, type Token, tokenise } from './tokens.js';
+import { isContent, type Reading, type Span, type Tag, type Term } from './term.js';
+import { looksLikeCode, QUOTED, tokenise } from './tokens.js';
 import { wordSet } from './word-lists.js';
 
-/** Longer texts are one literal, which bounds the time that a request can take from the event loop. */
+/** A longer text is left unread, which bounds the time that a request can take from the event loop. */
 const LONGEST_READ = 32 * 1024;
 
-const QUOTED =
-  /```([\s\S]*?)(?:```|$)|`([^`\n]+)`|"([^"]*)"|“([^“”]*)”|(?<![\p{L}\p{N}])['‘]([^'‘’\n]{1,200})['’](?![\p{L}\p{N}])/dgu;
-const ENGLISH_MARKERS = wordSet('english markers');
-const FOREIGN_MARKERS = wordSet('foreign markers');
 const ABOUT_WORDING = wordSet('about wording');
 const SAMPLE_MARKERS = wordSet('sample markers');
-const OPERATOR_ONLY = /^[-+*/%=<>!&|^~:{}]+$/;
-const CODE_LINE = /^[ \t]{2}|^\t|[={}]|[;)]\s?$/;
-const COMMON_ENOUGH = 50;
 
-export function read(text: string, language: Language): Reading {
-  const reading: Reading = {
-    text,
-    terms: [],
-    fillers: [],
-    quotes: [],
-    surfaceOnly: true,
-    code: false,
-    keywords: false,
-    pastVerbs: 0,
-  };
-  if (text.length > LONGEST_READ) return { ...reading, terms: [asLiteral(text)] };
-  reading.code = looksLikeCode(text);
-  reading.quotes = quotesIn(text);
-  const tokens = tokenise(text, reading.code);
-  const english = isEnglish(tokens, language);
-  const terms = tag(text, tokens, english, language);
-  if (english) {
-    markPleasantries(terms);
-    reading.pastVerbs = retagInContext(terms);
-  }
-  const wording = reading.quotes.length === 0 ? wordingFrom(terms) : -1;
-  reading.surfaceOnly = !english || wording >= 0;
-  reading.keywords = english && terms.every((term) => isContent(term) || /^(?:how to|wh\w+|how)$/i.test(term.text));
-  // After "translate", even "please" may be what is to be translated.
-  terms.slice(wording < 0 ? terms.length : wording).forEach(pin);
-  if (reading.code) pinCode(terms, text);
-  sortOut(terms, reading);
-  return reading;
-}
-
-function asLiteral(text: string): Term {
-  const plain = { entry: undefined, pause: '', filler: '', fixed: true, verb: false, index: 0 };
-  return { start: 0, end: text.length, text, role: 'literal', key: text.trim(), word: '', ...plain };
+/** Parses a text into terms. `userTerms` outrank all that is known of English. */
+export function read(text: string, userTerms?: Phrases<Tag>): Reading {
+  const unread = { text, terms: [], quotes: [], english: false, aboutWording: false, code: false, pastVerbs: 0 };
+  if (text.length > LONGEST_READ) return unread;
+  const [code, quotes] = [looksLikeCode(text), quotesIn(text)];
+  const tokens = tokenise(text, code);
+  const english = isEnglish(tokens);
+  const terms = tag(text, tokens, english, userTerms);
+  const pastVerbs = english ? retagInContext(terms) : 0;
+  const sample = quotes.length === 0 ? terms.findIndex((_, at) => opensSample(terms, at)) : -1;
+  // In a sample of text, even "please" may be what is to be translated.
+  if (sample >= 0) terms.slice(sample).forEach(fix);
+  const aboutWording = sample >= 0 || (quotes.length === 0 && terms.some(isAboutWording));
+  return { text, terms: withoutFillers(terms), quotes, english, aboutWording, code, pastVerbs };
 }
 
 function quotesIn(text: string): Span[] {
@@ -63,30 +35,15 @@ function quotesIn(text: string): Span[] {
   });
 }
 
-function isEnglish(tokens: Token[], { lexicon }: Language): boolean {
-  let evidence = 0;
-  for (const { kind, word, text } of tokens) {
-    if (kind !== 'word') continue;
-    const entry = lexicon.entry(word);
-    if (ENGLISH_MARKERS.has(word)) evidence += 2;
-    else if (FOREIGN_MARKERS.has(word) && text === word) evidence -= 2;
-    else if (entry?.common && entry.rarity <= COMMON_ENOUGH) evidence += word.length > 3 ? 1 : 0.25;
-    else if (/[^a-z']/.test(word)) evidence -= 1;
-    else if (text === word && !entry) evidence -= 0.5;
+/** "fix this sentence: he go", "reverse the string hello" and "how many r's". */
+function opensSample(terms: Term[], at: number): boolean {
+  const [previous, term, next] = [terms[at - 1], terms[at] as Term, terms[at + 1]];
+  if (term.pause.includes(':')) {
+    const near = terms.slice(Math.max(0, at - 3), at);
+    return near.some(({ key }) => SAMPLE_MARKERS.has(key)) || terms.slice(Math.max(0, at - 8), at).some(isAboutWording);
   }
-  return evidence >= 0;
-}
-
-/** The place from which a text shows words rather than uses them, or -1. */
-function wordingFrom(terms: Term[]): number {
-  return terms.findIndex((term, at) => {
-    const [previous, next] = [terms[at - 1], terms[at + 1]];
-    const introduced =
-      term.pause.includes(':') && terms.slice(Math.max(0, at - 3), at).some(({ key }) => SAMPLE_MARKERS.has(key));
-    const named = previous?.key === 'string' && terms[at - 2]?.key === 'the' && isContent(term) && !term.verb;
-    const letter = term.word.length === 1 && next?.word === "'s" && terms[at - 1]?.key === 'how many';
-    return introduced || named || letter || isAboutWording(term);
-  });
+  const named = previous?.key === 'string' && terms[at - 2]?.key === 'the' && isContent(term) && !term.verb;
+  return named || (term.word.length === 1 && next?.word === "'s" && previous?.key === 'how many');
 }
 
 function isAboutWording(term: Term): boolean {
@@ -95,44 +52,26 @@ function isAboutWording(term: Term): boolean {
   return term.role === 'word' && (ABOUT_WORDING.has(term.key) || ABOUT_WORDING.has(term.word));
 }
 
-function pin(term: Term): void {
-  if (term.role === 'filler' || term.role === 'courtesy') term.role = 'word';
+const isFiller = ({ role }: Term): boolean => role === 'filler' || role === 'courtesy';
+
+function fix(term: Term): void {
+  if (isFiller(term)) term.role = 'word';
   term.key = term.text.replaceAll('’', "'");
   term.fixed = true;
 }
 
-/** Words on a line of a listing, or beside an operator, are a program's and no longer English. */
-function pinCode(terms: Term[], text: string): void {
-  const operator = (term: Term | undefined): boolean => term?.role === 'literal' && OPERATOR_ONLY.test(term.text);
-  const listing = text.trim().includes('\n');
-  let lineEnd = -1;
-  let inListing = false;
-  terms.forEach((term, at) => {
-    if (listing && term.start > lineEnd) {
-      const found = text.indexOf('\n', term.start + 1);
-      lineEnd = found < 0 ? text.length : found;
-      inListing = CODE_LINE.test(text.slice(text.lastIndexOf('\n', term.start) + 1, lineEnd));
-    }
-    const operand = operator(terms[at - 1]) || operator(terms[at + 1]);
-    if ((inListing || operand) && term.role !== 'number' && term.role !== 'unit') pin(term);
-  });
-}
-
-/** Parts fillers from terms. A term inherits the punctuation before the fillers that lead up to it. */
-function sortOut(terms: Term[], reading: Reading): void {
-  let pause = '';
-  let filler = '';
-  const onlyFillers = terms.every(({ role }) => role === 'filler' || role === 'courtesy');
+/** Drops articles, auxiliaries and courtesies. A term inherits the punctuation before those that lead up to it. */
+function withoutFillers(terms: Term[]): Term[] {
+  if (terms.every(isFiller)) terms.forEach(fix);
+  const kept: Term[] = [];
+  let [pause, filler] = ['', ''];
   for (const term of terms) {
-    if (onlyFillers) pin(term);
     pause += term.pause;
-    if (term.role === 'filler' || term.role === 'courtesy') {
-      reading.fillers.push(term);
-      filler = term.key;
-    } else {
-      Object.assign(term, { pause, filler, index: reading.terms.length });
-      reading.terms.push(term);
+    if (isFiller(term)) filler = term.key;
+    else {
+      kept.push(Object.assign(term, { pause, filler, index: kept.length }));
       [pause, filler] = ['', ''];
     }
   }
+  return kept;
 }

@@ -31,31 +31,28 @@ export function retagInContext(terms: Term[]): number {
     if (/^(?:last|next|this|previous)$/.test(term.key) && next && (PERIODS.has(next.key) || next.role === 'time')) {
       term.role = 'time';
     }
-    if (term.word === 'no' && (!next || next.pause)) Object.assign(term, { key: 'no', role: 'word', fixed: true });
+    if (term.word === 'no' && (!next || next.pause)) Object.assign(term, { key: 'no', role: 'word' });
     if (term.role === 'number') settleDate(term, previous, next);
     if (term.role === 'filler' && opens && /^(?:be|do|have)$/.test(term.key) && term.word !== 'be') {
       if (next?.key !== 'not' || isSubject(terms[at + 2])) recast(term, 'whether');
     }
     term.verb = standsAsVerb(term, opens, previous);
-    if (term.role === 'word' && isMentioned(term, previous, next)) term.fixed = true;
-    if (term.key === 'keep' && isKeptFrom(terms, at)) term.key = 'prevent';
+    if (term.role === 'word' && isMentioned(terms, at)) term.fixed = true;
   });
   demoteRelatives(terms);
   return pastVerbs;
 }
 
-/** A word that names something in a program: "docker start" is not "docker launch". */
-function isMentioned(term: Term, previous: Term | undefined, next: Term | undefined): boolean {
+/** Whether a word names something in a program: a subcommand, its argument, or "the remove method". */
+function isMentioned(terms: Term[], at: number): boolean {
+  const [previous, term, next] = [terms[at - 1], terms[at] as Term, terms[at + 1]];
   if (next && !next.pause && NAMING.has(next.key) && previous?.key === 'the') return true;
   if (!previous || term.pause) return false;
-  if (previous.word === 'called' || previous.word === 'named') return true;
-  const program = previous.text === previous.word && (previous.role === 'name' || PROGRAMS.has(previous.key));
-  return program && isChiefly(term, 'v') && term.entry?.form === 'base' && !/^(?:do|have|work|mean)$/.test(term.key);
-}
-
-function isKeptFrom(terms: Term[], at: number): boolean {
-  const ahead = terms.slice(at + 1, at + LOOK_AROUND);
-  return ahead.some(({ key }, step) => key === 'from' && ahead[step + 1]?.entry?.form === 'ing');
+  const command = terms[at - 2];
+  const isProgram = (word: Term | undefined): boolean => word !== undefined && PROGRAMS.has(word.text);
+  if (isProgram(previous))
+    return isChiefly(term, 'v') && term.entry?.form === 'base' && !/^(?:do|have|work|mean)$/.test(term.key);
+  return at === 2 && isProgram(command) && previous.fixed && !next;
 }
 
 /** Beside another question word, the "when" of "when rates rise" joins a clause and asks nothing. */
@@ -88,9 +85,9 @@ function isPast(term: Term, previous: Term | undefined): boolean {
 
 /** "do" and "have" are fillers where another verb follows: "what does it do" keeps only the last. */
 function isAuxiliary(terms: Term[], at: number, opens: boolean): boolean {
-  const { key, role, fixed, word } = terms[at] as Term;
+  const { key, role, word } = terms[at] as Term;
   const next = terms[at + 1];
-  if (role !== 'word' || fixed || !next || next.pause) return false;
+  if (role !== 'word' || !next || next.pause) return false;
   if (key === 'have') return next.word === 'been' || next.entry?.form === 'past' || (opens && isSubject(next));
   if (key !== 'do' || !/^(?:do|does|did)$/.test(word)) return false;
   if (opens || next.key === 'not' || isSubject(next)) return true;

@@ -1,4 +1,4 @@
-import type { Entry } from './lexicon.js';
+import type { LexiconEntry } from './lexicon.js';
 
 /** A stretch of a text, in UTF-16 code units as `String.prototype.slice` takes them. */
 export interface Span {
@@ -6,6 +6,8 @@ export interface Span {
   end: number;
   text: string;
 }
+
+export const spanOf = ({ 0: text, index }: RegExpExecArray): Span => ({ start: index, end: index + text.length, text });
 
 /** What a term does in its text. */
 export type Role =
@@ -25,6 +27,9 @@ export type Role =
   | 'filler'
   | 'courtesy';
 
+/** What a word or a phrase stands for. */
+export type Tag = Pick<Term, 'key' | 'role'>;
+
 /** A word, number, literal or set phrase. */
 export interface Term extends Span {
   role: Role;
@@ -32,12 +37,12 @@ export interface Term extends Span {
   key: string;
   /** Its first word, in lower case. */
   word: string;
-  entry: Entry | undefined;
+  entry: LexiconEntry | undefined;
   /** The prose punctuation that stands before it. */
   pause: string;
   /** The filler that stands right before it, such as "the", if any. */
   filler: string;
-  /** Must be found as it is: no synonym, typo or other inflection will do. */
+  /** Shown rather than used: a word of a program, or of a sample of text. Its spelling is what counts. */
   fixed: boolean;
   /** Stands where a verb would. */
   verb: boolean;
@@ -50,15 +55,12 @@ export interface Reading {
   text: string;
   /** What carries meaning, in order. */
   terms: Term[];
-  /** Articles, auxiliaries and courtesies. */
-  fillers: Term[];
   /** What stands in quotation marks or backticks, without them. */
   quotes: Span[];
-  /** Not English, or about its own wording: only case, spacing and courtesy may differ. */
-  surfaceOnly: boolean;
+  english: boolean;
+  /** It asks about its own wording, or holds a sample of text, so its terms do not show what it means. */
+  aboutWording: boolean;
   code: boolean;
-  /** Search-box style, with no function words at all. */
-  keywords: boolean;
   /** How many of its verbs are in the past tense. */
   pastVerbs: number;
 }
@@ -74,15 +76,11 @@ export function isChiefly(term: Term | undefined, part: 'n' | 'v' | 'a' | 'r'): 
   return term?.role === 'word' && term.entry?.parts[0] === part;
 }
 
-/** An adverb such as "quickly". */
-export const isManner = (term: Term): boolean => isChiefly(term, 'r') && term.word.endsWith('ly');
+/** Whether rules about English words can tell anything about a text. */
+export const isPlainEnglish = ({ english, aboutWording }: Reading): boolean => english && !aboutWording;
 
 export const hasArticle = (term: Term | undefined): boolean => term?.filler === 'a' || term?.filler === 'the';
 
 export function startsSentence(term: { start: number; pause: string }): boolean {
   return term.start === 0 || /[.?!:\n]/.test(term.pause);
-}
-
-export function isHyphenated({ start, end }: Span, { text }: Reading): boolean {
-  return text[start - 1] === '-' || text[end] === '-';
 }

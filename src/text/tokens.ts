@@ -12,17 +12,21 @@ export interface Token extends Span {
   joined: boolean;
 }
 
+/** Fenced code, and what stands in backticks or quotation marks. The one group that matches is the inside. */
+export const QUOTED =
+  /```([\s\S]*?)(?:```|$)|`([^`\n]+)`|"([^"]*)"|“([^“”]*)”|(?<![\p{L}\p{N}])['‘]([^'‘’\n]{1,200})['’](?![\p{L}\p{N}])/dgu;
+
 const UNSPACED = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}';
 const CHUNK = new RegExp(`[${UNSPACED}]|[，。、？！；：]|[^\\s${UNSPACED}，。、？！；：]{1,4096}`, 'gu');
 const WORD = /^[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)?$/u;
 const NUMBER = /^[-+−]?(?:\d+(?:[.,]\d+)*|\.\d+|\d+\/\d+|\d\d?:\d\d)$|^\d+(?:st|nd|rd|th)$/;
 const MEASURE = /^([$€£¥₹]?)([-+−]?[\d.,:]*\d)([\p{L}%°€$£℃℉]*)$/u;
-const HYPHENATED = /^(?:\d+|\p{L}+)(?:-\p{L}+)+$/u;
+const HYPHENATED = /^(?:\d+|\p{L}+)(?:-\p{L}+)+(?:['’]s)?$/u;
 const INITIALS = /^(?:[A-Z]\.)+[A-Z]$/;
 const OPENING = '"\'“‘«„¿¡(';
 const CLOSING = '"\'”’»?!.,;:…)';
 const PAUSE = /^(?:[,—–…¿¡，。、？！；：]+|\.{3})$/;
-const OPERATOR = /[=<>{}[\]|&*+^\\_]|\w\(| [/%] | - (?!(?:wh(?:at|y|en|ere|o|ich)|how|can|is|do|does|should) )/i;
+const OPERATOR = /[=<>{}[\]|&*+^\\_]|\w\(|,\)| [/%] | - (?!(?:wh(?:at|y|en|ere|o|ich)|how|can|is|do|does|should) )/i;
 /** Smiles only: other pictures may be what is asked about. */
 const SMILE = /^(?:[🙂😊😀🙏]+|:-?\))$/u;
 const LONGEST_WORD = 64;
@@ -136,7 +140,8 @@ class Scanner {
   #hyphenated(start: number, core: string): void {
     let at = start;
     for (const part of core.split('-')) {
-      this.#push(/\d/.test(part) ? 'number' : 'word', at, at + part.length, part.toLowerCase(), true);
+      if (/['’]/.test(part)) this.#word(at, at + part.length, part);
+      else this.#push(/\d/.test(part) ? 'number' : 'word', at, at + part.length, part.toLowerCase(), true);
       at += part.length + 1;
     }
   }

@@ -1,18 +1,17 @@
-import { afterAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { compareAnswers } from '../../src/audit/compare.js';
-import { createJudge } from '../../src/cache/judge.js';
 import { cacheOptions } from '../../src/core/options.js';
 import { readReply } from '../../src/core/reply-text.js';
+import { Gate } from '../../src/gate/gate.js';
 
-const judge = await createJudge(cacheOptions.parse({}));
-afterAll(() => judge.close());
+const gate = new Gate(cacheOptions.parse({}));
 
 async function agreementOf(cached, fresh, { chunked = false, questions = ['Well?', 'Well?'] } = {}) {
   const [a, b] = [cached, fresh].map((value, at) => ({
     question: questions[at],
     answer: readReply(JSON.stringify(value), undefined, chunked),
   }));
-  return (await compareAnswers(judge, a, b, async () => {})).agreement;
+  return (await compareAnswers(gate, a, b, async () => {})).agreement;
 }
 
 describe('prose', () => {

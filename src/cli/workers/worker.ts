@@ -27,7 +27,7 @@ async function serve(options: JsonObject): Promise<void> {
   const metricsText = (): Promise<string> =>
     combining.ask((id) => send({ type: 'combine-metrics', id }), COMBINING_LIMIT_MS);
   try {
-    proxy = await startProxy(proxyOptions.parse({ ...options, onNotice }), { metricsText });
+    proxy = await startProxy(proxyOptions.parse({ ...options, onNotice }), { metricsText, loadsVerifier: true });
     applyReloaded();
   } catch (error) {
     if (!(error instanceof VetocacheError)) throw error;

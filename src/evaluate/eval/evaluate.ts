@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Embedder, Settings } from '../../core/options.js';
+import { HARD_VETOES, RULES } from '../../gate/vetoes/index.js';
 import { Lab, type Setup } from '../lab.js';
 import { requestsOfPairs } from '../pair-trials.js';
 import type { PairSet } from '../pairs.js';
@@ -11,7 +12,7 @@ import { type ListedHit, listHits, type Score, score } from '../traffic/score.js
 import type { Traffic } from '../traffic/traffic.js';
 import type { Prices } from './prices.js';
 import { costOf, type Savings, savingsOf } from './savings.js';
-import { studyVetoes, VETOES, type VetoStudy } from './vetoes.js';
+import { studyVetoes, type VetoStudy } from './vetoes.js';
 
 export const DEEPEST_TURN = 4;
 const RANDOM_DIMENSIONS = 128;
@@ -57,14 +58,15 @@ const randomEmbedder: Embedder = {
 };
 
 function ablationLadder(profile: Settings['profile']): [string, Setup][] {
+  const blocking = [...new Set(HARD_VETOES.map((name) => RULES[name].reason))];
   const withFirst = (kept: number): Setup => ({
     profile,
-    ablation: { withoutVetoes: VETOES.slice(kept), withoutAlignment: true },
+    ablation: { withoutVetoes: blocking.slice(kept), withoutVerifier: 'serve' },
   });
   return [
     ['no gate', withFirst(0)],
-    ...VETOES.map((veto, at): [string, Setup] => [`+ ${veto}`, withFirst(at + 1)]),
-    ['+ alignment', { profile, ablation: { withoutVerifier: true } }],
+    ...blocking.map((veto, at): [string, Setup] => [`+ ${veto}`, withFirst(at + 1)]),
+    ['normal form alone', { profile, ablation: { withoutVerifier: 'refuse' } }],
     [`+ verifier (${profile})`, { profile }],
   ];
 }

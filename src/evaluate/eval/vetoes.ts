@@ -1,9 +1,10 @@
-import { VETO_REASONS } from '../../core/reasons.js';
-import type { Veto } from '../../gate/verdict.js';
+import { VETO_REASONS, type VetoReason } from '../../core/reasons.js';
 import type { Lab } from '../lab.js';
 import { questionsOf, tryPairs } from '../pair-trials.js';
 import type { Pair } from '../pairs.js';
 import { count, type Rate, rateOf } from '../statistics.js';
+
+type Veto = Exclude<VetoReason, 'veto:unexplained'>;
 
 export const VETOES = VETO_REASONS.filter((reason): reason is Veto => reason !== 'veto:unexplained');
 
@@ -27,7 +28,7 @@ export interface VetoStudy {
 export async function studyVetoes(lab: Lab, pairs: readonly Pair[]): Promise<VetoStudy> {
   const profile = lab.gatedProfile;
   const fired = await lab.run({ profile }, async (service) => {
-    return new Map(pairs.map((pair) => [pair, service.judge.vetoes(...questionsOf(service, pair))]));
+    return new Map(pairs.map((pair) => [pair, service.gate.vetoes(...questionsOf(service, pair))]));
   });
   const [distinct, reuse] = [pairs.filter((pair) => !pair.reuse), pairs.filter((pair) => pair.reuse)];
   // By the family too, or a veto that missed its own kind of pair would put that pair out of reach.

@@ -114,7 +114,7 @@ async function operationsOf(
     gate: (turn) => answers.select(queryOf(service, textOf(turn)), candidates[turn % asked.length] ?? []),
     async whole() {
       const { status, reason } = await cache.find(queryOf(service, textOf(started++)), answers);
-      if (status === 'BYPASS' || reason === 'embedder_unavailable' || reason === 'overloaded') failed(reason);
+      if (status === 'BYPASS' || reason.endsWith('_unavailable') || reason === 'overloaded') failed(reason);
       if (status === 'HIT') served++;
     },
     hits: () => rate(served, started),

@@ -1,5 +1,4 @@
 import { fitsSchema } from '../../cache/answer-format.js';
-import { isTooMuchToRead } from '../../cache/judge.js';
 import type { Policy, Selection, Served, Terms } from '../../cache/policy.js';
 import type { Query } from '../../cache/query.js';
 import { EFFECTS, type Effect, MOST_VOTERS } from '../../core/agent-options.js';
@@ -8,6 +7,7 @@ import type { Reason } from '../../core/reasons.js';
 import type { Answer, ToolCall } from '../../core/request.js';
 import { fitsTokenLimit } from '../answers.js';
 import type { AgentParts } from '../parts.js';
+import { isTooMuchToRead } from '../reading-budget.js';
 import type { VotingRules } from '../voting.js';
 import { type Argument, argumentsOf, callKey, repeatsStep, valuesOf } from './action.js';
 import { comesFromClock } from './clock.js';
@@ -175,8 +175,8 @@ export class DecisionPolicy implements Policy {
   }
 
   #situation(query: Query): Situation {
-    const { judge } = this.#parts;
-    return { asked: judge.read(query.question), setting: new Setting(query), judge };
+    const { gate } = this.#parts;
+    return { asked: gate.read(query.question), setting: new Setting(query), gate, principal: query.request.principal };
   }
 
   #isWellFormed(query: Query, call: ToolCall): boolean {

@@ -1,5 +1,6 @@
 import { MOST_VOTERS } from '../../core/agent-options.js';
 import type { Reason } from '../../core/reasons.js';
+import { isPlainEnglish } from '../../text/term.js';
 import { type Ruling, type VotingRules, vote } from '../voting.js';
 import { isSupported, mismatch, type Situation } from './grounding.js';
 import type { Witness } from './letter-case.js';
@@ -17,9 +18,9 @@ function exclusion(
   witnesses: readonly Witness[],
   situation: Situation,
 ): Reason | undefined {
-  const { judge, asked } = situation;
+  const { gate, asked } = situation;
   return (
-    judge.vetoes(asked.text, entry.text)[0] ?? mismatch(template.values, judge.read(entry.text), situation, witnesses)
+    gate.vetoes(asked.text, entry.text)[0] ?? mismatch(template.values, gate.read(entry.text), situation, witnesses)
   );
 }
 
@@ -41,7 +42,7 @@ function isAccountedFor({ template }: Precedent, all: readonly Precedent[], { as
     .map((witness) => witness.words);
   const constant = template.words.filter((word) => witnesses.every((seen) => seen.includes(word)));
   const familiar = words.every((word) => witnesses.some((seen) => seen.includes(word)));
-  return !asked.surfaceOnly && familiar && constant.every((word) => words.includes(word));
+  return isPlainEnglish(asked) && familiar && constant.every((word) => words.includes(word));
 }
 
 /** One neighbour is enough where the gate finds that it asks the same, and none as close did otherwise. */
@@ -50,18 +51,20 @@ async function byGate(
   all: readonly Precedent[],
   situation: Situation,
 ): Promise<Ruling<Precedent> | undefined> {
-  const { judge, asked } = situation;
-  const texts = peers.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
-  const choice = await judge.choose(asked.text, texts);
-  const chosen = 'index' in choice ? peers[choice.index] : undefined;
-  if (!chosen) return undefined;
+  const { gate, asked, principal } = situation;
+  const choice = await gate.choose(
+    asked.text,
+    peers.map(({ entry }) => entry.text),
+    principal,
+  );
+  if ('reason' in choice) return undefined;
+  const chosen = peers[choice.index] as Precedent;
   // Where like requests have needed a tool, an answer without one is in doubt however close it is.
   const skipsTool = chosen.record.calls.length === 0 && peers.some(({ record }) => record.calls.length > 0);
   if (skipsTool || isContested(chosen, peers)) return { reason: 'consensus:action_disagreement' };
-  if (chosen.record.calls.length === 0 || isAccountedFor(chosen, all, situation)) return { winners: [chosen] };
   // The verifier learnt which words leave an answer the same. Such a word may still be an argument.
-  const { stage } = await judge.explain(asked.text, chosen.entry.text, chosen.similarity);
-  return stage === 'verifier' ? undefined : { winners: [chosen] };
+  const inDoubt = choice.stage === 'verifier' && chosen.record.calls.length > 0;
+  return inDoubt && !isAccountedFor(chosen, all, situation) ? undefined : { winners: [chosen] };
 }
 
 /** These very words have always led to this tool, for other values too; and a peer has led to it for these values. */
@@ -71,7 +74,7 @@ function byTemplate(
   { asked }: Situation,
   rules: VotingRules,
 ): Precedent | undefined {
-  if (asked.surfaceOnly || rules.templates === false) return undefined;
+  if (!isPlainEnglish(asked) || rules.templates === false) return undefined;
   const chosen = peers.find(({ template }) => {
     const words = wordsAround(asked, template).join();
     const twins = all.map((other) => other.template).filter((other) => other.words.join() === words);

@@ -1,5 +1,5 @@
-import type { Judge } from '../../cache/judge.js';
 import type { Reason } from '../../core/reasons.js';
+import type { Gate } from '../../gate/gate.js';
 import type { Reading, Term } from '../../text/term.js';
 import type { Argument } from './action.js';
 import { sameCase, type Witness } from './letter-case.js';
@@ -11,7 +11,8 @@ import { isSpecific, residue, statementOf } from './wording.js';
 export interface Situation {
   asked: Reading;
   setting: Setting;
-  judge: Judge;
+  gate: Gate;
+  principal: string;
 }
 
 /** Why a decision made for `stored` is about something other than the present request, if it is. */
@@ -39,7 +40,7 @@ function sameSources(values: readonly Argument[], asked: Reading, stored: Readin
 }
 
 /** Whether the conversation gives every value, or a name, number or time that it was worked out from. */
-export function isSupported(values: readonly Argument[], { asked, setting, judge }: Situation): boolean {
+export function isSupported(values: readonly Argument[], { asked, setting, gate }: Situation): boolean {
   const hasSource = residue(asked, values).some(isSpecific);
   const keys = new Set(asked.terms.map(({ key }) => key));
   return values.every((argument) => {
@@ -47,7 +48,7 @@ export function isSupported(values: readonly Argument[], { asked, setting, judge
     if (typeof argument.value === 'boolean' || hasSource || statementOf(argument, asked)) return true;
     if (setting.mentions(text)) return true;
     // A search query, made of the request's own words.
-    const words = residue(judge.read(text), []);
+    const words = residue(gate.read(text), []);
     return words.length > 0 && words.every(({ key }) => keys.has(key));
   });
 }

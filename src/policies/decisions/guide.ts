@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../core/request.js';
+import { isPlainEnglish } from '../../text/term.js';
 import { type VotingRules, vote } from '../voting.js';
 import { argumentsOf, toolsKey, valuesOf } from './action.js';
 import type { Situation } from './grounding.js';
@@ -11,14 +12,14 @@ export type Guide = ToolCall;
 /** The model will not see its other tools, so the request may differ from the voters' in its values alone. */
 export function guideFrom(
   neighbours: readonly Neighbour[],
-  { asked, judge }: Situation,
+  { asked, gate }: Situation,
   rules: VotingRules,
 ): Guide | undefined {
   const ruling = vote(neighbours, ({ record }) => toolsKey(record.calls), rules);
   const [best] = 'winners' in ruling ? ruling.winners : [];
   const [call, another] = best?.record.calls ?? [];
-  if (!('winners' in ruling) || !call || another || asked.surfaceOnly) return undefined;
-  const seen = ruling.winners.flatMap(({ entry, record }) => residue(judge.read(entry.text), valuesOf(record.calls)));
+  if (!('winners' in ruling) || !call || another || !isPlainEnglish(asked)) return undefined;
+  const seen = ruling.winners.flatMap(({ entry, record }) => residue(gate.read(entry.text), valuesOf(record.calls)));
   const known = new Set(seen.map(({ key }) => key));
   const familiar = residue(asked, []).every((term) => isSpecific(term) || known.has(term.key));
   return familiar ? call : undefined;

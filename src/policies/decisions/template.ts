@@ -32,8 +32,8 @@ export function wordsAround(
   return [...new Set([...terms.map(({ key }) => key), ...roleMarks(reading, values), ...tense])].sort();
 }
 
-function abstract({ entry, record: { calls } }: Neighbour, { judge, setting }: Situation): Template {
-  const reading = judge.read(entry.text);
+function abstract({ entry, record: { calls } }: Neighbour, { gate, setting }: Situation): Template {
+  const reading = gate.read(entry.text);
   const values = valuesOf(calls);
   const unstated = values.filter((value) => !statementOf(value, reading));
   const derived = unstated.filter(({ value }) => typeof value === 'string' && !setting.mentions(value));

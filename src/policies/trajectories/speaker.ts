@@ -1,4 +1,4 @@
-import type { Reading } from '../../text/term.js';
+import { isPlainEnglish, type Reading } from '../../text/term.js';
 import { anyOf, wordSet } from '../../text/word-lists.js';
 import { splitWords } from '../../text/words.js';
 
@@ -20,8 +20,9 @@ const IDENTIFIER = /(?<![\p{L}\p{N}_])(?:[\p{L}\p{N}]*_\w*|\p{L}+-\p{L}+-\d\w*)/
 const OTHER_SCRIPT = /(?!\p{sc=Latin})\p{L}/u;
 
 /** Whether a goal may mean another thing from each speaker. One that cannot be read may: "¿Cuánto debo?" has no "I". */
-export function mayBeAboutSpeaker({ text, surfaceOnly }: Reading): boolean {
-  if (surfaceOnly || OTHER_SCRIPT.test(text)) return true;
+export function mayBeAboutSpeaker(reading: Reading): boolean {
+  const { text } = reading;
+  if (!isPlainEnglish(reading) || OTHER_SCRIPT.test(text)) return true;
   const words = splitWords(
     text
       .replace(/[ \t]+/g, ' ')

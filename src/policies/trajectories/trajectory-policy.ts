@@ -1,4 +1,3 @@
-import { isTooMuchToRead } from '../../cache/judge.js';
 import type { Policy, Selection, Terms } from '../../cache/policy.js';
 import type { Query } from '../../cache/query.js';
 import type { Candidate, Entry } from '../../core/entry.js';
@@ -10,6 +9,7 @@ import { mismatch, type Situation } from '../decisions/grounding.js';
 import { markedRoles } from '../decisions/roles.js';
 import { Setting } from '../decisions/setting.js';
 import type { AgentParts } from '../parts.js';
+import { isTooMuchToRead } from '../reading-budget.js';
 import { mayBeAboutSpeaker } from './speaker.js';
 import { isWrite, type Trajectory } from './step.js';
 
@@ -22,7 +22,7 @@ const valuesOf = ({ steps }: Trajectory): Argument[] => steps.flatMap(({ args })
 
 /** One recording cannot show, as votes can, that "Tolkien books" are "books about Tolkien". */
 function difference({ payload, text }: Entry, situation: Situation): Reason | undefined {
-  const [values, stored] = [valuesOf(JSON.parse(payload)), situation.judge.read(text)];
+  const [values, stored] = [valuesOf(JSON.parse(payload)), situation.gate.read(text)];
   const recast = markedRoles(stored, values).join() !== markedRoles(situation.asked, values).join();
   return mismatch(values, stored, situation) ?? (recast ? 'veto:order' : undefined);
 }
@@ -45,9 +45,7 @@ export class TrajectoryPolicy implements Policy {
   bypass(query: Query): Reason | undefined {
     if (query.kind === 'variety') return query.kind;
     const { known, required } = this.#endUser;
-    return !known && (required || mayBeAboutSpeaker(this.#parts.judge.read(query.question)))
-      ? 'no_end_user'
-      : undefined;
+    return !known && (required || mayBeAboutSpeaker(this.#parts.gate.read(query.question))) ? 'no_end_user' : undefined;
   }
 
   mayShare(): boolean {
@@ -64,16 +62,21 @@ export class TrajectoryPolicy implements Policy {
 
   async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
     if (isTooMuchToRead(query.question, candidates)) return { serve: false, reason: 'cold' };
-    const { judge } = this.#parts;
-    const situation = { asked: judge.read(query.question), setting: new Setting(query), judge };
+    const { gate } = this.#parts;
+    const situation = {
+      asked: gate.read(query.question),
+      setting: new Setting(query),
+      gate,
+      principal: query.request.principal,
+    };
     const refusals = candidates.map(
-      ({ entry }) => judge.vetoes(query.question, entry.text)[0] ?? difference(entry, situation),
+      ({ entry }) => gate.vetoes(query.question, entry.text)[0] ?? difference(entry, situation),
     );
     const peers = candidates.filter((_, at) => !refusals[at]);
     const [nearest] = peers;
     if (!nearest) return { serve: false, reason: refusals[0] ?? 'cold', candidate: candidates[0] };
-    const texts = peers.map(({ entry, similarity }) => ({ text: entry.text, similarity }));
-    const choice = await judge.choose(query.question, texts);
+    const texts = peers.map(({ entry }) => entry.text);
+    const choice = await gate.choose(query.question, texts, situation.principal);
     if ('index' in choice) return { serve: true, candidate: peers[choice.index] as Candidate };
     this.related = nearest.entry;
     return { serve: false, reason: choice.reason, candidate: nearest };

@@ -27,7 +27,7 @@ describe('results that would be too good to be true', () => {
 
   it('the traffic fools a cache without a gate, and one with vetoes alone', () => {
     expect(named(result.profiles, 'threshold').wrongHits).toBeGreaterThan(0);
-    expect(named(result.ablation, `+ ${VETOES.at(-1)}`).wrongHits).toBeGreaterThan(0);
+    expect(result.ablation.findLast(({ name }) => name.startsWith('+ veto:')).wrongHits).toBeGreaterThan(0);
   });
 
   it('a change of word order scores 1.0 under hashed, and is refused all the same', async () => {
@@ -49,7 +49,7 @@ describe('results that would be too good to be true', () => {
       for (const [, path] of source.matchAll(/(?:from |import\()'(\.[^']+)\.js'/g))
         reached.add(join(dirname(file), `${path}.ts`));
     }
-    expect([...reached]).toContain(packagePath('src', 'cache', 'judge.ts'));
+    expect([...reached]).toContain(packagePath('src', 'gate', 'gate.ts'));
     expect(suspects).toEqual([]);
   });
 });
