@@ -1,4 +1,4 @@
-/** @import { FeedbackVerdict, LoggedDecision } from '../src/audit/library.js' */
+/** @import { FeedbackVerdict, LoggedDecision } from '../src/library/audit.js' */
 import { admin } from './api.js';
 import { badge, button, byId, element, empty, fill, muted, tabs } from './dom.js';
 import { clock } from './format.js';

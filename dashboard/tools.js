@@ -1,4 +1,4 @@
-/** @import { PairExplanation } from '../src/cache/explain.js' */
+/** @import { PairExplanation } from '../src/library/explain.js' */
 /** @import { FoundEntry } from '../src/proxy/admin/entry-search.js' */
 import { admin, download } from './api.js';
 import { attempt, badge, button, byId, element, empty, fill, muted, onSubmit } from './dom.js';
