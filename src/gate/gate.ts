@@ -6,10 +6,11 @@ import type { Reading } from '../text/term.js';
 import { UserTerms } from '../text/vocabulary.js';
 import { differingParts, type Finding, listDifferences, shifted } from './differences.js';
 import { normalForm } from './normal-form.js';
+import { respell } from './respell.js';
 import type { Ablation, Choice, Difference, Explanation, Refusal, Stage } from './verdict.js';
 import type { Verifier } from './verifier.js';
 import { HARD_VETOES, RULES, type RuleName } from './vetoes/index.js';
-import { sidesOf, type Veto } from './vetoes/veto.js';
+import { type Side, sidesOf, type Veto } from './vetoes/veto.js';
 
 /** How many of one request's candidates may reach the verifier. */
 const MOST_VERIFIED = 3;
@@ -135,7 +136,8 @@ export class Gate {
       if (!refusal) open.push(index);
       rulings.push(refusal ?? { serve: this.#servesUnverified, stage: 'verifier', why: WHY.refused });
     }
-    const texts = open.map((index) => unify(candidates[index] as string));
+    const sideOf = (index: number): Side => sidesOf(this.read(candidates[index] as string), this.read(question))[0];
+    const texts = open.map((index) => unify(respell(sideOf(index))));
     const scores =
       this.#verifier && open.length > 0 ? await this.#verifier.verify(unify(question), texts, principal) : [];
     if (!scores)

@@ -119,10 +119,10 @@ describe('the decision log', () => {
     const { cache, ask } = await testCache({ questionExtraction: false });
     const long = 'Tell me about the tides of the sea. '.repeat(100);
     await ask(`${long}${A}`);
-    expect(await cache.feedback((await ask(`${long}${B}`)).id, 'wrong')).toBe('blocked');
+    expect(await cache.feedback((await ask(`${long}${A} Thanks!`)).id, 'wrong')).toBe('blocked');
     expect((await cache.decisions())[0].question).toHaveLength(2001);
     expect(await cache.labelledPairs()).toEqual([]);
-    expect(await lookup(cache, `${long}${B}`)).toBe('MISS reported_wrong');
+    expect(await lookup(cache, `${long}${A} Thanks!`)).toBe('MISS reported_wrong');
   });
 
   it("loses a deleted principal's rows and labels, even those of an audit under way", async () => {

@@ -35,6 +35,12 @@ describe('choosing', () => {
     expect(verifier.asked).toEqual(open.slice(0, 3));
   });
 
+  it('shows the verifier one spelling of a number and of a name that is no ordinary word', async () => {
+    const verifier = fakeVerifier(() => true);
+    await outcome(gateWith(verifier), 'name 12 rivers in peru or turkey', 'List twelve rivers in Peru or Turkey');
+    expect(verifier.asked).toEqual(['List 12 rivers in peru or Turkey']);
+  });
+
   it('does not verify another language', async () => {
     const explained = await trusting().explain('Wie lösche ich mein Konto?', 'Wie lösche ich dein Konto?', '');
     expect(explained).toMatchObject({ serve: false, why: expect.stringContaining('only English') });

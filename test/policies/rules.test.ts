@@ -1,4 +1,5 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { ShippedVerifier } from '../../src/models/verifier.js';
 import { vote, votingRules } from '../../src/policies/voting.js';
 import { call, pricesOf, rewordedPrice, testAgent } from './support.js';
 
@@ -186,6 +187,9 @@ describe('layers', () => {
   });
 
   it('apply to one agent, and change without a restart', async () => {
+    // Only votes are to decide.
+    const verify = vi.spyOn(ShippedVerifier.prototype, 'verify').mockResolvedValue([]);
+    onTestFinished(() => verify.mockRestore());
     const agent = await testAgent();
     for (const namespace of ['bold', 'default']) await agent.teach(pricesOf('AAPL').slice(1), PRICE, { namespace });
     agent.cache.configureReplay({

@@ -14,6 +14,7 @@ import { type Block, type Cell, heading, table } from '../../src/evaluate/report
 import { renderTerminal } from '../../src/evaluate/report/terminal.js';
 import { count, type Rate, rateOf } from '../../src/evaluate/statistics.js';
 import { Gate } from '../../src/gate/gate.js';
+import type { Score } from '../../src/gate/verifier.js';
 import { HARD_VETOES, RULES, type RuleName } from '../../src/gate/vetoes/index.js';
 import { openVerifierModel } from '../../src/models/verifier-model.js';
 
@@ -63,7 +64,12 @@ function cachedLogits(): (a: string, b: string) => Promise<number> {
 
 async function score(pairs: Pair[]): Promise<Scored[]> {
   const [settings, logitOf] = [cacheOptions.parse({}), cachedLogits()];
-  const open = new Gate(settings, { verify: async () => [{ passes: true }] }, { hard: [] });
+  let verified = 0;
+  async function verify(question: string, [candidate = '']: readonly string[]): Promise<Score[]> {
+    verified = await logitOf(question, candidate);
+    return [{ passes: true }];
+  }
+  const open = new Gate(settings, { verify }, { hard: [] });
   const rules = RULE_NAMES.map(
     (name) => [name, new Gate(settings, undefined, { hard: [name], withoutVerifier: 'serve' })] as const,
   );
@@ -71,7 +77,7 @@ async function score(pairs: Pair[]): Promise<Scored[]> {
   for (const pair of pairs) {
     const { a, b } = pair;
     const choice = await open.choose(b, [a], '');
-    const logit = 'reason' in choice ? -Infinity : choice.stage === 'verifier' ? await logitOf(a, b) : Infinity;
+    const logit = 'reason' in choice ? -Infinity : choice.stage === 'verifier' ? verified : Infinity;
     const fired: RuleName[] = [];
     for (const [name, gate] of rules) if ('reason' in (await gate.choose(b, [a], ''))) fired.push(name);
     scored.push({ ...pair, logit, fired });
