@@ -145,10 +145,11 @@ def save(name: str, head: Head, thresholds: Tensor) -> str:
 def training_rows(work: Path) -> dict[str, list[dict]]:
     files = [by_role(read_lines(path)) for path in sorted((HERE / "rows").glob("*.jsonl"))]
     rows = {role: [row for file in files if file[role] for row in featurise(file[role], work)] for role in STABLE_LOST}
-    written = [{**row, "role": "instruction"} for row in read_lines(HERE / "instructions.jsonl")]
+    for name in ("instructions", "personas"):
+        rows["instruction"] += featurise([row | {"role": "instruction"} for row in read_lines(HERE / f"{name}.jsonl")], work)
     # The turn before a request is read as an instruction too, and most turns are none.
     turns = [row | {"weight": 0.1} for row in rows["request"][::4] if row["kind"] != "verbatim"]
-    rows["instruction"] += featurise(written, work) + [row | {"kind": "stable"} for row in turns]
+    rows["instruction"] += [row | {"kind": "stable"} for row in turns]
 
     pairs = [row for name in UNLABELLED for row in read_lines(ROOT / f"training/verifier/pairs/{name}.jsonl")]
     texts = random.Random(1).sample(sorted({row["b"] for row in pairs}), UNLABELLED_ROWS)
