@@ -1,6 +1,7 @@
 /** @import { Overview } from '../src/proxy/admin/routes.js' */
 import { showAdvice } from './advice.js';
 import { AdminError, admin, hasToken, keepToken } from './api.js';
+import { showConsensus } from './consensus.js';
 import { setUpDecisions, showDecisions } from './decisions.js';
 import { byId, onSubmit, showProblem, tabs } from './dom.js';
 import { showNamespaces } from './namespaces.js';
@@ -20,6 +21,7 @@ async function showReport() {
   showTraffic(report, span);
   showReasons(report);
   showNamespaces(report, showReport);
+  showConsensus(report);
   showAdvice(report);
 }
 

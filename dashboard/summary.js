@@ -12,12 +12,12 @@ const figure = (value, aside) => element('p', 'figure', value, aside && element(
 /** @param {Overview} report */
 function servedTile({ mode, traffic }) {
   const total = sum(Object.values(traffic));
-  const served = traffic.exact + traffic.semantic + traffic.coalesced;
+  const served = traffic.exact + traffic.semantic + traffic.consensus + traffic.coalesced;
   return tile(
     mode === 'shadow' ? 'Would be served from the cache' : 'Served from the cache',
     figure(percent(total > 0 ? served / total : null)),
     muted(`${count(served)} of ${count(total)} requests`),
-    muted(`${count(traffic.semantic)} of them by rewording`),
+    muted(`${count(traffic.semantic)} of them by rewording, ${count(traffic.consensus)} by consensus`),
   );
 }
 

@@ -2,8 +2,8 @@
 import { element, empty, fill, muted } from './dom.js';
 import { clock, count, moment, sum } from './format.js';
 
-const OUTCOMES = /** @type {const} */ (['exact', 'semantic', 'coalesced', 'refused', 'cold', 'bypassed']);
-const SERVED = ['exact', 'semantic', 'in_flight'];
+const OUTCOMES = /** @type {const} */ (['exact', 'semantic', 'consensus', 'coalesced', 'refused', 'cold', 'bypassed']);
+const SERVED = ['exact', 'semantic', 'consensus', 'in_flight'];
 
 /** @type {(className: string, side: 'width' | 'height', share: number) => HTMLElement} */
 function bar(className, side, share) {

@@ -8,6 +8,7 @@ import { type AuditMethods, auditMethods } from './library/audit.js';
 import { openService } from './service.js';
 
 export type { ScopeSplit } from './audit/scope-splits.js';
+export type { ConsensusScope } from './core/consensus.js';
 export { type ErrorCode, VetocacheError } from './core/errors.js';
 export type { Embedder } from './core/options.js';
 export type { Reason, Status } from './core/reasons.js';

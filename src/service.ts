@@ -19,6 +19,7 @@ import { openEmbedder, similarityFloor } from './models/open-embedder.js';
 import { ShippedVerifier } from './models/verifier.js';
 import { type Agents, openAgents } from './policies/agents.js';
 import { AnswerPolicy } from './policies/answers.js';
+import { Consensus } from './policies/consensus/consensus.js';
 import { availableThreads } from './search/threads.js';
 import { GuardedStore } from './stores/guarded-store.js';
 import { openStore } from './stores/open-store.js';
@@ -100,9 +101,11 @@ export async function openService(
     const vectors = new QuestionVectors(embeddings, observer);
     const kinds = new RequestKinds(vectors, settings);
     const cache = new Cache({ settings, notify, entries, vectors, kinds, observer, blocks: journal.blocks });
-    const answers = new AnswerPolicy(gate, kinds, settings, similarityFloor(model.id, settings));
+    const consensus =
+      semantic && settings.consensus !== false ? new Consensus(entries, model.id, settings.consensus) : undefined;
+    const answers = new AnswerPolicy(gate, kinds, settings, similarityFloor(model.id, settings), consensus);
     const agents = openAgents({ settings, cache, entries, gate, answers });
-    const inspector = new Inspector(journal, cache);
+    const inspector = new Inspector(journal, cache, consensus);
     return {
       ...{ settings, notify, cache, entries, embeddings, gate, verifier, answers, agents, tally, journal, inspector },
       query: (request) => new Query(request, settings),
@@ -120,6 +123,7 @@ export async function openService(
         journal.stop();
         inspector.close();
         await Promise.all([cache.settle(CLOSING_MS), journal.background.settle(CLOSING_MS)]);
+        await consensus?.close();
         await Promise.all([embeddings.close(), verifier?.close(), entries.close()]);
       },
     };

@@ -92,7 +92,9 @@ export class DecisionLog {
     if (candidate && !repeat) {
       const [a, b] = [candidate.entry.text, query.question];
       row.stored = this.#shared(query, a);
-      const texts = row.stored === a && row.question === b ? { a, b: row.question } : undefined;
+      // Two questions with one label need not mean the same, so they are no example for the gate.
+      const whole = row.stored === a && row.question === b && decided.reason !== 'consensus';
+      const texts = whole ? { a, b: row.question as string } : undefined;
       row.pair = { key: pairKey(principal, a, b), principal, texts };
     }
     if (!this.erased(row)) (row.pair ? this.#paired : this.#plain).push(principal, row, this.#size);

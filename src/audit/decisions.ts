@@ -1,13 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import { clock } from '../core/clock.js';
+import { isInexactHit } from '../core/reasons.js';
 import type { Difference } from '../gate/verdict.js';
 import type { Row } from './decision-log.js';
 import type { Journal } from './journal.js';
 
 const VIEWS = {
   all: () => true,
-  semantic: ({ reason }) => reason === 'semantic',
+  semantic: ({ reason }) => isInexactHit(reason),
   refused: ({ status, pair }) => status !== 'HIT' && pair !== undefined,
   unsure: ({ pair, comparison, verdict }) => pair !== undefined && !verdict && comparison?.agreement === 'unsure',
   wrong: ({ pair, comparison, verdict }) =>

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Cache } from '../cache/cache.js';
+import type { ConsensusScope } from '../core/consensus.js';
 import { type ErrorCode, VetocacheError } from '../core/errors.js';
 import { label } from '../core/fields.js';
 import { parse } from '../core/parse.js';
@@ -18,6 +19,10 @@ type Question =
   | { about: 'decisions'; filter: z.output<typeof decisionFilter> }
   | { about: 'feedback'; feedback: Feedback };
 
+interface ConsensusReporter {
+  report(): Promise<ConsensusScope[]>;
+}
+
 interface FeedbackReply {
   effect?: FeedbackEffect | undefined;
   fault?: { code: ErrorCode; message: string };
@@ -28,8 +33,10 @@ export class Inspector {
   readonly #journal: Journal;
   readonly #peers: Peers;
   readonly #cache: Pick<Cache, 'settle'>;
+  readonly #consensus: ConsensusReporter | undefined;
 
-  constructor(journal: Journal, cache: Pick<Cache, 'settle'>) {
+  constructor(journal: Journal, cache: Pick<Cache, 'settle'>, consensus: ConsensusReporter | undefined) {
+    this.#consensus = consensus;
     this.#cache = cache;
     this.#journal = journal;
     this.#peers = journal.parts.entries.joinPeers((question) => this.#answer(question as Question));
@@ -37,7 +44,9 @@ export class Inspector {
 
   async report(): Promise<Report> {
     const { replies, silent } = await this.#askAll<Snapshot>({ about: 'snapshot' });
-    return reportOf(this.#journal, replies, silent);
+    // The evidence is in the store, and the rest of the report is wanted most while that is down.
+    const consensus = (await this.#consensus?.report().catch(() => undefined)) ?? [];
+    return { ...reportOf(this.#journal, replies, silent), consensus };
   }
 
   async decisions(input: unknown = {}): Promise<LoggedDecision[]> {

@@ -6,6 +6,7 @@ import type { Query } from '../cache/query.js';
 import { Background } from '../core/background.js';
 import { clock } from '../core/clock.js';
 import { HOUR_MS, RateLimit } from '../core/rate-limit.js';
+import { isInexactHit } from '../core/reasons.js';
 import { type Answer, NO_ANSWER } from '../core/request.js';
 import { addUp } from './add-up.js';
 import { ErrorBudget } from './budget.js';
@@ -115,10 +116,10 @@ export class Journal implements Observer {
     const row = this.log.add(id, query, decision, startedAt, withheld);
     const { status, reason } = decision;
     if (decision.status === 'HIT' && withheld !== 'error_budget') {
-      addTiming(this.timings[decision.reason], startedAt);
+      addTiming(this.timings[reason === 'exact' ? 'exact' : 'semantic'], startedAt);
       this.savings.saved(row.model, decision.entry.usage);
     } else if (status === 'HIT' || status === 'MISS') addTiming(this.timings.miss, startedAt);
-    if (reason === 'semantic' || status === 'MISS') this.savings.embedded(query.question);
+    if (isInexactHit(reason) || status === 'MISS') this.savings.embedded(query.question);
     if (reason === 'cold' && !this.log.erased(row)) this.#examine(query);
     return row;
   }

@@ -1,3 +1,4 @@
+import type { ConsensusScope } from '../core/consensus.js';
 import type { Settings } from '../core/options.js';
 import { addUp } from './add-up.js';
 import type { Findings } from './budget.js';
@@ -19,9 +20,9 @@ export interface Report {
   traffic: Traffic;
   overTime: TrafficOverTime[];
   reasons: Counts['reasons'];
-  /** Per semantic hit served, or in shadow mode would-be. Those that a fallback withheld count in `namespaces` only. */
+  /** Per semantic or consensus hit served, or in shadow mode would-be. Those that a fallback withheld count in `namespaces` only. */
   falseHits: MeasuredRate;
-  /** The same, scaled by the share of requests that are semantic hits. */
+  /** The same, scaled by the share of requests that are such hits. */
   falseHitsPerRequest: Pick<MeasuredRate, 'value' | 'low' | 'high'>;
   /** How often the model disagreed with its own answer to the very same request. */
   noiseFloor: MeasuredRate;
@@ -32,6 +33,8 @@ export interface Report {
   savings: Savings & { dollarsNet: number };
   latency: Record<Timed, Latency>;
   scopeSplits: ScopeSplit[];
+  /** The scopes in which different questions get the same answer, the busiest first. */
+  consensus: ConsensusScope[];
 }
 
 /** One process's share of a report, as plain data. */
@@ -72,10 +75,15 @@ function splitsOf(snapshots: readonly Snapshot[]): ScopeSplit[] {
   return [...splits.values()].sort(byCost);
 }
 
-export function reportOf({ parts, budget }: Journal, snapshots: readonly Snapshot[], silent: number): Report {
+export function reportOf(
+  { parts, budget }: Journal,
+  snapshots: readonly Snapshot[],
+  silent: number,
+): Omit<Report, 'consensus'> {
   const { counts, steps, findings, skipped, savings, timings } = snapshots.map(({ sums }) => sums).reduce(addUp);
   const traffic = trafficOf(counts);
-  const semanticShare = traffic.semantic / (Object.values(traffic).reduce((sum, part) => sum + part) || 1);
+  const semanticShare =
+    (traffic.semantic + traffic.consensus) / (Object.values(traffic).reduce((sum, part) => sum + part) || 1);
   const falseHits = measuredRate(findings.semantic);
   const byNamespace = merged(
     snapshots.flatMap(({ namespaces }) => namespaces),

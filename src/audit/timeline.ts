@@ -10,7 +10,10 @@ const STEP_SECONDS = [2, 60, 1440];
  * `refused` was turned down by the gate, a vote or a report; `cold` is any other miss.
  * In shadow mode these are what serving would have given.
  */
-export type Traffic = Record<'exact' | 'semantic' | 'coalesced' | 'refused' | 'cold' | 'bypassed', number>;
+export type Traffic = Record<
+  'exact' | 'semantic' | 'consensus' | 'coalesced' | 'refused' | 'cold' | 'bypassed',
+  number
+>;
 
 export interface TrafficOverTime {
   stepSeconds: number;
@@ -21,14 +24,22 @@ export interface TrafficOverTime {
 /** Traffic by the length of a step and then by its start. Steps begin on the clock, so processes can add them up. */
 export type Steps = Record<number, Record<number, Traffic>>;
 
-const noTraffic = (): Traffic => ({ exact: 0, semantic: 0, coalesced: 0, refused: 0, cold: 0, bypassed: 0 });
+const noTraffic = (): Traffic => ({
+  exact: 0,
+  semantic: 0,
+  consensus: 0,
+  coalesced: 0,
+  refused: 0,
+  cold: 0,
+  bypassed: 0,
+});
 
 export function trafficOf({ requests, reasons }: Pick<Counts, 'requests' | 'reasons'>): Traffic {
   const refusals = Object.entries(reasons).filter(([reason]) => /:|^(?:reported_wrong|error_budget)$/.test(reason));
   const refused = refusals.reduce((sum, [, count]) => sum + count, 0);
-  const { exact = 0, semantic = 0 } = reasons;
+  const { exact = 0, semantic = 0, consensus = 0 } = reasons;
   const cold = requests.MISS - refused;
-  return { exact, semantic, coalesced: requests.COALESCED, refused, cold, bypassed: requests.BYPASS };
+  return { exact, semantic, consensus, coalesced: requests.COALESCED, refused, cold, bypassed: requests.BYPASS };
 }
 
 function startsOf(stepSeconds: number): number[] {

@@ -85,6 +85,7 @@ export async function admit(
   ticket: WriteTicket,
   ttl?: number,
 ): Promise<Entry | undefined> {
+  policy.answered?.(query, answer);
   const entry = parts.entries.writable ? await entryFor(parts, query, policy, answer, ttl) : undefined;
   return entry && (await parts.entries.add(entry, ticket)) ? entry : undefined;
 }

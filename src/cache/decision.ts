@@ -5,7 +5,7 @@ import type { Served } from './policy.js';
 
 export interface Hit extends Served {
   status: 'HIT';
-  reason: 'exact' | 'semantic';
+  reason: 'exact' | 'semantic' | 'consensus';
   similarity: number;
 }
 

@@ -127,7 +127,7 @@ export class Lookup {
     // A call that ran beside this request has stored the very same since the exact layer looked.
     if (entry.exactKey === query.exactKey)
       return isSampled(query.request) ? miss('cold') : this.#hit('exact', { entry, similarity: 1 }, policy);
-    const hit = this.#hit('semantic', selection.candidate, policy);
+    const hit = this.#hit(selection.reason ?? 'semantic', selection.candidate, policy);
     return blocks.overBudget(query.namespace) ? { ...miss('error_budget', selection.candidate), withheld: hit } : hit;
   }
 

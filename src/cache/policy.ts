@@ -4,7 +4,8 @@ import type { Answer, ToolCall } from '../core/request.js';
 import type { Query } from './query.js';
 
 /** On a refusal, `candidate` is the one that the reason is about. */
-export type Selection = { serve: true; candidate: Candidate } | { serve: false; reason: Reason; candidate?: Candidate };
+export type Selection =
+  { serve: true; candidate: Candidate; reason?: 'consensus' } | { serve: false; reason: Reason; candidate?: Candidate };
 
 /** The terms on which an answer is stored. */
 export interface Terms {
@@ -43,6 +44,8 @@ export interface Policy {
   objection(query: Query, entry: Entry): Reason | undefined;
   /** Takes at least one candidate: in scope, fresh enough, best first. */
   select(query: Query, candidates: readonly Candidate[]): Promise<Selection>;
+  /** Hears the model's answer to a request, whether or not that is stored. */
+  answered?(query: Query, answer: Answer): void;
   /** Nothing, if the answer must not be stored. */
   terms(query: Query, answer: Answer): Terms | undefined;
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { agentOptions } from './agent-options.js';
 import { auditOptions } from './audit-options.js';
 import type { Notify } from './breaker.js';
+import { consensusOption } from './consensus.js';
 import { httpUrl, label, milliseconds, seconds } from './fields.js';
 import { gateOptions } from './gate-options.js';
 import { isObject } from './json.js';
@@ -58,6 +59,8 @@ export const cacheOptions = z.strictObject({
   ...gateOptions,
   ...agentOptions,
   ...auditOptions,
+  /** Serves the answer that a request's neighbours all got, once its scope has proved that this errs seldom enough. */
+  consensus: consensusOption,
   /** The cosine under which an entry is not even a candidate. The default depends on embedder and profile. */
   minSimilarity: z.number().min(-1).max(1).optional(),
   ttl: seconds.default(86_400),

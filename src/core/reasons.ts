@@ -17,6 +17,7 @@ export const REASONS = [
   // Served
   'exact',
   'semantic',
+  'consensus',
   'in_flight',
   // Looked up, and not served
   'cold',
@@ -27,6 +28,7 @@ export const REASONS = [
   'verifier_unavailable',
   'overloaded',
   'shadow',
+  'spot_check',
   'error_budget',
   'reported_wrong',
   ...VETO_REASONS,
@@ -62,3 +64,6 @@ export const REASONS = [
 export type Reason = (typeof REASONS)[number];
 
 export type Status = 'HIT' | 'MISS' | 'COALESCED' | 'BYPASS';
+
+/** Whether the answer was made for another question, and so could be wrong. */
+export const isInexactHit = (reason: Reason): boolean => reason === 'semantic' || reason === 'consensus';

@@ -23,7 +23,7 @@ interface Listing extends Pick<EntryHead, 'id' | 'exactKey' | 'expiresAt'> {
   /** Missing for what is never evicted. */
   recency?: Place<string>;
   bytes: number;
-  placed?: { index: VectorIndex; row: number };
+  placed?: { index: VectorIndex; row: number; scope: string };
 }
 
 export interface Neighbour {
@@ -67,6 +67,11 @@ export class Catalog {
 
   ids(): string[] {
     return [...this.#byId.keys()];
+  }
+
+  /** Oldest first. It reads the whole catalog. */
+  searchableIn(scope: string): string[] {
+    return [...this.#byRow.values()].filter(({ placed }) => placed?.scope === scope).map(({ id }) => id);
   }
 
   has(id: string): boolean {
@@ -180,7 +185,7 @@ export class Catalog {
         new VectorIndex({ dimensions, threads: this.#settings.threads }, this.#settings.budget);
       this.#indexes.set(dimensions, index);
       index.add(row, vector, { partition: scope });
-      listing.placed = { index, row };
+      listing.placed = { index, row, scope };
     } catch {
       // A damaged vector costs one embedding, not the whole store.
       return;

@@ -149,6 +149,11 @@ export class Entries {
     return this.#catalog.ids();
   }
 
+  /** The ids of the entries that a search of `scope` can find, oldest first. It is slow. */
+  searchableIn(scope: string): string[] {
+    return this.#catalog.searchableIn(scope);
+  }
+
   /** Reads entries without keeping them in memory. Throws `STORE_UNAVAILABLE`. */
   read(ids: readonly string[]): Promise<Entry[]> {
     return this.#store.readInBulk((store) => store.get(ids));

@@ -12,7 +12,8 @@ import type { Progress } from './progress.js';
 import { embedOnce, type HeldEmbedder } from './vectors.js';
 
 /** How one run's cache differs from the user's. */
-export interface Setup extends Partial<Pick<Settings, 'profile' | 'embedder' | 'volatility' | 'maxEntries'>> {
+export interface Setup
+  extends Partial<Pick<Settings, 'profile' | 'embedder' | 'volatility' | 'maxEntries' | 'consensus'>> {
   minSimilarity?: number;
   ablation?: Ablation;
   observer?: Observer;
@@ -65,13 +66,13 @@ export class Lab {
     return similarityFloor(this.embedder.id, { profile, minSimilarity });
   }
 
-  /** Hands `work` an empty cache in memory, never the user's store. */
+  /** Hands `work` an empty cache in memory, never the user's store. Consensus is off unless the setup names it. */
   async run<Result>(
     { ablation, observer, ...setup }: Setup,
     work: (service: Service) => Promise<Result>,
   ): Promise<Result> {
     const minSimilarity = this.floorOf(setup.profile ?? this.settings.profile);
-    const settings = { ...this.settings, embedder: this.embedder, minSimilarity, ...setup };
+    const settings = { ...this.settings, consensus: false as const, embedder: this.embedder, minSimilarity, ...setup };
     const service = await openService(forMeasuring(settings), { ablation, observer });
     try {
       const result = await work(service);

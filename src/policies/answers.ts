@@ -6,8 +6,13 @@ import type { Settings } from '../core/options.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
 import type { Gate } from '../gate/gate.js';
+import type { Consensus } from './consensus/consensus.js';
+import { VOTERS } from './consensus/rules.js';
 
 type AnswerSettings = Pick<Settings, 'profile' | 'ttl' | 'volatility' | 'volatileTtl'>;
+
+/** How many of the nearest questions the gate may consider. */
+const GATED = 10;
 
 export function fitsTokenLimit(entry: Entry, limit: number | undefined): boolean {
   // Where nobody counted, an answer cannot have more tokens than bytes.
@@ -17,15 +22,25 @@ export function fitsTokenLimit(entry: Entry, limit: number | undefined): boolean
 /** A text to be classified, translated or counted has no harmless rewording. Structured output is mostly such a task. */
 const needsSameWords = ({ kind, request }: Query): boolean => kind === 'verbatim' || request.format !== undefined;
 
-/** Prose and data: served on an exact repeat or through the gate. Tool calls are neither stored nor shared. */
+/** Prose and data: served on an exact repeat, through the gate or by consensus. Tool calls are neither stored nor shared. */
 export class AnswerPolicy implements Policy {
   readonly minSimilarity: number;
   readonly readsQuestion = true;
+  readonly candidates: number;
+  readonly #consensus: Consensus | undefined;
   readonly #gate: Gate;
   readonly #kinds: RequestKinds;
   readonly #settings: AnswerSettings;
 
-  constructor(gate: Gate, kinds: RequestKinds, settings: AnswerSettings, minSimilarity: number) {
+  constructor(
+    gate: Gate,
+    kinds: RequestKinds,
+    settings: AnswerSettings,
+    minSimilarity: number,
+    consensus?: Consensus,
+  ) {
+    this.#consensus = consensus;
+    this.candidates = consensus ? VOTERS : GATED;
     this.#gate = gate;
     this.#kinds = kinds;
     this.#settings = settings;
@@ -42,16 +57,50 @@ export class AnswerPolicy implements Policy {
   }
 
   exactOnly(query: Query): Reason | undefined {
+    return this.#consensus?.covers(query) ? undefined : this.noRewording(query);
+  }
+
+  /** Why the gate may not serve the request. */
+  noRewording(query: Query): Reason | undefined {
     // The same words under other values of the variables are found by the search.
     const closed = needsSameWords(query) && query.variables.length === 0;
     return closed || this.#settings.profile === 'exact' || query.request.followsToolResult ? 'cold' : undefined;
   }
 
   objection(query: Query, entry: Entry): Reason | undefined {
-    if (entry.kind !== 'answer') return 'cold';
-    if (!fitsTokenLimit(entry, query.request.tokenLimit)) return 'token_limit';
     const reworded = entry.exactKey !== query.exactKey && entry.text !== query.question;
     if (reworded && (needsSameWords(query) || entry.requestKind === 'verbatim')) return 'cold';
+    return this.#unfit(query, entry, reworded);
+  }
+
+  async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
+    const gated = await this.#throughGate(query, candidates.slice(0, GATED));
+    if (gated.serve || !this.#consensus?.covers(query)) return gated;
+    const horizon = candidates[VOTERS - 1]?.similarity ?? this.minSimilarity;
+    const agreed = await this.#consensus.select(query, candidates, horizon);
+    return !agreed || (agreed.serve && this.#unfit(query, agreed.candidate.entry, true)) ? gated : agreed;
+  }
+
+  answered(query: Query, answer: Answer): void {
+    if (!this.bypass(query)) this.#consensus?.answered(query, answer);
+  }
+
+  terms(query: Query, answer: Answer): Terms | undefined {
+    if (answer.toolCalls?.length || this.bypass(query)) return undefined;
+    const { volatility, volatileTtl } = this.#settings;
+    const { ttl = this.#settings.ttl, followsToolResult = false } = query.request;
+    const closed = needsSameWords(query) && query.variables.length === 0;
+    return {
+      kind: 'answer',
+      ttl: query.kind === 'volatile' && volatility === 'ttl' ? Math.min(ttl, volatileTtl) : ttl,
+      exactOnly: followsToolResult || (closed && !this.#consensus?.mayVote(query, answer)),
+    };
+  }
+
+  /** Why the entry's answer cannot be served, on any evidence. */
+  #unfit(query: Query, entry: Entry, reworded: boolean): Reason | undefined {
+    if (entry.kind !== 'answer') return 'cold';
+    if (!fitsTokenLimit(entry, query.request.tokenLimit)) return 'token_limit';
     const { volatility, volatileTtl } = this.#settings;
     if (volatility === 'allow') return undefined;
     if (volatility === 'ttl' && query.now - entry.createdAt < volatileTtl * 1000) return undefined;
@@ -60,7 +109,7 @@ export class AnswerPolicy implements Policy {
     return volatile || (reworded && this.#kinds.matchesPattern(entry.text)) ? 'volatile' : undefined;
   }
 
-  async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
+  async #throughGate(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
     const objections = candidates.map(({ entry }) => this.objection(query, entry));
     const eligible = candidates.filter((_, position) => !objections[position]);
     const [best] = eligible;
@@ -69,16 +118,5 @@ export class AnswerPolicy implements Policy {
     const choice = await this.#gate.choose(query.question, texts, query.request.principal);
     if ('reason' in choice) return { serve: false, reason: choice.reason, candidate: best };
     return { serve: true, candidate: eligible[choice.index] as Candidate };
-  }
-
-  terms(query: Query, answer: Answer): Terms | undefined {
-    if (answer.toolCalls?.length || this.bypass(query)) return undefined;
-    const { volatility, volatileTtl } = this.#settings;
-    const { ttl = this.#settings.ttl, followsToolResult = false } = query.request;
-    return {
-      kind: 'answer',
-      ttl: query.kind === 'volatile' && volatility === 'ttl' ? Math.min(ttl, volatileTtl) : ttl,
-      exactOnly: followsToolResult || (needsSameWords(query) && query.variables.length === 0),
-    };
   }
 }

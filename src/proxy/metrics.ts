@@ -5,7 +5,7 @@ import { REASONS, type Reason } from '../core/reasons.js';
 import type { Service } from '../service.js';
 
 const SECONDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5];
-const SERVED: readonly Reason[] = ['exact', 'semantic', 'in_flight'];
+const SERVED: readonly Reason[] = ['exact', 'semantic', 'consensus', 'in_flight'];
 
 export interface Metrics extends Observer {
   readonly registry: Registry;

@@ -38,7 +38,7 @@ describe('effects', () => {
     agent.cache.configureReplay({ tools: { get_price: 'external_write' } });
     expect(await agent.outcome(ASKED)).toBe('MISS side_effect');
     agent.cache.configureReplay({});
-    expect(await agent.outcome(ASKED)).toBe('MISS cold');
+    expect(await agent.outcome(ASKED)).toBe('BYPASS volatile');
     agent.cache.configureReplay({ agents: { default: { tools: { get_price: 'read' } } } });
     expect(await agent.outcome(ASKED)).toBe('HIT exact');
     expect(() => agent.cache.configureReplay({ tools: { get_price: 'safe' } })).toThrow(/tools\.get_price/);

@@ -6,6 +6,8 @@ import { type Cache, type CacheOptions, type CacheRequest, createCache } from '.
 /** The cosine at which a cache without a gate commonly serves. */
 const THRESHOLD = 0.9;
 
+import { earnHits } from './classifier.js';
+
 type Pair = readonly [stored: string, asked: string];
 
 const REWORDINGS: readonly Pair[] = [
@@ -123,6 +125,8 @@ export async function tour(options: CacheOptions): Promise<string> {
         ...(await tryPairs(cache, NEAR_MISSES)),
         heading('Never replayed, beside look-alikes that are'),
         await tryRepeats(cache),
+        heading('A classifier earns its hits'),
+        ...(await earnHits(cache)),
         note('Try your own with: vetocache explain "first prompt" "second prompt"'),
       ],
     });

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { ConsensusScope } from '../../core/consensus.js';
 import type { Embedder, Settings } from '../../core/options.js';
 import { HARD_VETOES, RULES } from '../../gate/vetoes/index.js';
 import { Lab, type Setup } from '../lab.js';
@@ -6,7 +7,7 @@ import { requestsOfPairs } from '../pair-trials.js';
 import type { PairSet } from '../pairs.js';
 import type { Progress } from '../progress.js';
 import { Random } from '../random.js';
-import { count, type Rate, rateOf } from '../statistics.js';
+import { count, type Rate, rate, rateOf } from '../statistics.js';
 import { type Replayed, replay } from '../traffic/replay.js';
 import { type ListedHit, listHits, type Score, score } from '../traffic/score.js';
 import type { Traffic } from '../traffic/traffic.js';
@@ -36,6 +37,8 @@ export interface Evaluation {
   profiles: Run[];
   controls: Run[];
   volatilityPolicies: Run[];
+  /** In the run with the user's settings; the others leave it out. Requests with one answer key count as answered alike. */
+  consensus: { hitRate: Rate; falseHits: Rate; scopes: ConsensusScope[] };
   turns: { turn: number; hitRate: Rate; semanticHitRate: Rate }[];
   /** Of the lookups that had a candidate; and of the semantic hits, those that were not the nearest entry. */
   candidates: { several: Rate; most: number; servedBelowFirst: Rate };
@@ -120,10 +123,17 @@ export async function evaluate(settings: Settings, input: EvaluationInput, progr
     ...score(outcomes),
     cost: costOf(outcomes, prices, embedder),
   });
-  const outcomes = await replay(lab, requests, 'Replaying your settings', {});
+  let scopes: ConsensusScope[] = [];
+  const outcomes = await replay(lab, requests, 'Replaying your settings', {
+    consensus: settings.consensus,
+    atEnd: async ({ inspector }) => {
+      scopes = (await inspector.report()).consensus;
+    },
+  });
+  const agreed = outcomes.filter(({ reason }) => reason === 'consensus');
   const keyOf = ({ profile = settings.profile, volatility = settings.volatility, ...rest }: Setup): string =>
     JSON.stringify([profile, volatility, rest]);
-  const finished = new Map([[keyOf({}), summarise(outcomes)]]);
+  const finished = new Map(agreed.length > 0 ? [] : [[keyOf({}), summarise(outcomes)]]);
   const runAll = async (setups: [string, Setup][]): Promise<Run[]> => {
     const runs: Run[] = [];
     for (const [name, setup] of setups) {
@@ -152,6 +162,11 @@ export async function evaluate(settings: Settings, input: EvaluationInput, progr
     volatilityPolicies: await runAll(
       (['deny', 'ttl', 'allow'] as const).map((volatility) => [volatility, { volatility }]),
     ),
+    consensus: {
+      hitRate: rate(agreed.length, requests.length),
+      falseHits: score(agreed).falseHitsPerServedHit,
+      scopes,
+    },
     turns: byTurn(outcomes),
     ...describeLookups(outcomes),
     savings: savingsOf(outcomes, prices, embedder),

@@ -91,6 +91,23 @@ function pairBlocks({ pairs }: Evaluation): Block[] {
   ];
 }
 
+function consensusBlocks({ consensus: { hitRate, falseHits, scopes }, labelled }: Evaluation): Block[] {
+  const title = heading('Consensus on answers');
+  if (labelled === 0)
+    return [title, note('To see what it would do, put the answer or label of each request in `key`.')];
+  if (scopes.length === 0) return [title, note('It is off, or no scope gave many similar questions the same answer.')];
+  const rows = scopes.map(({ scope, state, rule, k, n, bound, moreRequests }) => [
+    ...[scope.slice(0, 8), state, rule, `${k}/${n}`, percent(bound)],
+    moreRequests ?? 'errs too often',
+  ]);
+  return [
+    title,
+    note('Requests with one answer key count as having got the same answer. The tables above leave consensus out.'),
+    table(['Hits by consensus', 'False, of those'], [[hitRate, falseHits]]),
+    table(['Scope', 'State', 'Rule', 'Wrong in trials', 'Bound', 'Requests still needed'], rows, TERMINAL_HITS),
+  ];
+}
+
 function lookupBlocks({ configured, turns, candidates, reasons }: Evaluation): Block[] {
   const names = turns.map(({ turn }) => (turn === DEEPEST_TURN ? `${turn} and later` : String(turn)));
   return [
@@ -162,7 +179,9 @@ export function evaluationReport(evaluation: Evaluation): Report {
       note(
         `${requests} requests from ${source}, ${labelled} with an answer key; embedder ${embedder}, volatility ${volatility}. Rates carry k/n and a 95% Wilson interval. A false hit is wrong (another question's answer) or stale (an answer that has changed since); a hit without keys is unjudged.`,
       ),
-      ...[replayBlocks, pairBlocks, lookupBlocks, savingsBlocks, reviewBlocks].flatMap((blocks) => blocks(evaluation)),
+      ...[replayBlocks, pairBlocks, consensusBlocks, lookupBlocks, savingsBlocks, reviewBlocks].flatMap((blocks) =>
+        blocks(evaluation),
+      ),
     ],
   };
 }

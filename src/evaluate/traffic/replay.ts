@@ -2,7 +2,9 @@ import type { Policy } from '../../cache/policy.js';
 import { clock } from '../../core/clock.js';
 import type { Candidate, Entry } from '../../core/entry.js';
 import { VetocacheError } from '../../core/errors.js';
+import { digest } from '../../core/keys.js';
 import type { Reason } from '../../core/reasons.js';
+import type { Answer } from '../../core/request.js';
 import type { Service } from '../../service.js';
 import type { Lab, Setup } from '../lab.js';
 import type { Sent } from './traffic.js';
@@ -25,6 +27,8 @@ export interface Replayed {
 export interface ReplayOptions extends Setup {
   /** Deals the requests in turn to this many caches that share nothing. */
   shards?: number;
+  /** Sees each cache when its last request has been answered. */
+  atEnd?(service: Service): Promise<void>;
 }
 
 /** The policy as it is, but that `observe` learns what it had to choose from. */
@@ -46,12 +50,17 @@ async function send(service: Service, requests: readonly Sent[], position: numbe
   const sent = requests[position] as Sent;
   if (sent.bypass) return { sent, reason: sent.bypass, embedded: undefined, nominated: [] };
   const sourceOf = (entry: Entry): Sent => requests[Number(entry.payload)] as Sent;
-  const query = service.query({ ...sent.request, time });
+  const readStored = (payload: string): Omit<Answer, 'payload'> => {
+    const { label } = requests[Number(payload)] as Sent;
+    // Requests with one key get one answer, which is what consensus goes by.
+    return { storable: true, content: '', texts: [label ? `"${digest(`${label.key} ${label.revision}`)}"` : payload] };
+  };
+  const query = service.query({ ...sent.request, format: sent.request.format && {}, readStored, time });
   let nominated: Sent[] = [];
   const policy = observing(service.answers, (candidates) => {
     nominated = candidates.map(({ entry }) => sourceOf(entry));
   });
-  const answer = Promise.resolve({ payload: String(position), storable: true, content: '', usage: sent.usage });
+  const answer = Promise.resolve({ ...readStored(String(position)), payload: String(position), usage: sent.usage });
   const resolution = await service.cache.resolve(query, policy, () => ({ live: undefined, answer }));
   const { reason } = resolution;
   const embedded = query.vector && query.question;
@@ -72,7 +81,7 @@ export async function replay(
   task: string,
   options: ReplayOptions,
 ): Promise<Replayed[]> {
-  const { shards = 1, ...setup } = options;
+  const { shards = 1, atEnd, ...setup } = options;
   const outcomes: Replayed[] = [];
   const start = clock.now() + HEAD_START_MS;
   let done = 0;
@@ -89,6 +98,7 @@ export async function replay(
         outcomes[position] = await send(service, requests, position, time);
         lab.progress(task, ++done, requests.length);
       }
+      await atEnd?.(service);
     });
   }
   return outcomes;

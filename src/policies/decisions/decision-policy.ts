@@ -66,7 +66,7 @@ export class DecisionPolicy implements Policy {
 
   mayShare(query: Query): boolean {
     const offered = (query.request.tools ?? []).map((name) => ({ name }));
-    return this.#effectOf(offered) !== 'external_write' && !this.#parts.answers.bypass(query);
+    return this.#effectOf(offered) !== 'external_write' && query.kind !== 'variety';
   }
 
   exactOnly(): Reason | undefined {
@@ -163,7 +163,7 @@ export class DecisionPolicy implements Policy {
       .filter(({ record }) => record.calls.length === 0 && record.response && record.situation === query.scope)
       .filter(({ similarity }) => similarity >= answers.minSimilarity)
       .slice(0, MOST_VOTERS);
-    const reason = answers.bypass(query) ?? answers.exactOnly(query);
+    const reason = answers.bypass(query) ?? answers.noRewording(query);
     if (reason || eligible.length === 0) return { serve: false, reason: reason ?? 'cold' };
     const unpacked = eligible.map(({ entry, similarity }) => ({ entry: this.unpack(entry).entry, similarity }));
     const selection = await answers.select(query, unpacked);

@@ -53,7 +53,7 @@ export class TrajectoryPolicy implements Policy {
   }
 
   exactOnly(query: Query): Reason | undefined {
-    return this.#parts.answers.exactOnly(query);
+    return this.#parts.answers.noRewording(query);
   }
 
   objection(_query: Query, entry: Entry): Reason | undefined {
