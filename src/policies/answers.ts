@@ -32,13 +32,7 @@ export class AnswerPolicy implements Policy {
   readonly #kinds: RequestKinds;
   readonly #settings: AnswerSettings;
 
-  constructor(
-    gate: Gate,
-    kinds: RequestKinds,
-    settings: AnswerSettings,
-    minSimilarity: number,
-    consensus?: Consensus,
-  ) {
+  constructor(gate: Gate, kinds: RequestKinds, settings: AnswerSettings, minSimilarity: number, consensus?: Consensus) {
     this.#consensus = consensus;
     this.candidates = consensus ? VOTERS : GATED;
     this.#gate = gate;
