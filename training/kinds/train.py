@@ -60,7 +60,9 @@ def by_role(rows: list[dict]) -> dict[str, list[dict]]:
     under: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         under[row.get("system", "")].append(row["kind"])
-    requests = [row for row in rows if "system" not in row or len(set(under[row["system"]])) > 1 or row["kind"] == "stable"]
+    requests = [
+        row for row in rows if "system" not in row or len(set(under[row["system"]])) > 1 or row["kind"] == "stable"
+    ]
     instructions = [
         {"text": system, "kind": "verbatim" if set(kinds) == {"verbatim"} else "stable", "role": "instruction"}
         for system, kinds in under.items()
@@ -137,7 +139,9 @@ def save(name: str, head: Head, thresholds: Tensor) -> str:
     parts = [thresholds, head.bias, head.buckets]
     if head.with_vectors:
         parts += [head.hidden.weight, head.hidden.bias, head.output.weight]
-    content = b"".join((part.detach() / STEP).round().clamp(-32767, 32767).numpy().astype("<i2").tobytes() for part in parts)
+    content = b"".join(
+        (part.detach() / STEP).round().clamp(-32767, 32767).numpy().astype("<i2").tobytes() for part in parts
+    )
     (ROOT / "data/kinds" / f"{name}.bin").write_bytes(content)
     return f"{hashlib.sha256(content).hexdigest()}  {name}.bin\n"
 
@@ -146,7 +150,9 @@ def training_rows(work: Path) -> dict[str, list[dict]]:
     files = [by_role(read_lines(path)) for path in sorted((HERE / "rows").glob("*.jsonl"))]
     rows = {role: [row for file in files if file[role] for row in featurise(file[role], work)] for role in STABLE_LOST}
     for name in ("instructions", "personas"):
-        rows["instruction"] += featurise([row | {"role": "instruction"} for row in read_lines(HERE / f"{name}.jsonl")], work)
+        rows["instruction"] += featurise(
+            [row | {"role": "instruction"} for row in read_lines(HERE / f"{name}.jsonl")], work
+        )
     # The turn before a request is read as an instruction too, and most turns are none.
     turns = [row | {"weight": 0.1} for row in rows["request"][::4] if row["kind"] != "verbatim"]
     rows["instruction"] += [row | {"kind": "stable"} for row in turns]

@@ -1,4 +1,4 @@
-"""Writes a checkpoint as the int8 ONNX model that ships, with its tokenizer. README.md in this folder has the commands."""
+"""Writes a checkpoint as the int8 ONNX model that ships, with its tokenizer. See README.md."""
 
 import argparse
 import shutil

@@ -15,9 +15,9 @@ PAWS_ROWS = 3000
 class Pair(NamedTuple):
     a: str
     b: str
-    # A label, or the teacher's chance of it.
-    reuse: float
-    family: str = ""
+    reuse: bool
+    # The teacher's logit, which stands in for the label.
+    taught: float | None = None
 
 
 class Group(NamedTuple):
@@ -36,8 +36,12 @@ def groups_of(name: str, paws: Path | None = None) -> list[Group]:
     rows = read_rows(paws)[:PAWS_ROWS] if paws and name == "paws" else read_rows(HERE / "pairs" / f"{name}.jsonl")
     by_question: dict[str, list[Pair]] = defaultdict(list)
     for row in rows:
-        by_question[row["a"]].append(Pair(row["a"], row["b"], row["label"] == "reuse", row.get("family", "")))
+        by_question[row["a"]].append(Pair(row["a"], row["b"], row["label"] == "reuse"))
     return [Group(question, pairs) for question, pairs in by_question.items()]
+
+
+def every_group() -> list[Group]:
+    return [group for path in sorted((HERE / "pairs").glob("*.jsonl")) for group in groups_of(path.stem)]
 
 
 def is_validation(group: Group) -> bool:
@@ -51,11 +55,13 @@ def overlap(a: str, b: str) -> float:
 
 
 def roughen(text: str, chance: random.Random) -> str:
-    """People leave out the first capital and the closing mark, and neither may predict the label."""
+    """People leave out capitals and the closing mark, and neither may predict the label."""
     if chance.random() < 0.15:
         text = text.rstrip("?.") or text
     if chance.random() < 0.1 and text.split()[0] in {"How", "What", "Can", "Is", "Why", "When", "Where", "Do", "My"}:
         text = text[0].lower() + text[1:]
+    if chance.random() < 0.06:
+        text = text.upper() if chance.random() < 0.1 else text.lower()
     return text
 
 
@@ -64,10 +70,10 @@ def draw_pass(groups: list[Group], chance: random.Random) -> list[Pair]:
     drawn = []
     for question, pairs in groups:
         rewordings = [pair.b for pair in pairs if pair.reuse]
-        for _, text, reuse, family in pairs:
+        for _, text, reuse, _ in pairs:
             others = [question, *(other for other in rewordings if other != text)]
             closest = max(others, key=lambda other: overlap(other, text))  # noqa: B023
             partner = chance.choices([question, closest, chance.choice(others)], [4, 1, 3] if reuse else [3, 4, 1])[0]
             a, b = chance.sample([roughen(partner, chance), roughen(text, chance)], 2)
-            drawn.append(Pair(a, b, reuse, family))
+            drawn.append(Pair(a, b, reuse))
     return drawn

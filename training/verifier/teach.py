@@ -9,15 +9,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
-from pairs import HERE, Group, Pair, groups_of, is_validation, read_rows, roughen
+from pairs import Group, Pair, draw_pass, every_group, is_validation, read_rows, roughen
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import NearestNeighbors
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
-from train import load_round, score
+from train import HAS_BFLOAT16, TAUGHT, load_round, score
 
-SHARES = {"siblings": 0.33, "substitutions": 0.5, "neighbours": 0.1, "requests": 0.07}
+SHARES = {"labelled": 0.36, "siblings": 0.28, "substitutions": 0.25, "neighbours": 0.05, "requests": 0.06}
+# Where a pair has a label, the teacher's logit is moved this far toward it.
+LABEL_PULL = 1.0
 WORD = re.compile(r"\b[a-z]{3,}\b")
 ALTERNATIVES = 12
 
@@ -72,15 +74,15 @@ def neighbours(texts: list[str], labels: list[str], chance: random.Random) -> It
         yield texts[at], texts[other], None if labels[at] == labels[other] else False
 
 
-def teach(name: str, work: Path, requests: Path, count: int) -> None:
-    chance = random.Random(name)
+def teach(name: str, work: Path, requests: Path, count: int, into: str) -> None:
+    chance = random.Random(into)
     model, tokenizer = load_round(name, work)
-    files = sorted(path.stem for path in (HERE / "pairs").glob("*.jsonl"))
-    groups = [group for file in files for group in groups_of(file) if not is_validation(group)]
+    groups = [group for group in every_group() if not is_validation(group)]
+    questions = [group.question for group in groups]
     # The other rows are left for measuring.
     public = read_rows(requests)[::2]
-    questions = [group.question for group in groups]
     sources = {
+        "labelled": (pair[:3] for pair in draw_pass(chance.sample(groups, len(groups)), chance)),
         "siblings": siblings([group for group in groups if len(group.pairs) > 1], chance),
         "substitutions": substitutions(groups, related_words(tokenizer, model.words.weight), chance),
         "neighbours": neighbours(questions, [""] * len(questions), chance),
@@ -89,14 +91,18 @@ def teach(name: str, work: Path, requests: Path, count: int) -> None:
     drawn = [row for source, share in SHARES.items() for row in itertools.islice(sources[source], int(count * share))]
     drawn = [row for row in dict.fromkeys(drawn) if row[0] != row[1]]
     chance.shuffle(drawn)
-    with (work / "taught.jsonl").open("w", encoding="utf-8") as file:
-        for start in range(0, len(drawn), 5000):
-            part = drawn[start : start + 5000]
-            pairs = [Pair(*chance.sample([roughen(a, chance), roughen(b, chance)], 2), 0) for a, b, _ in part]
-            scores = score(model, tokenizer, pairs, both_ways=False).sigmoid().tolist()
-            for pair, (_, _, label), taught in zip(pairs, part, scores, strict=True):
-                reuse = taught if label is None else (taught + label) / 2
-                print(json.dumps({"a": pair.a, "b": pair.b, "reuse": round(reuse, 4)}), file=file, flush=True)
+    if HAS_BFLOAT16:
+        for part in model.layers.modules():
+            if isinstance(part, torch.nn.Linear):
+                part.bfloat16()
+    with (work / f"{into}.jsonl").open("w", encoding="utf-8") as file:
+        for start in range(0, len(drawn), 4000):
+            part = drawn[start : start + 4000]
+            pairs = [Pair(*chance.sample([roughen(a, chance), roughen(b, chance)], 2), False) for a, b, _ in part]
+            logits = score(model, tokenizer, pairs, both_ways=False).tolist()
+            for pair, (_, _, label), logit in zip(pairs, part, logits, strict=True):
+                taught = round(logit + {None: 0, True: LABEL_PULL, False: -LABEL_PULL}[label], 2)
+                print(json.dumps(pair._replace(reuse=taught > 0, taught=taught)._asdict()), file=file, flush=True)
 
 
 if __name__ == "__main__":
@@ -104,7 +110,8 @@ if __name__ == "__main__":
     parser.add_argument("round", help="the teacher's last round")
     parser.add_argument("work", type=Path, help="the folder of the checkpoints")
     parser.add_argument("--requests", type=Path, required=True, help="HWU64 as JSON Lines of text and intent")
-    parser.add_argument("--count", type=int, default=80_000)
+    parser.add_argument("--count", type=int, required=True)
+    parser.add_argument("--into", choices=TAUGHT, required=True)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    teach(arguments.round, arguments.work, arguments.requests, arguments.count)
+    teach(arguments.round, arguments.work, arguments.requests, arguments.count, arguments.into)

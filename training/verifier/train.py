@@ -2,13 +2,14 @@
 
 import argparse
 import json
+import math
 import random
 import time
 from pathlib import Path
 
 import torch
 from model import WINDOW, Verifier, published_model
-from pairs import HERE, Pair, draw_pass, groups_of, is_validation, read_rows
+from pairs import HERE, Pair, draw_pass, every_group, groups_of, is_validation, read_rows
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
@@ -18,6 +19,13 @@ BATCH_TOKENS = 1024
 WARM_UP_STEPS = 40
 # Some labels are wrong, and the model should not be made certain of them.
 SMOOTHING = 0.01
+# The teacher's logits are softened by this, so that the student also learns how sure it is of the clear cases.
+TEMPERATURE = 2.0
+
+# These files are written by teach.py, into the work folder.
+TAUGHT = ["taught-1", "taught-2", "taught-3"]
+# It is three times as fast, where the CPU has it.
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 Batch = tuple[list[int], Tensor, Tensor, Tensor]
 
@@ -37,8 +45,7 @@ def batches_of(pairs: list[Pair], tokenizer: Tokenizer) -> list[Batch]:
 
 
 def run(model: Verifier, inputs: list[Tensor]) -> Tensor:
-    """In bfloat16 where the CPU has it, which is three times as fast."""
-    with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+    with torch.autocast("cpu", enabled=HAS_BFLOAT16):
         return model(*inputs)
 
 
@@ -67,6 +74,18 @@ def load_model(size: str, kept: list[int], checkpoint: Path | None) -> Verifier:
     return model
 
 
+def target_of(pair: Pair) -> tuple[float, float]:
+    """The logit to aim for, and the temperature at which it counts."""
+    if pair.taught is not None:
+        return pair.taught, TEMPERATURE
+    return (1 if pair.reuse else -1) * math.log(1 / SMOOTHING - 1), 1
+
+
+def loss_of(logits: Tensor, targets: Tensor) -> Tensor:
+    aims, heat = targets.unbind(-1)
+    return functional.binary_cross_entropy_with_logits(logits / heat, (aims / heat).sigmoid(), weight=heat**2)
+
+
 def plan_of(name: str) -> dict:
     return json.loads((HERE / "rounds.json").read_text("utf-8"))[name]
 
@@ -80,21 +99,22 @@ def train_round(name: str, work: Path, paws: Path) -> None:
     plan = plan_of(name)
     chance = random.Random(name)
     torch.manual_seed(1)
-    passes = [[group for file in files for group in groups_of(file, paws)] for files in plan["passes"]]
-    kept = prune([text for group in passes[0] for pair in group.pairs for text in pair[:2]], work / f"{name}.json")
+    passes = [
+        [group for file in files if file not in TAUGHT for group in groups_of(file, paws)] for files in plan["passes"]
+    ]
+    kept = prune([text for group in every_group() for pair in group.pairs for text in pair[:2]], work / f"{name}.json")
     (work / f"{name}.kept").write_text(json.dumps(kept))
     model = load_model(plan["size"], kept, work / f"{plan['after']}.pt" if "after" in plan else None)
     tokenizer = Tokenizer.from_file(str(work / f"{name}.json"))
 
     steps: list[tuple[Batch, Tensor]] = []
-    taught = [Pair(**row) for row in read_rows(work / "taught.jsonl")] if "taught" in plan else []
-    for groups in passes:
+    for files, groups in zip(plan["passes"], passes, strict=True):
         pairs = draw_pass([group for group in groups if not is_validation(group)], chance)
-        pairs += chance.sample(taught, round(len(taught) * plan.get("taught", 0)))
+        pairs += [Pair(**row) for file in files if file in TAUGHT for row in read_rows(work / f"{file}.jsonl")]
         chance.shuffle(pairs)
         batches = batches_of(pairs, tokenizer)
         chance.shuffle(batches)
-        steps += [(batch, torch.tensor([float(pairs[at].reuse) for at in batch[0]])) for batch in batches]
+        steps += [(batch, torch.tensor([target_of(pairs[at]) for at in batch[0]])) for batch in batches]
 
     body = [weights for name, weights in model.named_parameters() if weights.requires_grad and "unshared" not in name]
     parts = [{"params": body, "lr": 1.0}, {"params": model.unshared.parameters(), "lr": 20.0}]
@@ -104,9 +124,8 @@ def train_round(name: str, work: Path, paws: Path) -> None:
         optimiser, lambda step: min(1, (step + 1) / WARM_UP_STEPS) * (first + (last - first) * step / len(steps))
     )
     started, losses = time.time(), []
-    for step, ((_, *inputs), labels) in enumerate(steps, 1):
-        targets = labels * (1 - 2 * SMOOTHING) + SMOOTHING
-        loss = functional.binary_cross_entropy_with_logits(run(model, inputs), targets)
+    for step, ((_, *inputs), targets) in enumerate(steps, 1):
+        loss = loss_of(run(model, inputs), targets)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -114,9 +133,12 @@ def train_round(name: str, work: Path, paws: Path) -> None:
         schedule.step()
         losses.append(loss.item())
         if step % 100 == 0 or step == len(steps):
-            print(f"step {step}/{len(steps)}, loss {sum(losses[-100:]) / 100:.3f}, {time.time() - started:.0f} s", flush=True)
+            print(
+                f"step {step}/{len(steps)}, loss {sum(losses[-100:]) / 100:.3f}, {time.time() - started:.0f} s",
+                flush=True,
+            )
             torch.save(model.state_dict(), work / f"{name}.pt")
-    validation = [pair for group in passes[0] if is_validation(group) for pair in group.pairs]
+    validation = [pair for group in every_group() if is_validation(group) for pair in group.pairs]
     print(f"validation, reused at each error: {reuse_at_errors(score(model, tokenizer, validation), validation)}")
 
 
