@@ -98,15 +98,24 @@ export function renderFigure(chart: LineChart | BarChart): Markup {
 <svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="${chart.title}">${shapes}</svg></figure>`;
 }
 
-/** An SVG file of bar charts, one under the other. It has no legend, so each should have one series. */
-export function renderSvg(charts: readonly BarChart[]): string {
+function drawLegend({ series }: LineChart): Markup[] {
+  return series.map(({ name }, at) => {
+    const y = LINES.bottom - 16 * (series.length - at);
+    return markup`<text x="${RIGHT - 8}" y="${y}" text-anchor="end" font-weight="bold" fill="${colourOf(at)}">${name}</text>`;
+  });
+}
+
+/** An SVG file of charts, one under the other. Bars have no legend, so they should have one series. */
+export function renderSvg(charts: readonly (BarChart | LineChart)[]): string {
   let bottom = 0;
   const panels = charts.map((chart) => {
-    const [{ height, shapes }, top] = [drawBars(chart), bottom + TITLE_HEIGHT];
+    const { height, shapes } = chart.type === 'lines' ? drawLines(chart) : drawBars(chart);
+    if (chart.type === 'lines') shapes.push(...drawLegend(chart));
+    const top = bottom + TITLE_HEIGHT;
     bottom = top + height;
     return markup`<g transform="translate(0 ${top})"><text x="12" font-weight="bold">${chart.title}</text>${shapes}</g>\n`;
   });
   return markup`<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${bottom}" font-family="sans-serif" font-size="12" role="img">
-<style>.grid { stroke: #8883 } .interval { stroke: #000 }</style><rect width="100%" height="100%" fill="#fff"/>
+<style>.grid { stroke: #8883 } .interval { stroke: #000 } .curve { fill: none; stroke-width: 2 }</style><rect width="100%" height="100%" fill="#fff"/>
 ${panels}</svg>\n`.source;
 }
