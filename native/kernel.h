@@ -30,6 +30,7 @@ typedef struct {
   size_t segment;
   const query_segment *queries; /* That segment of every query. */
   bool tested;
+  bool reads_ahead; /* Whether the next segment is likely to be wanted too. */
 } sift_step;
 
 typedef struct {
@@ -45,8 +46,19 @@ typedef struct {
   /* Adds a segment to each visit's sums. If it is tested, drops the queries that are done with the block. */
   void (*sift)(sift_step step, visit *const *visits, size_t count);
 
+  /* For each direction d in turn, and each of `count` vectors: to -= (d . from) d. `to` may be `from`. */
+  void (*project)(const float *const *directions, size_t direction_count, const float *from, float *to, size_t count,
+                  size_t stride);
+
   bool sums_in_16_bits; /* Then the codes must be smaller, and so coarser. */
 } kernel;
+
+/* All of an index's vectors. */
+typedef struct {
+  const kernel *kernel; /* The int8 copy is made to suit it. */
+  size_t stride;
+  arena rows, shelves;
+} index_memory;
 
 /* Each is NULL where this build or this CPU cannot run it. */
 const kernel *avx512_kernel(void);

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 enum {
   CACHE_LINE = 64,
@@ -63,6 +64,13 @@ typedef struct {
 
 static inline size_t divide_up(size_t value, size_t unit) { return (value + unit - 1) / unit; }
 
+static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* Memory aligned to a cache line, for `free`. */
+static inline void *allocate_aligned(size_t bytes) {
+  return aligned_alloc(CACHE_LINE, divide_up(bytes, CACHE_LINE) * CACHE_LINE);
+}
+
 static inline size_t row_stride(size_t dims) { return divide_up(dims, ROW_ALIGNMENT) * ROW_ALIGNMENT; }
 
 static inline size_t segment_count(size_t stride) { return divide_up(stride, SEGMENT_DIMS); }
@@ -75,8 +83,10 @@ static inline int arena_holds(const arena *items, int32_t slot) {
   return slot >= 0 && (size_t)slot < items->slab_count * items->slab_items;
 }
 
+/* In 32 bits, which older CPUs divide several times faster. */
 static inline void *arena_item(const arena *items, int32_t slot) {
-  return items->slabs[slot / items->slab_items] + slot % items->slab_items * items->item_bytes;
+  uint32_t slab_items = (uint32_t)items->slab_items;
+  return items->slabs[(uint32_t)slot / slab_items] + (uint32_t)slot % slab_items * items->item_bytes;
 }
 
 static inline int holds_block(const arena *shelves, int32_t slot) {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "floats.h"
+
 /*
  * AVX2 sums the first pairs of a segment's quads in one 16-bit lane, and the second pairs in another. By
  * Cauchy-Schwarz such a sum is at most the product of the two codes' lengths over those 32 dimensions. Rounding adds
@@ -17,9 +19,6 @@
 /* A segment with less energy is left as zeros, far inside the rounding slack, rather than risk an underflow. */
 #define NEGLIGIBLE_ENERGY 1e-24f
 
-typedef float floats __attribute__((vector_size(16)));
-typedef int32_t ints __attribute__((vector_size(16)));
-
 typedef struct {
   floats quads[SEGMENT_QUADS];
   float energy;
@@ -31,19 +30,6 @@ typedef struct {
   float scale;
   float squared_error;
 } segment_codes;
-
-static inline float total(floats quad) { return (quad[0] + quad[1]) + (quad[2] + quad[3]); }
-
-static inline float larger(float a, float b) { return a > b ? a : b; }
-
-static inline floats magnitudes(floats quad) { return (floats)((ints)quad & INT32_MAX); }
-
-static inline floats larger_each(floats a, floats b) {
-  ints a_wins = a > b;
-  return (floats)(((ints)a & a_wins) | ((ints)b & ~a_wins));
-}
-
-static inline float largest(floats quad) { return larger(larger(quad[0], quad[1]), larger(quad[2], quad[3])); }
 
 static inline void read_segment(const float *vector, size_t stride, size_t segment, segment_values *values) {
   size_t start = segment * SEGMENT_DIMS;

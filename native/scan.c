@@ -1,8 +1,8 @@
 #define _DEFAULT_SOURCE
 #include "scan.h"
 
+#include <math.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "cores.h"
@@ -14,6 +14,14 @@
 
 static _Thread_local double yield_at_ms;
 
+/* These go first: they raise the floors for the least reading. */
+static bool scan_rotated(const pass *work) {
+  for (const block_list *list = work->rotated; list < work->rotated + work->basis_count; list++) {
+    if (prepare_queries(work, list) && !scan_blocks(work, list)) return false;
+  }
+  return true;
+}
+
 bool scan(const pass *work) {
   yield_at_ms = clock_ms() + FIRST_YIELD_MS;
   /* Only the pool's own threads are moved. */
@@ -22,7 +30,7 @@ bool scan(const pass *work) {
   } else {
     hold_vacant_core();
   }
-  bool scanned = scan_rows(work) && scan_blocks(work);
+  bool scanned = scan_rotated(work) && scan_rows(work) && scan_blocks(work, &work->plain);
   release_core();
   return scanned;
 }
@@ -33,32 +41,42 @@ double clock_ms(void) {
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
 }
 
+bool time_is_up(const pass *work) { return work->stop_at_ms > 0 && clock_ms() >= work->stop_at_ms; }
+
 bool claim(const pass *work, _Atomic int32_t *counter, size_t size, size_t total, size_t *from, size_t *to) {
-  if (work->stop_at_ms > 0) {
-    if (clock_ms() >= work->stop_at_ms) return false;
-  } else if (clock_ms() >= yield_at_ms) {
+  if (time_is_up(work)) return false;
+  if (work->stop_at_ms == 0 && clock_ms() >= yield_at_ms) {
     sched_yield();
     hold_vacant_core();
     yield_at_ms = clock_ms() + YIELD_EVERY_MS;
   }
   *from = (size_t)(uint32_t)atomic_fetch_add(counter, 1) * size;
-  *to = *from + size < total ? *from + size : total;
+  *to = smaller(*from + size, total);
   return *from < total;
 }
 
+static bool list_claimed(const block_list *list) {
+  return (size_t)atomic_load(list->claimed) * CLAIMED_BLOCKS >= list->count;
+}
+
 bool all_claimed(const pass *work) {
-  return (size_t)atomic_load(&work->claimed->rows) * CLAIMED_ROWS >= work->loose_count &&
-         (size_t)atomic_load(&work->claimed->blocks) * CLAIMED_BLOCKS >= work->listed_count;
+  for (size_t i = 0; i < work->basis_count; i++) {
+    if (!list_claimed(&work->rotated[i])) return false;
+  }
+  return list_claimed(&work->plain) && (size_t)atomic_load(work->claimed_rows) * CLAIMED_ROWS >= work->loose_count;
+}
+
+float score_of(const pass *work, size_t query, int32_t slot) {
+  const index_memory *memory = &work->memory;
+  if (!arena_holds(&memory->rows, slot)) return -INFINITY;
+  const float *row = arena_item(&memory->rows, slot);
+  float score = memory->kernel->dot(work->queries + query * memory->stride, row, memory->stride);
+  /* Rounding can carry a cosine just past its range. */
+  return score > 1 ? 1 : score < -1 ? -1 : score;
 }
 
 void score_row(const pass *work, size_t query, int32_t slot) {
-  if (!arena_holds(&work->rows, slot)) return;
-  float score = work->kernel->dot(work->queries + query * work->stride, arena_item(&work->rows, slot), work->stride);
-  /* Rounding can carry a cosine just past its range. */
-  if (score > 1) score = 1;
-  if (score < -1) score = -1;
+  float score = score_of(work, query, slot);
   top_k *best = work->best[query];
-  if (score >= top_k_floor(best)) top_k_offer(best, (hit){row_id(&work->rows, slot), score});
+  if (score >= -1 && score >= top_k_floor(best)) top_k_offer(best, (hit){row_id(&work->memory.rows, slot), score});
 }
-
-void *allocate_aligned(size_t bytes) { return aligned_alloc(CACHE_LINE, divide_up(bytes, CACHE_LINE) * CACHE_LINE); }

@@ -1,7 +1,6 @@
 /* The pruned scan. It drops a row only with proof that its score is under the floor; docs/search.md has the proof. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "quantise.h"
 #include "scan.h"
@@ -19,6 +18,7 @@ typedef struct {
   const pass *work;
   size_t segment_count;
   float slack;
+  bool grouped;
   size_t first_tested; /* The first segment after which a test pays. It follows the data and the floors. */
 
   /* By query. Its floor, less the slack, is a point on the unit circle. */
@@ -80,25 +80,20 @@ static void collect_survivors(scanner *self, const visit *finished, size_t query
   }
 }
 
-static float widest_angle(const block_header *header) {
-  float widest = 0;
-  for (size_t lane = 0; lane < BLOCK_ROWS; lane++) {
-    widest = header->angles[lane] > widest ? header->angles[lane] : widest;
-  }
-  return widest;
-}
-
-static visit *begin_visit(scanner *self, size_t place, listed_block listed) {
+static void begin_visits(scanner *self, const listed_block *listed, size_t count, visit **visits) {
+  const arena *shelves = &self->work->memory.shelves;
   size_t query_count = self->work->query_count;
-  visit *begun = &self->visits[place];
-  begun->block = block_at(&self->work->shelves, listed.slot);
-  begun->live_lanes = listed.live_lanes;
-  begun->sums = self->sums + place * query_count;
-  begun->queries = UINT64_MAX >> (MAX_BATCH - query_count);
-  begun->query_count = query_count;
-  float angle = widest_angle(begun->block.header);
-  for (size_t query = 0; query < query_count; query++) begun->limits[query] = lowest_estimate(self, query, angle);
-  return begun;
+  for (size_t i = 0; i < count; i++) {
+    visits[i] = begin_visit(&self->visits[i], shelves, listed[i], self->sums + i * query_count, query_count);
+  }
+  /* Meanwhile the headers arrive. */
+  memset(self->sums, 0, count * query_count * sizeof *self->sums);
+  refresh_floors(self);
+  for (size_t i = 0; i < count; i++) {
+    visit *begun = &self->visits[i];
+    float angle = largest_lane(begun->block.header->angles);
+    for (size_t query = 0; query < query_count; query++) begun->limits[query] = lowest_estimate(self, query, angle);
+  }
 }
 
 /* Keeps the visits that still have queries, and returns how many queries those have in all. */
@@ -118,16 +113,20 @@ static void scan_claim(scanner *self, const listed_block *listed, size_t count) 
   const pass *work = self->work;
   size_t started = count * work->query_count, last = self->segment_count - 1, first_useful = last;
   visit *visits[CLAIMED_BLOCKS];
-  refresh_floors(self);
-  memset(self->sums, 0, started * sizeof *self->sums);
-  for (size_t i = 0; i < count; i++) visits[i] = begin_visit(self, i, listed[i]);
+  begin_visits(self, listed, count, visits);
 
+  bool most_go_on = false;
   for (size_t segment = 0; segment <= last && count > 0; segment++) {
-    sift_step step = {segment, self->query_segments + segment * work->query_count, segment >= self->first_tested};
-    work->kernel->sift(step, visits, count);
+    sift_step step = {segment, self->query_segments + segment * work->query_count, segment >= self->first_tested,
+                      .reads_ahead = segment < last && most_go_on};
+    size_t count_before = count;
+    work->memory.kernel->sift(step, visits, count);
     bool useful = step.tested && keep_unfinished(visits, &count) <= started * 7 / 8;
+    most_go_on = segment > 0 && 2 * count > count_before;
     if (useful && segment < first_useful) first_useful = segment;
   }
+  /* Grouped rows differ too much from one claim to the next to learn from. */
+  if (self->grouped) first_useful = 0;
   /* If the very first test paid, an earlier one might have. */
   self->first_tested = first_useful > self->first_tested || first_useful == 0 ? first_useful : first_useful - 1;
 
@@ -137,8 +136,8 @@ static void scan_claim(scanner *self, const listed_block *listed, size_t count) 
 }
 
 /* One allocation, for `free`. */
-static scanner *create_scanner(const pass *work) {
-  size_t queries = work->query_count, segments = segment_count(work->stride);
+static scanner *create_scanner(const pass *work, const block_list *list) {
+  size_t queries = work->query_count, stride = work->memory.stride, segments = segment_count(stride);
   size_t sums_at = divide_up(sizeof(scanner), CACHE_LINE) * CACHE_LINE;
   size_t segments_at = sums_at + queries * CLAIMED_BLOCKS * sizeof(float[BLOCK_ROWS]);
   size_t postponed_at = segments_at + queries * segments * sizeof(query_segment);
@@ -148,7 +147,8 @@ static scanner *create_scanner(const pass *work) {
   scanner *self = (scanner *)memory;
   self->work = work;
   self->segment_count = segments;
-  self->slack = rounding_slack(work->stride);
+  self->slack = rounding_slack(stride);
+  self->grouped = list->axes.count > 0;
   self->first_tested = 0;
   self->sums = (void *)(memory + sums_at);
   self->query_segments = (void *)(memory + segments_at);
@@ -156,21 +156,21 @@ static scanner *create_scanner(const pass *work) {
   self->postponed_count = 0;
   self->postponed_room = queries * POSTPONED_PER_QUERY;
   for (size_t query = 0; query < queries; query++) {
-    const float *vector = work->queries + query * work->stride;
     query_segment *first = self->query_segments + query;
-    self->query_angles[query] = quantise_query(work->kernel, vector, work->stride, first, queries);
+    float angle = quantise_query(work->memory.kernel, list->queries + query * stride, stride, first, queries);
+    self->query_angles[query] = angle + rotation_error(list->axes, stride);
   }
   return self;
 }
 
-bool scan_blocks(const pass *work) {
+bool scan_blocks(const pass *work, const block_list *list) {
   size_t from, to;
-  if (!claim(work, &work->claimed->blocks, CLAIMED_BLOCKS, work->listed_count, &from, &to)) return true;
-  scanner *self = create_scanner(work);
+  if (!claim(work, list->claimed, CLAIMED_BLOCKS, list->count, &from, &to)) return true;
+  scanner *self = create_scanner(work, list);
   if (!self) return false;
   do {
-    scan_claim(self, work->listed_blocks + from, to - from);
-  } while (claim(work, &work->claimed->blocks, CLAIMED_BLOCKS, work->listed_count, &from, &to));
+    scan_claim(self, list->blocks + from, to - from);
+  } while (claim(work, list->claimed, CLAIMED_BLOCKS, list->count, &from, &to));
   settle_postponed(self, 0);
   free(self);
   return true;

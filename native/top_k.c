@@ -25,17 +25,31 @@ static void replace_worst(hit *heap, size_t count, hit added) {
   heap[at] = added;
 }
 
-void top_k_offer(top_k *best, hit offered) {
-  /* Stopping a worker does not interrupt native code, so the holder always lets go. */
+/* Stopping a worker does not interrupt native code, so the holder always lets go. */
+static void lock(top_k *best) {
   while (atomic_exchange_explicit(&best->locked, 1, memory_order_acquire)) sched_yield();
+}
 
+static void unlock(top_k *best) { atomic_store_explicit(&best->locked, 0, memory_order_release); }
+
+static void raise_locked_floor(top_k *best, double score) {
+  if (score > top_k_floor(best)) atomic_store_explicit(&best->floor, score, memory_order_relaxed);
+}
+
+void top_k_offer(top_k *best, hit offered) {
+  lock(best);
   if (best->count < best->k) {
     push(best->hits, (size_t)best->count, offered);
     best->count++;
   } else if (is_worse(best->hits[0], offered)) {
     replace_worst(best->hits, (size_t)best->count, offered);
   }
-  if (best->count == best->k) atomic_store_explicit(&best->floor, best->hits[0].score, memory_order_relaxed);
+  if (best->count == best->k) raise_locked_floor(best, best->hits[0].score);
+  unlock(best);
+}
 
-  atomic_store_explicit(&best->locked, 0, memory_order_release);
+void top_k_raise_floor(top_k *best, double score) {
+  lock(best);
+  raise_locked_floor(best, score);
+  unlock(best);
 }

@@ -13,7 +13,7 @@ typedef struct {
 /* Made of doubles because src/search/pass.ts writes and reads it through a Float64Array. */
 typedef struct {
   double k;
-  _Atomic double floor; /* minScore, and the K-th best score once there are K. */
+  _Atomic double floor; /* minScore, until K rows are known to score more. */
   double count;
   _Alignas(double) atomic_int locked;
   hit hits[]; /* A heap with the worst at the root. */
@@ -23,5 +23,8 @@ static inline double top_k_floor(const top_k *best) { return atomic_load_explici
 
 /* Keeps the hit if it is among the K best. Of equal scores the lower id wins, whatever the order of arrival. */
 void top_k_offer(top_k *best, hit offered);
+
+/* For a score that K rows are known to reach. They must still be offered. */
+void top_k_raise_floor(top_k *best, double score);
 
 #endif

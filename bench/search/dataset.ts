@@ -1,9 +1,12 @@
 import { closeSync, existsSync, mkdirSync, openSync, readSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Distribution, vectorSource } from '../../src/evaluate/synthetic-vectors.js';
+import { similarityFloor } from '../../src/models/open-embedder.js';
 import { VectorIndex, type VectorIndexOptions } from '../../src/search/index.js';
 
 export const QUERY_COUNT = 512;
+/** The floor that `serve` gives an embedder of 1,536 dimensions. */
+export const SERVED_FLOOR = similarityFloor('', { profile: 'strict' });
 
 /** Vectors as raw float32 files in one folder, so that the peers read the very same ones. */
 export class Dataset {
@@ -28,9 +31,11 @@ export class Dataset {
     return this.#read('rows.f32', this.count);
   }
 
-  index(options: Omit<VectorIndexOptions, 'dimensions'> = {}): VectorIndex {
+  /** Resolves once the index has done its background work. */
+  async index(options: Omit<VectorIndexOptions, 'dimensions'> = {}): Promise<VectorIndex> {
     const index = new VectorIndex({ dimensions: this.dimensions, ...options });
     for (const row of this.rows()) index.add(index.size, row);
+    await index.settled();
     return index;
   }
 

@@ -3,7 +3,7 @@ import { formatCell, rounded } from '../../src/evaluate/report/format.js';
 import { table } from '../../src/evaluate/report/model.js';
 import { renderTable } from '../../src/evaluate/report/terminal.js';
 import { percentile } from '../../src/evaluate/statistics.js';
-import type { VectorIndex } from '../../src/search/index.js';
+import type { KernelName, VectorIndex } from '../../src/search/index.js';
 import type { Dataset } from './dataset.js';
 import { Peers } from './peers.js';
 
@@ -14,6 +14,7 @@ export interface SuiteOptions {
   python: string;
   runs: number;
   durationMs: number;
+  kernel?: KernelName;
 }
 
 type SearchLoad = Load & { minScore?: number };
@@ -35,11 +36,11 @@ export async function repeat<Result>(runs: number, run: () => Promise<Result>): 
   return results;
 }
 
+export const formatFigure = (figure: number): string => formatCell(rounded(figure, DIGITS));
+
 /** The median of a ratio taken within each run, and its range. */
 export function ratio<Run>(runs: readonly Run[], figure: (run: Run) => number): string {
-  const [lowest, middle, highest] = [0, 0.5, 1].map((share) =>
-    formatCell(rounded(percentile(runs.map(figure), share), DIGITS)),
-  );
+  const [lowest, middle, highest] = [0, 0.5, 1].map((share) => formatFigure(percentile(runs.map(figure), share)));
   return `${middle}× (${lowest}–${highest})`;
 }
 
@@ -48,10 +49,13 @@ export function printTable(columns: readonly string[], rows: readonly (readonly 
   console.log(`${renderTable(table(columns, cells))}\n`);
 }
 
-export async function withPeers({ python }: SuiteOptions, use: (peers: Peers) => Promise<void>): Promise<void> {
+export async function withPeers<Result>(
+  { python }: SuiteOptions,
+  use: (peers: Peers) => Promise<Result>,
+): Promise<Result> {
   const peers = new Peers(python);
   try {
-    await use(peers);
+    return await use(peers);
   } finally {
     peers.close();
   }

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
@@ -19,6 +19,10 @@ export interface GraphFacts {
   expansion: number;
   recall: number;
   top3Differ: number;
+}
+
+export function peersInstalled(python: string): boolean {
+  return spawnSync(python, ['-c', 'import faiss, hnswlib, numpy, usearch']).status === 0;
 }
 
 /** The libraries that we compare with, in one Python process that waits while we take our turn. */

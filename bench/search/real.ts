@@ -1,15 +1,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Random } from '../../src/evaluate/random.js';
-import { defaultEmbedder } from '../../src/models/local-embedder.js';
+import { DEFAULT_MODEL_ID, defaultEmbedder } from '../../src/models/local-embedder.js';
+import { similarityFloor } from '../../src/models/open-embedder.js';
 import { availableThreads } from '../../src/search/threads.js';
 import { checkVector, writeUnit } from '../../src/search/vector.js';
 import { Dataset, QUERY_COUNT, rowsIn, writeVectors } from './dataset.js';
-import { GRAPH_COLUMNS, raceGraphs } from './hnsw.js';
-import { printTable, type SuiteOptions, withPeers } from './measure.js';
-import { compare } from './targets.js';
+import { caseAt, compare, MAIN_PEERS } from './exact.js';
+import { printRaces, raceGraphs } from './hnsw.js';
+import { type SuiteOptions, withPeers } from './measure.js';
 
 const DIMENSIONS = 384;
+const FLOOR = similarityFloor(DEFAULT_MODEL_ID, { profile: 'strict' });
 const EMBEDDED_TOGETHER = 32;
 
 /** The default model's embeddings of real requests, some of which are held out as the queries. */
@@ -17,14 +19,10 @@ export async function real(requests: string, options: SuiteOptions): Promise<voi
   const folder = join(options.work, 'requests');
   if (rowsIn(folder, DIMENSIONS) === 0) await embedInto(folder, readTexts(requests));
   const data = new Dataset(folder, DIMENSIONS, rowsIn(folder, DIMENSIONS));
-  const cases = [0.85, 0.6, undefined].map((minScore) => ({
-    label: minScore ? `minScore ${minScore}` : 'no minScore',
-    minScore,
-    pruning: true,
-  }));
+  const cases = [0.85, FLOOR, undefined].map(caseAt);
   await withPeers(options, async (peers) => {
-    await compare({ data, cases, peerNames: ['NumPy', 'Faiss'] }, peers, options);
-    printTable(GRAPH_COLUMNS, await raceGraphs(data, 0.85, peers, options));
+    await compare({ data, cases, peerNames: MAIN_PEERS }, peers, options);
+    printRaces([await raceGraphs(data, FLOOR, ['USearch', 'hnswlib'], peers, options)]);
   });
 }
 

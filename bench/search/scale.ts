@@ -1,52 +1,45 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { median } from '../../src/evaluate/statistics.js';
-import { availableThreads } from '../../src/search/threads.js';
-import { type Dataset, synthetic } from './dataset.js';
-import { printTable, ratio, repeat, type SuiteOptions, searchLoad, warmUp } from './measure.js';
+import { type Dataset, SERVED_FLOOR, synthetic } from './dataset.js';
+import { printTable, repeat, type SuiteOptions, searchLoad, warmUp } from './measure.js';
 
-/** Memory, loading and search at 50,000 rows and at ten times as many. */
-export async function scale({
-  work,
-  runs,
-  durationMs,
-  dimensions,
-}: SuiteOptions & { dimensions: number }): Promise<void> {
-  const largeData = synthetic(work, 'broad', 500_000, dimensions);
-  const small = await fill(synthetic(work, 'broad', 50_000, dimensions));
-  const large = await fill(largeData);
-  const time = async ({ index, data }: typeof small): Promise<{ one: number; many: number }> => ({
-    one: (await searchLoad(index, data, { clients: 1, minScore: 0.85, durationMs })).p50Ms,
-    many: (await searchLoad(index, data, { clients: 64, minScore: 0.85, durationMs })).p50Ms,
-  });
-  const timings = await repeat(runs, async () => ({ small: await time(small), large: await time(large) }));
-  await Promise.all([small.index.close(), large.index.close()]);
+const SMALL = 50_000;
 
-  const rows = (['small', 'large'] as const).map((size) => {
-    const { data, addsPerSecond, bytes } = { small, large }[size];
-    const times = (['one', 'many'] as const).map((side) => median(timings, (run) => run[size][side]));
-    return [data.count, addsPerSecond, bytes / 1e6, bytes / (4 * data.count * dimensions), ...times];
-  });
-  const growth = (['one', 'many'] as const).map((side) => ratio(timings, (run) => run.large[side] / run.small[side]));
-  printTable(
-    ['Rows', 'Adds/s', 'Resident MB', '÷ raw vectors', 'One query, ms', '64 clients: p50, ms'],
-    [...rows, ['Growth', '', large.bytes / small.bytes, '', ...growth]],
-  );
-  console.log(`Starting ${availableThreads()} workers and searching added ${Math.round(small.workerBytes / 1e6)} MB.`);
-}
-
-interface Filled {
-  data: Dataset;
-  index: ReturnType<Dataset['index']>;
-  addsPerSecond: number;
+export interface Footprint {
+  addSeconds: number;
+  settleSeconds: number;
+  /** The longest that the event loop waited while the index settled. */
+  stallMs: number;
   bytes: number;
-  workerBytes: number;
+  timesRaw: number;
+  saveSeconds: number;
+  /** Until the first search is answered. */
+  loadSeconds: number;
 }
 
-async function fill(data: Dataset): Promise<Filled> {
-  const empty = process.memoryUsage.rss();
-  const started = performance.now();
-  const index = data.index();
-  const addsPerSecond = (1000 * data.count) / (performance.now() - started);
-  const full = process.memoryUsage.rss();
-  await warmUp(index, data, 0.85);
-  return { data, index, addsPerSecond, bytes: full - empty, workerBytes: process.memoryUsage.rss() - full };
+export function footprintOf({ folder, dimensions, count }: Dataset): Footprint {
+  const script = [join(import.meta.dirname, 'footprint.ts'), folder, String(dimensions), String(count)];
+  return JSON.parse(execFileSync(process.execPath, ['--import', 'tsx', ...script], { encoding: 'utf8' }));
+}
+
+/** What an index costs to fill, to hold, to load and to search, at 50,000 rows and at a larger size. */
+export async function scale(options: SuiteOptions & { rows: number; dimensions: number }): Promise<void> {
+  const { work, runs, durationMs, dimensions } = options;
+  const rows: (string | number)[][] = [];
+  for (const count of new Set([SMALL, options.rows])) {
+    const data = synthetic(work, 'natural', count, dimensions);
+    const { addSeconds, settleSeconds, stallMs, bytes, timesRaw, saveSeconds, loadSeconds } = footprintOf(data);
+    const index = await data.index();
+    await warmUp(index, data, SERVED_FLOOR);
+    const times: number[] = [];
+    for (const clients of [1, 64]) {
+      const loads = await repeat(runs, () => searchLoad(index, data, { clients, minScore: SERVED_FLOOR, durationMs }));
+      times.push(median(loads, ({ p50Ms }) => p50Ms));
+    }
+    await index.close();
+    rows.push([count, addSeconds, settleSeconds, stallMs, bytes / 1e6, timesRaw, saveSeconds, loadSeconds, ...times]);
+  }
+  const filling = ['Add, s', 'Settle, s', 'Longest stall, ms', 'Resident MB', '÷ raw vectors', 'Save, s', 'Load, s'];
+  printTable(['Rows', ...filling, 'One query, ms', '64 clients: p50, ms'], rows);
 }

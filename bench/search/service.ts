@@ -2,7 +2,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout } from 'node:timers/promises';
 import { closedLoop, type LoadResult, openLoop } from '../../src/evaluate/load.js';
 import { median } from '../../src/evaluate/statistics.js';
-import { synthetic } from './dataset.js';
+import { SERVED_FLOOR, synthetic } from './dataset.js';
 import { printTable, repeat, type SuiteOptions, warmUp } from './measure.js';
 
 const ROWS = 50_000;
@@ -10,12 +10,12 @@ const ARRIVAL_RATES = [200, 1000, 5000];
 
 /** What a service sees: latency under writes and at fixed arrival rates, and how late its event loop runs. */
 export async function service({ work, runs, durationMs }: SuiteOptions): Promise<void> {
-  const data = synthetic(work, 'broad', ROWS);
-  const spare = Array.from(synthetic(work, 'broad', ROWS + 5000).rows(), (row, i) => i >= ROWS && row.slice()).filter(
+  const data = synthetic(work, 'natural', ROWS);
+  const spare = Array.from(synthetic(work, 'natural', ROWS + 5000).rows(), (row, i) => i >= ROWS && row.slice()).filter(
     (row) => row !== false,
   );
-  const index = data.index();
-  const search = (turn: number): Promise<unknown> => index.search(data.query(turn), { k: 10, minScore: 0.85 });
+  const index = await data.index();
+  const search = (turn: number): Promise<unknown> => index.search(data.query(turn), { k: 10, minScore: SERVED_FLOOR });
   let writes = 0;
   const writeThenSearch = (turn: number): Promise<unknown> => {
     // Each write replaces a row far from the last, as eviction would.
@@ -32,7 +32,7 @@ export async function service({ work, runs, durationMs }: SuiteOptions): Promise
     ['64 clients, 10% writes', () => closedLoop({ clients: 64, durationMs }, writeThenSearch)],
   ];
 
-  await warmUp(index, data, 0.85);
+  await warmUp(index, data, SERVED_FLOOR);
   const rows: (string | number)[][] = [];
   for (const [label, load] of loads) {
     const timings = await repeat(runs, () => withLoopDelay(load));

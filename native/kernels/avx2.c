@@ -88,10 +88,11 @@ TARGET INLINE bool any_reaches(const float *sums, const float *rows_unread, floa
   return _mm256_movemask_ps(_mm256_cmp_ps(_mm256_max_ps(low, high), _mm256_set1_ps(limit), _CMP_GE_OQ)) != 0;
 }
 
+#include "project.h"
 #include "sift.h"
 
 const kernel *avx2_kernel(void) {
-  static const kernel avx2 = {"avx2", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = true};
+  static const kernel avx2 = {"avx2", dot, multiply, PANEL_WIDTH, sift, project, .sums_in_16_bits = true};
   return CPU_SUPPORTED ? &avx2 : NULL;
 }
 

@@ -102,10 +102,11 @@ TARGET INLINE bool any_reaches(const float *sums, const float *rows_unread, floa
   return _mm512_cmp_ps_mask(most, _mm512_set1_ps(limit), _CMP_GE_OQ) != 0;
 }
 
+#include "project.h"
 #include "sift.h"
 
 const kernel *avx512_kernel(void) {
-  static const kernel avx512 = {"avx512", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = false};
+  static const kernel avx512 = {"avx512", dot, multiply, PANEL_WIDTH, sift, project, .sums_in_16_bits = false};
   return CPU_SUPPORTED ? &avx512 : NULL;
 }
 

@@ -24,7 +24,7 @@ INLINE int32x4_t dot_quads(int32x4_t sums, int8x16_t rows, int8x16_t query) {
 #include "neon.h"
 
 const kernel *neon_kernel(void) {
-  static const kernel neon = {"neon", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = false};
+  static const kernel neon = {"neon", dot, multiply, PANEL_WIDTH, sift, project, .sums_in_16_bits = false};
   return &neon;
 }
 

@@ -79,4 +79,5 @@ TARGET INLINE bool any_reaches(const float *sums, const float *rows_unread, floa
   return vmaxvq_f32(vmaxq_f32(vmaxq_f32(most[0], most[1]), vmaxq_f32(most[2], most[3]))) >= limit;
 }
 
+#include "project.h"
 #include "sift.h"

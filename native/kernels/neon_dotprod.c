@@ -25,7 +25,9 @@
 #include "neon.h"
 
 const kernel *neon_dotprod_kernel(void) {
-  static const kernel neon_dotprod = {"neon-dotprod", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = false};
+  static const kernel neon_dotprod = {
+      "neon-dotprod", dot, multiply, PANEL_WIDTH, sift, project, .sums_in_16_bits = false,
+  };
   return CPU_SUPPORTED ? &neon_dotprod : NULL;
 }
 

@@ -82,10 +82,11 @@ INLINE bool any_reaches(const float *sums, const float *rows_unread, float query
   return reached != 0;
 }
 
+#include "project.h"
 #include "sift.h"
 
 const kernel *portable_kernel(void) {
-  static const kernel portable = {"portable", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = false};
+  static const kernel portable = {"portable", dot, multiply, PANEL_WIDTH, sift, project, .sums_in_16_bits = false};
   return &portable;
 }
 

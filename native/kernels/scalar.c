@@ -3,7 +3,7 @@
 
 #define TARGET
 #define GROUP 1
-enum { PANEL_WIDTH = 8 };
+enum { LANES = 4, PANEL_WIDTH = 8 };
 
 static float dot(const float *a, const float *b, size_t stride) {
   float sums[ROW_ALIGNMENT] = {0}, total = 0;
@@ -46,9 +46,10 @@ INLINE bool any_reaches(const float *sums, const float *rows_unread, float query
   return reached;
 }
 
+#include "project.h"
 #include "sift.h"
 
 const kernel *scalar_kernel(void) {
-  static const kernel scalar = {"scalar", dot, multiply, PANEL_WIDTH, sift, .sums_in_16_bits = false};
+  static const kernel scalar = {"scalar", dot, multiply, PANEL_WIDTH, sift, project, .sums_in_16_bits = false};
   return &scalar;
 }

@@ -21,74 +21,81 @@ enum { PREFETCH_AHEAD = 2, DEEP_PREFETCH_AHEAD = 5, INTO_L1 = 3, INTO_L2 = 2 };
 INLINE void prefetch_segment(const visit *upcoming, size_t index, bool deep) {
   const char *bytes = (const char *)segment_of(upcoming->block, index);
   if (deep) {
-    for (size_t at = 0; at < sizeof(block_segment); at += CACHE_LINE) __builtin_prefetch(bytes + at, 0, INTO_L1);
+    _Pragma("GCC unroll 18") for (size_t at = 0; at < sizeof(block_segment); at += CACHE_LINE) {
+      __builtin_prefetch(bytes + at, 0, INTO_L1);
+    }
     return;
   }
   size_t spacing = upcoming->query_count == 1 ? 2 * CACHE_LINE : CACHE_LINE;
   for (size_t at = 0; at < sizeof(block_segment); at += spacing) __builtin_prefetch(bytes + at, 0, INTO_L2);
 }
 
-/* `count` is a constant at each call, so that the loops over it unroll and the sums stay in registers. */
-TARGET INLINE void add_group(sift_step step, const visit *visited, uint64_t *waiting, size_t count) {
+/*
+ * Returns those of the chosen queries that go on. `count` is a constant at each call, so that the loops over it unroll
+ * and the sums stay in registers.
+ */
+TARGET INLINE uint64_t add_chosen(sift_step step, const visit *visited, const size_t *chosen, size_t count) {
+  const block_segment *rows = segment_of(visited->block, step.segment);
   const query_segment *queries[GROUP];
   float *totals[GROUP];
   UNROLLED for (size_t q = 0; q < count; q++) {
-    size_t query = take_query(waiting);
-    queries[q] = &step.queries[query];
-    totals[q] = visited->sums[query];
+    queries[q] = step.queries + chosen[q];
+    totals[q] = visited->sums[chosen[q]];
   }
-  add_segment(segment_of(visited->block, step.segment), queries, totals, count);
+  add_segment(rows, queries, totals, count);
+  if (!step.tested) return 0;
+  uint64_t kept = 0;
+  UNROLLED for (size_t q = 0; q < count; q++) {
+    kept |= (uint64_t)any_reaches(totals[q], rows->unread, queries[q]->unread, visited->limits[chosen[q]]) << chosen[q];
+  }
+  return kept;
+}
+
+TARGET INLINE uint64_t add_group(sift_step step, const visit *visited, uint64_t *waiting, size_t count) {
+  size_t chosen[GROUP];
+  UNROLLED for (size_t q = 0; q < count; q++) chosen[q] = take_query(waiting);
+  return add_chosen(step, visited, chosen, count);
 }
 
 /* The same for neighbouring queries, whose addresses need no working out. */
-TARGET INLINE void add_neighbours(sift_step step, const visit *visited, size_t first) {
-  const query_segment *queries[GROUP];
-  float *totals[GROUP];
-  UNROLLED for (size_t q = 0; q < GROUP; q++) {
-    queries[q] = step.queries + first + q;
-    totals[q] = (visited->sums + first)[q];
-  }
-  add_segment(segment_of(visited->block, step.segment), queries, totals, GROUP);
+TARGET INLINE uint64_t add_neighbours(sift_step step, const visit *visited, size_t first) {
+  size_t chosen[GROUP];
+  UNROLLED for (size_t q = 0; q < GROUP; q++) chosen[q] = first + q;
+  return add_chosen(step, visited, chosen, GROUP);
 }
 
-TARGET INLINE void add_all(sift_step step, const visit *visited) {
+TARGET INLINE void add_all(sift_step step, visit *visited) {
   const uint64_t whole_group = (1u << GROUP) - 1;
-  uint64_t waiting = visited->queries;
+  uint64_t waiting = visited->queries, kept = 0;
   size_t left = visited->query_count;
   for (size_t first = 0; left >= GROUP && (waiting >> first & whole_group) == whole_group; first += GROUP) {
-    add_neighbours(step, visited, first);
+    kept |= add_neighbours(step, visited, first);
     waiting ^= whole_group << first;
     left -= GROUP;
   }
-  for (; left >= GROUP; left -= GROUP) add_group(step, visited, &waiting, GROUP);
+  for (; left >= GROUP; left -= GROUP) kept |= add_group(step, visited, &waiting, GROUP);
 #if GROUP > 4
-  if (left & 4) add_group(step, visited, &waiting, 4);
+  if (left & 4) kept |= add_group(step, visited, &waiting, 4);
 #endif
 #if GROUP > 2
-  if (left & 2) add_group(step, visited, &waiting, 2);
+  if (left & 2) kept |= add_group(step, visited, &waiting, 2);
 #endif
-  if (left & 1) add_group(step, visited, &waiting, 1);
-}
-
-TARGET INLINE void drop_finished(sift_step step, visit *visited) {
-  const float *rows_unread = segment_of(visited->block, step.segment)->unread;
-  uint64_t kept = 0;
-  for (uint64_t waiting = visited->queries; waiting;) {
-    size_t query = take_query(&waiting);
-    bool matters = any_reaches(visited->sums[query], rows_unread, step.queries[query].unread, visited->limits[query]);
-    kept |= (uint64_t)matters << query;
-  }
+  if (left & 1) kept |= add_group(step, visited, &waiting, 1);
+  if (!step.tested) return;
   visited->queries = kept;
   visited->query_count = (size_t)__builtin_popcountll(kept);
 }
 
 TARGET static void sift(sift_step step, visit *const *visits, size_t count) {
   bool deep = DEEP_L1_QUEUE;
-  size_t ahead = deep ? DEEP_PREFETCH_AHEAD : PREFETCH_AHEAD;
-  for (size_t i = 1; i < ahead && i < count; i++) prefetch_segment(visits[i], step.segment, deep);
+  size_t ahead = smaller(count, deep ? DEEP_PREFETCH_AHEAD : PREFETCH_AHEAD);
+  for (size_t i = 1; i < ahead; i++) prefetch_segment(visits[i], step.segment, deep);
   for (size_t i = 0; i < count; i++) {
-    if (i + ahead < count) prefetch_segment(visits[i + ahead], step.segment, deep);
+    if (i + ahead < count) {
+      prefetch_segment(visits[i + ahead], step.segment, deep);
+    } else if (step.reads_ahead) {
+      prefetch_segment(visits[i + ahead - count], step.segment + 1, deep);
+    }
     add_all(step, visits[i]);
-    if (step.tested) drop_finished(step, visits[i]);
   }
 }

@@ -79,7 +79,7 @@ export function benchCommands(): Command[] {
     .option('--p99-ms <milliseconds>', 'the latency to stay within', positive(), 100)
     .option('--qps <rate>', 'judge the p99 at this many lookups a second', positive())
     .option('--vectors <file>', 'your own: .npy, .fvecs, .f32, JSON, JSON Lines or CSV')
-    .addOption(distribution.choices(DISTRIBUTIONS).default('broad').conflicts(['vectors', 'embedder']))
+    .addOption(distribution.choices(DISTRIBUTIONS).default('natural').conflicts(['vectors', 'embedder']))
     .option('--seconds <count>', 'about how long to measure for', positive(LONGEST_SECONDS), 60);
   const settings = GATE_FLAGS.filter((name) => name !== 'volatility');
   return [withSettings(withOutputFlags(command), settings).action(run)];

@@ -1,5 +1,5 @@
 import { VetocacheError } from '../core/errors.js';
-import { addonAdvice, loadAddon } from './addon.js';
+import { addonAdvice, loadAddon, requireAddon } from './addon.js';
 import type { KernelName, Pass } from './layout.js';
 import { scanInJavaScript } from './plain-scan.js';
 
@@ -29,9 +29,7 @@ export function chooseKernel(wanted: KernelName | undefined): KernelName {
 export function scan(pass: Pass, budgetMs?: number): boolean {
   if (pass.memory.kernel === 'javascript') return scanInJavaScript(pass, budgetMs);
   // A worker loads its own copy, and the file may have gone since the index was made.
-  const addon = loadAddon();
-  if (!addon) throw new VetocacheError('ADDON_UNAVAILABLE', addonAdvice());
-  return addon.scan(pass, budgetMs);
+  return requireAddon().scan(pass, budgetMs);
 }
 
 function warnOnce(): void {

@@ -12,6 +12,8 @@ export const CACHE_LINE = 64;
 
 const ROW_ALIGNMENT = 16;
 const SEGMENT_DIMENSIONS = 64;
+const MAX_REFLECTORS = 256;
+const MAX_ROTATED_DIMENSIONS = 8192;
 
 /** The floats that a row takes, with its padding. */
 export function rowStride(dimensions: number): number {
@@ -22,6 +24,13 @@ export function rowStride(dimensions: number): number {
 export function shelfBytes(dimensions: number): number {
   const segmentBytes = BLOCK_ROWS * (SEGMENT_DIMENSIONS + 8);
   return SHELF_BLOCKS * (BLOCK_HEADER_BYTES + Math.ceil(dimensions / SEGMENT_DIMENSIONS) * segmentBytes);
+}
+
+/** The floats of a basis: reflectors for whole segments, over up to half of a row. 0 where rotating does not pay. */
+export function basisFloats(dimensions: number): number {
+  if (dimensions <= SEGMENT_DIMENSIONS || dimensions > MAX_ROTATED_DIMENSIONS) return 0;
+  const segments = Math.ceil(dimensions / 2 / SEGMENT_DIMENSIONS);
+  return Math.min(MAX_REFLECTORS, segments * SEGMENT_DIMENSIONS) * rowStride(dimensions);
 }
 
 export interface Slabs {
@@ -43,14 +52,25 @@ export function slabCount({ rows, shelves }: Memory): number {
   return rows.slabs.length + shelves.slabs.length;
 }
 
+/** The blocks of a pass that were rotated by one basis. */
+export interface RotatedBlocks {
+  readonly basis: Float32Array;
+  readonly listedBlocks: Int32Array;
+  /** Room for the queries in that basis. */
+  readonly queries: Float32Array;
+  /** How many pieces of the blocks and of the queries the threads have taken, and how many queries are ready. */
+  readonly progress: Int32Array;
+}
+
 /** A batch of queries over a snapshot of one partition. Every array is a view of shared memory. */
 export interface Pass {
   readonly memory: Memory;
   /** The slots of the rows that have no int8 copy. */
   readonly looseRows: Int32Array;
-  /** Pairs: a block's slot, and one bit for each of its live rows. */
+  /** Pairs: a plain block's slot, and one bit for each of its live rows. */
   readonly listedBlocks: Int32Array;
-  /** How many pieces of each list the threads have taken. */
+  readonly rotated: readonly RotatedBlocks[];
+  /** How many pieces of the loose rows and of the plain blocks the threads have taken. */
   readonly claimed: Int32Array;
   /** How many workers are in the middle of it. */
   readonly scanning: Int32Array;

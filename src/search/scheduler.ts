@@ -1,6 +1,6 @@
 import { VetocacheError } from '../core/errors.js';
 import type { ThreadBudget } from '../core/thread-budget.js';
-import { BLOCK_ROWS, type KernelName, MAX_BATCH, rowStride } from './layout.js';
+import { type KernelName, MAX_BATCH, rowStride } from './layout.js';
 import type { Query } from './pass.js';
 import type { Partition, RowStore } from './row-store.js';
 import { Runner } from './runner.js';
@@ -140,10 +140,9 @@ export class Scheduler {
     return batch;
   }
 
-  #workOf({ looseRows, listedBlocks }: Partition, queryCount: number): number {
+  #workOf({ looseRows, size }: Partition, queryCount: number): number {
     const { dimensions, kernel } = this.#store.memory;
-    const bytesPerDimension =
-      looseRows.length * Float32Array.BYTES_PER_ELEMENT + (listedBlocks.length / 2) * BLOCK_ROWS;
+    const bytesPerDimension = looseRows.length * Float32Array.BYTES_PER_ELEMENT + (size - looseRows.length);
     return bytesPerDimension * dimensions * (SLOWNESS[kernel] ?? 1) * (1 + (queryCount - 1) * SHARED_READ_DISCOUNT);
   }
 

@@ -1,15 +1,17 @@
-import { inspect } from 'node:util';
+import { inspect, types } from 'node:util';
 import { z } from 'zod';
 import { VetocacheError } from '../core/errors.js';
 import { parse } from '../core/parse.js';
 import type { ThreadBudget } from '../core/thread-budget.js';
+import { Arranger } from './arranger.js';
+import { loadIndex, saveIndex } from './index-file.js';
 import { chooseKernel } from './kernels.js';
 import { KERNEL_NAMES, type KernelName, MAX_DIMENSIONS } from './layout.js';
 import { RowStore } from './row-store.js';
 import { Scheduler } from './scheduler.js';
 import { availableThreads } from './threads.js';
 import type { SearchHit } from './top-k.js';
-import { checkVector, type Vector } from './vector.js';
+import { checkVector, checkVectors, type Vector } from './vector.js';
 
 export interface VectorIndexOptions {
   dimensions: number;
@@ -35,6 +37,14 @@ export interface SearchOptions {
   partition?: string;
 }
 
+export type LoadOptions = Partial<VectorIndexOptions>;
+
+interface Parts {
+  store: RowStore;
+  scheduler: Scheduler;
+  arranger: Arranger;
+}
+
 const indexSchema = z.strictObject({
   dimensions: z.int().min(1).max(MAX_DIMENSIONS),
   threads: z.int().min(0).max(1024).default(availableThreads),
@@ -42,6 +52,10 @@ const indexSchema = z.strictObject({
   maxQueue: z.int().min(1).default(10_000),
   pruning: z.boolean().default(true),
 });
+
+const loadSchema = indexSchema.partial({ dimensions: true });
+
+const pathSchema = z.string().min(1);
 
 const addSchema = z.strictObject({ partition: z.string().default('') });
 
@@ -53,24 +67,50 @@ const searchSchema = addSchema.extend({ k: z.int().min(1).default(10), minScore:
  * @example
  * const index = new VectorIndex({ dimensions: 1536 });
  * index.add(1, embedding);
- * const hits = await index.search(query, { k: 10, minScore: 0.85 });
+ * const hits = await index.search(query, { k: 10, minScore: 0.5 });
  */
 export class VectorIndex {
   readonly dimensions: number;
   /** The kernel in use. */
   readonly kernel: KernelName;
-  #open: { store: RowStore; scheduler: Scheduler } | undefined;
-  #closing: Promise<void> | undefined;
+  #open: Parts | undefined;
+  #closing: Promise<unknown> | undefined;
 
   constructor(options: VectorIndexOptions);
-  /** @internal The cache shares a budget between index and models. Tests send small searches to the pool. */
-  constructor(options: VectorIndexOptions, budget: ThreadBudget | undefined, inlineWork?: number);
-  constructor(options: VectorIndexOptions, budget?: ThreadBudget, inlineWork?: number) {
+  /** @internal The cache shares a budget between index and models. Tests treat a small index as a large one. */
+  constructor(
+    options: VectorIndexOptions,
+    budget: ThreadBudget | undefined,
+    inlineWork?: number,
+    arrangedRows?: number,
+  );
+  constructor(options: VectorIndexOptions, budget?: ThreadBudget, inlineWork?: number, arrangedRows?: number) {
     const { dimensions, kernel, pruning, ...limits } = parse(indexSchema, options, 'INVALID_OPTIONS', 'index options');
     this.dimensions = dimensions;
     this.kernel = chooseKernel(kernel);
     const store = new RowStore(dimensions, this.kernel, pruning);
-    this.#open = { store, scheduler: new Scheduler(store, { ...limits, inlineWork }, budget) };
+    const scheduler = new Scheduler(store, { ...limits, inlineWork }, budget);
+    this.#open = { store, scheduler, arranger: new Arranger(store, arrangedRows) };
+  }
+
+  /** Opens a file that `save` wrote. If `dimensions` is given, the file must have as many. */
+  static async load(path: string, options: LoadOptions = {}): Promise<VectorIndex> {
+    const settings = parse(loadSchema, options, 'INVALID_OPTIONS', 'index options');
+    let index: VectorIndex | undefined;
+    try {
+      await loadIndex(parse(pathSchema, path, 'INVALID_VALUE', 'path'), (dimensions) => {
+        if ((settings.dimensions ?? dimensions) !== dimensions) {
+          const message = `${path} holds vectors of ${dimensions} dimensions, not ${settings.dimensions}`;
+          throw new VetocacheError('DIMENSION_MISMATCH', message);
+        }
+        index = new VectorIndex({ ...settings, dimensions });
+        return index.#parts().store;
+      });
+    } catch (error) {
+      await index?.close();
+      throw error;
+    }
+    return index as VectorIndex;
   }
 
   /** The number of vectors, over all partitions. */
@@ -83,6 +123,18 @@ export class VectorIndex {
     const { store } = this.#parts();
     const { partition } = parse(addSchema, options, 'INVALID_OPTIONS', 'add options');
     store.add(checkId(id), checkVector(vector, this.dimensions), partition);
+  }
+
+  /**
+   * As `add` for each id in turn, but if any id or vector is refused, none is stored. `vectors` is an array of them, or
+   * one `Float32Array` that holds them end to end.
+   */
+  addMany(ids: ArrayLike<number>, vectors: readonly Vector[] | Float32Array, options: AddOptions = {}): void {
+    const { store } = this.#parts();
+    const { partition } = parse(addSchema, options, 'INVALID_OPTIONS', 'add options');
+    const checkedIds = checkIds(ids);
+    const checked = checkVectors(vectors, checkedIds.length, this.dimensions);
+    for (const [at, vector] of checked.entries()) store.add(checkedIds[at] as number, vector, partition);
   }
 
   /** Returns whether the id was present. */
@@ -100,17 +152,32 @@ export class VectorIndex {
     return scheduler.search(checkVector(query, this.dimensions, 'the query'), settings);
   }
 
+  /** Resolves once the background work that follows writes is done. Searches are exact before then, but slower. */
+  async settled(): Promise<void> {
+    await this.#parts().arranger.settle();
+  }
+
+  /** Writes the index, as it stands at the call, for `load`. A file at `path` is replaced whole or not at all. */
+  async save(path: string): Promise<void> {
+    await saveIndex(this.#parts().store, parse(pathSchema, path, 'INVALID_VALUE', 'path'));
+  }
+
   /** Answers the searches already made, then stops the workers and lets go of the vectors. */
   async close(): Promise<void> {
-    this.#closing ??= this.#open?.scheduler.close();
+    this.#closing ??= Promise.all([this.#open?.scheduler.close(), this.#open?.arranger.close()]);
     this.#open = undefined;
     await this.#closing;
   }
 
-  #parts(): { store: RowStore; scheduler: Scheduler } {
+  #parts(): Parts {
     if (!this.#open) throw new VetocacheError('CLOSED', 'the index is closed');
     return this.#open;
   }
+}
+
+function checkIds(ids: unknown): number[] {
+  if (Array.isArray(ids) || types.isTypedArray(ids)) return Array.from(ids as ArrayLike<number>, checkId);
+  throw new VetocacheError('INVALID_VALUE', 'the ids must be an array or a typed array');
 }
 
 function checkId(id: number): number {

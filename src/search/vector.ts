@@ -16,7 +16,7 @@ export function checkVector(vector: unknown, dimensions: number, subject = 'the 
     const detail = `${subject} has ${values.length} dimensions, the index holds ${dimensions}`;
     throw new VetocacheError('DIMENSION_MISMATCH', `${detail}; use one embedding model per index`);
   }
-  const norm = Math.sqrt(sumOfSquares(values));
+  const norm = lengthOf(values);
   if (norm === 0) throw new VetocacheError('INVALID_VECTOR', `${subject} is all zeros, so it has no direction`);
   if (!Number.isFinite(norm)) {
     const position = values.findIndex((value) => !Number.isFinite(value));
@@ -25,10 +25,30 @@ export function checkVector(vector: unknown, dimensions: number, subject = 'the 
   return { values, norm };
 }
 
+/** `vectors` is an array of them, or one `Float32Array` that holds them end to end. */
+export function checkVectors(vectors: unknown, count: number, dimensions: number): CheckedVector[] {
+  if (types.isFloat32Array(vectors)) {
+    if (vectors.length !== count * dimensions) {
+      const detail = `${count} vectors of ${dimensions} dimensions are ${count * dimensions} numbers`;
+      throw new VetocacheError('DIMENSION_MISMATCH', `${detail}, not ${vectors.length}`);
+    }
+    const rows = Array.from({ length: count }, (_, at) => vectors.subarray(at * dimensions, (at + 1) * dimensions));
+    return checkVectors(rows, count, dimensions);
+  }
+  if (!Array.isArray(vectors)) {
+    throw new VetocacheError('INVALID_VECTOR', 'the vectors must be an array of vectors, or one Float32Array');
+  }
+  if (vectors.length !== count) {
+    throw new VetocacheError('INVALID_VALUE', `there are ${count} ids and ${vectors.length} vectors`);
+  }
+  return Array.from(vectors, (vector, at) => checkVector(vector, dimensions, `vector ${at}`));
+}
+
 /** Writes the vector, scaled to length 1, to the start of `target`. */
 export function writeUnit({ values, norm }: CheckedVector, target: Float32Array): void {
   const scale = 1 / norm;
-  for (let i = 0, { length } = values; i < length; i++) target[i] = (values[i] as number) * scale;
+  if (scale === 1) target.set(values);
+  else for (let i = 0, { length } = values; i < length; i++) target[i] = (values[i] as number) * scale;
 }
 
 function toFloat32(vector: unknown, subject: string): Float32Array {
@@ -43,7 +63,7 @@ function toFloat32(vector: unknown, subject: string): Float32Array {
 }
 
 // In float64, where no float32 squared can overflow or vanish. Four sums, so that no addition waits for the last.
-function sumOfSquares(values: Float32Array): number {
+export function lengthOf(values: Float32Array): number {
   let a = 0;
   let b = 0;
   let c = 0;
@@ -56,7 +76,7 @@ function sumOfSquares(values: Float32Array): number {
     d += square(values[i + 3] as number);
   }
   for (; i < values.length; i++) a += square(values[i] as number);
-  return a + b + c + d;
+  return Math.sqrt(a + b + c + d);
 }
 
 const square = (value: number): number => value * value;

@@ -11,6 +11,17 @@ describe('benchmark vectors', () => {
     expect(first(3)).not.toEqual(first(4));
   });
 
+  it('natural: strangers score 0.22, and vary as if in far fewer dimensions, though no coordinate stands out', () => {
+    const vectors = Array.from({ length: 250 }, vectorSource({ dimensions: 768, distribution: 'natural' }));
+    const scores = vectors.flatMap((a, i) => vectors.slice(0, i).map((b) => dot(a, b)));
+    expect(dot(vectors[0], vectors[0])).toBeCloseTo(1, 5);
+    expect(percentile(scores, 0.5)).toBeCloseTo(0.22, 1);
+    // Isotropic vectors would give 0.04.
+    expect(percentile(scores, 0.75) - percentile(scores, 0.25)).toBeGreaterThan(0.07);
+    const leadingEnergy = vectors.map((vector) => dot(vector.subarray(0, 64), vector));
+    expect(percentile(leadingEnergy, 0.5)).toBeCloseTo(64 / 768, 1);
+  });
+
   it.each([
     ['broad', 0.15, 0.45, 0.87],
     ['narrow', 0.45, 0.65, 0.9],

@@ -6,7 +6,7 @@ import { loadAddon } from '../../src/search/addon.js';
 import { execute, installWithoutAddon, runWorkload, scratchFolder } from '../search/installation.js';
 
 const [{ sources, cflags }] = JSON.parse(readFileSync(packagePath('binding.gyp'), 'utf8')).targets;
-const CHECK = ['test/native/check.c', ...sources.filter((path) => !path.endsWith('binding.c'))];
+const CHECK = ['test/native/check.c', ...sources.filter((path) => !/(binding|arguments|background)\.c$/.test(path))];
 const SANITISE = ['-O0', '-fsanitize=address,undefined', '-fno-sanitize-recover=all'];
 const NODE_HEADERS = `-I${join(dirname(dirname(process.execPath)), 'include', 'node')}`;
 const ARM_GCC = 'aarch64-linux-gnu-gcc';

@@ -31,8 +31,9 @@ const WORKLOAD = `
   const vector = (id) => new Float32Array(333).map((_, i) => Math.imul((id + 1) * (i + 1), (id + i) * 40503));
   const report = { wrong: 0 };
   for (const pruning of [true, false]) {
-    const index = new VectorIndex({ dimensions: 333, threads: 2, pruning }, undefined, 100_000);
+    const index = new VectorIndex({ dimensions: 333, threads: 2, pruning }, undefined, 100_000, 512);
     for (let id = 0; id < 1200; id++) index.add(id, vector(id), { partition: id < 40 ? 'small' : 'large' });
+    await index.settled();
     for (let id = 1; id < 1200; id += 4) index.remove(id);
     const check = async (_, half) => {
       const [best] = await index.search(vector(2 * half), { partition: half < 20 ? 'small' : 'large' });

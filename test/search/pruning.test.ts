@@ -58,14 +58,18 @@ describe.each(availableKernels().filter((kernel) => kernel !== 'javascript'))('p
       // Blocks of strangers too, which the scan does drop.
       const rows = Array.from({ length: 320 }, (_, id) => (id < 160 ? randomVector(random, dimensions) : draw(id)));
       const [pruned, plain] = [true, false].map((pruning) => indexOf(rows, { kernel, pruning }));
+      const arranged = indexOf(rows, { kernel, arrangedRows: 256 });
+      await arranged.settled();
       const all = await plain.search(query, { k: rows.length });
       expectNearest(all, rows, query, { k: rows.length });
 
       const floors = [0, 9, 80, 159, 240, 319].flatMap((rank) => [all[rank].score, all[rank].score + 1e-9]);
       const searches = [-1, ...floors].flatMap((minScore) => [1, 10, 100, 400].map((k) => ({ k, minScore })));
       const expected = searches.map(({ k, minScore }) => all.filter(({ score }) => score >= minScore).slice(0, k));
-      expect(await Promise.all(searches.map((options) => pruned.search(query, options)))).toStrictEqual(expected);
-      for (const at of [1, 14, 27]) expect(await pruned.search(query, searches[at])).toStrictEqual(expected[at]);
+      for (const index of [pruned, arranged]) {
+        expect(await Promise.all(searches.map((options) => index.search(query, options)))).toStrictEqual(expected);
+        for (const at of [1, 14, 27]) expect(await index.search(query, searches[at])).toStrictEqual(expected[at]);
+      }
     }
   });
 

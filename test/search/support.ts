@@ -34,8 +34,13 @@ export function cosine(a, b) {
 export const pooled = (threads) => ({ threads, inlineWork: 1 });
 
 /** An index that closes with the test. Each row's id is its position. */
-export function indexOf(rows, { budget, inlineWork, ...options } = {}) {
-  const index = new VectorIndex({ dimensions: rows[0]?.length, threads: 0, ...options }, budget, inlineWork);
+export function indexOf(rows, { budget, inlineWork, arrangedRows, ...options } = {}) {
+  const index = new VectorIndex(
+    { dimensions: rows[0]?.length, threads: 0, ...options },
+    budget,
+    inlineWork,
+    arrangedRows,
+  );
   onTestFinished(() => index.close());
   for (const [id, row] of rows.entries()) index.add(id, row);
   return index;

@@ -52,6 +52,56 @@ describe('misuse', () => {
   });
 });
 
+describe('addMany', () => {
+  it.each([
+    [
+      'arrays',
+      [
+        [1, 0],
+        [0, 2],
+        [3, 3],
+      ],
+    ],
+    ['one Float32Array', Float32Array.of(1, 0, 0, 2, 3, 3)],
+  ])('takes %s, and of a repeated id keeps the last', async (_, vectors) => {
+    const index = indexOf([], { dimensions: 2 });
+    index.addMany(Uint32Array.of(7, 8, 7), vectors, { partition: 'a' });
+    expect(await index.search([0, 1], { partition: 'a' })).toEqual([
+      { id: 8, score: 1 },
+      { id: 7, score: Math.fround(Math.SQRT1_2) },
+    ]);
+  });
+
+  it.each([
+    [
+      [0, 1],
+      [
+        [0, 1],
+        [0, 0],
+      ],
+      'INVALID_VECTOR',
+      'vector 1 is all zeros',
+    ],
+    [
+      [0, -1],
+      [
+        [0, 1],
+        [0, 1],
+      ],
+      'INVALID_VALUE',
+      'an id must be',
+    ],
+    [[0, 1], [[0, 1]], 'INVALID_VALUE', '2 ids and 1 vectors'],
+    [[0, 1], Float32Array.of(0, 1, 1), 'DIMENSION_MISMATCH', 'are 4 numbers, not 3'],
+    [0, [[0, 1]], 'INVALID_VALUE', 'the ids must be'],
+    [[0], undefined, 'INVALID_VECTOR', 'the vectors must be'],
+  ])('stores nothing if anything is wrong (%#)', async (ids, vectors, code, text) => {
+    const index = indexOf([[1, 0]]);
+    expect(() => index.addMany(ids, vectors)).toThrow(refusal(code, text));
+    expect(await index.search([1, 0])).toEqual([{ id: 0, score: 1 }]);
+  });
+});
+
 describe('contents', () => {
   it('keeps the largest id whole', async () => {
     const index = indexOf([[0, 1]]);

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { Arranger } from '../../search/arranger.js';
 import type { KernelName } from '../../search/layout.js';
 import { RowStore } from '../../search/row-store.js';
 import { Scheduler } from '../../search/scheduler.js';
@@ -10,6 +11,7 @@ import type { Supply } from './supply.js';
 
 export const TOP_K = 10;
 const FILL_STEP = 2000;
+const SETTLE_STEP = 50_000;
 
 export interface Searching {
   /** With 0, every search runs on the calling thread. */
@@ -25,6 +27,7 @@ export class Testbed {
   readonly #supply: Supply;
   readonly #nextRow: () => Float32Array;
   readonly #store: RowStore;
+  readonly #arranger: Arranger;
   readonly #schedulers = new Map<string, Scheduler>();
 
   constructor(supply: Supply) {
@@ -32,20 +35,28 @@ export class Testbed {
     this.#supply = supply;
     this.#nextRow = supply.rows();
     this.#store = new RowStore(supply.dimensions, this.kernel, true);
+    this.#arranger = new Arranger(this.#store);
   }
 
   get size(): number {
     return this.#store.size;
   }
 
-  /** Adds rows up to `size`, or until `shouldStop`. A row's id is its position. */
+  /** Adds rows up to `size`, or until `shouldStop`, and waits for the index to arrange them. A row's id is its position. */
   async grow(size: number, shouldStop: () => boolean = () => false): Promise<void> {
+    let settledSize = this.size;
     while (this.size < size) {
       const end = Math.min(size, this.size + FILL_STEP);
       while (this.size < end) this.#store.add(this.size, checkVector(this.#nextRow(), this.#supply.dimensions), '');
       await setImmediate();
-      if (shouldStop()) return;
+      // As it goes, so that the time this takes counts towards `shouldStop`.
+      if (this.size - settledSize > SETTLE_STEP) {
+        await this.#arranger.settle();
+        settledSize = this.size;
+      }
+      if (shouldStop()) break;
     }
+    await this.#arranger.settle();
   }
 
   /** Searches for the supply's queries, in turn. */

@@ -4,7 +4,8 @@ import { renderSvg } from '../../src/evaluate/report/charts.js';
 import { rounded } from '../../src/evaluate/report/format.js';
 import type { BarChart } from '../../src/evaluate/report/model.js';
 import { median } from '../../src/evaluate/statistics.js';
-import { type Dataset, synthetic } from './dataset.js';
+import type { Distribution } from '../../src/evaluate/synthetic-vectors.js';
+import { type Dataset, SERVED_FLOOR, synthetic } from './dataset.js';
 import {
   checkAgreement,
   printTable,
@@ -17,7 +18,7 @@ import {
 } from './measure.js';
 import type { Peers, PeerTiming } from './peers.js';
 
-const MAIN_PEERS = ['NumPy', 'Faiss'];
+export const MAIN_PEERS = ['NumPy', 'Faiss'];
 const OTHER_PEERS = ['Faiss Panorama', 'USearch exact'];
 
 interface Case {
@@ -26,7 +27,7 @@ interface Case {
   pruning: boolean;
 }
 
-interface Run {
+export interface Run {
   /** By case. */
   ours: { one: LoadResult; many: LoadResult }[];
   /** By peer. */
@@ -46,35 +47,34 @@ export interface PeerOptions extends SuiteOptions {
   chart?: string;
 }
 
-export async function targets(options: PeerOptions): Promise<void> {
+export function caseAt(minScore: number | undefined): Case {
+  return { label: minScore ? `floor ${minScore}` : 'no floor', minScore, pruning: true };
+}
+
+export async function exact(options: PeerOptions): Promise<void> {
   const { work, rows, dimensions, allPeers, chart } = options;
-  const broad = {
-    data: synthetic(work, 'broad', rows, dimensions),
-    cases: [
-      { label: 'broad, minScore 0.85', minScore: 0.85, pruning: true },
-      { label: 'broad, no minScore', pruning: true },
-      { label: 'float32 only', pruning: false },
-    ],
-    peerNames: allPeers ? [...MAIN_PEERS, ...OTHER_PEERS] : MAIN_PEERS,
-  };
-  const crowded = {
-    data: synthetic(work, 'crowded', rows, dimensions),
-    cases: [{ label: 'crowded, minScore 0.80', minScore: 0.8, pruning: true }],
-    peerNames: MAIN_PEERS,
-  };
+  const peerNames = allPeers ? [...MAIN_PEERS, ...OTHER_PEERS] : MAIN_PEERS;
+  const casesByDistribution: [Distribution, Case[]][] = [
+    ['natural', [...[SERVED_FLOOR, 0.85, undefined].map(caseAt), { label: 'float32 only', pruning: false }]],
+    ['broad', [SERVED_FLOOR, 0.85].map(caseAt)],
+    ['crowded', [caseAt(0.8)]],
+  ];
   await withPeers(options, async (peers) => {
-    const runs = await compare(broad, peers, options);
-    await compare(crowded, peers, options);
-    if (chart) writeFileSync(chart, drawChart(broad, runs));
+    for (const [distribution, cases] of casesByDistribution) {
+      console.log(`${distribution} vectors`);
+      const comparison = { data: synthetic(work, distribution, rows, dimensions), cases, peerNames };
+      const runs = await compare(comparison, peers, options);
+      if (chart && distribution === 'natural') writeFileSync(chart, renderSvg(timeCharts(comparison, runs)));
+    }
   });
 }
 
 /** In each run the peers take their turn and then we do, so that a slow spell of the host falls on both. */
 export async function compare(comparison: Comparison, peers: Peers, options: SuiteOptions): Promise<Run[]> {
   const { data, cases, peerNames } = comparison;
-  const { durationMs } = options;
-  const pruned = data.index();
-  const plain = cases.some(({ pruning }) => !pruning) ? data.index({ pruning: false }) : pruned;
+  const { durationMs, kernel } = options;
+  const pruned = await data.index({ kernel });
+  const plain = cases.some(({ pruning }) => !pruning) ? await data.index({ kernel, pruning: false }) : pruned;
   await peers.load(data);
   for (const peer of peerNames) await checkAgreement(pruned, data, peers, peer);
   for (const index of [plain, pruned]) await warmUp(index, data, cases[0]?.minScore);
@@ -100,12 +100,14 @@ export async function compare(comparison: Comparison, peers: Peers, options: Sui
   return runs;
 }
 
-const oursIn = (run: Run, position: number): Run['ours'][number] => run.ours[position] as Run['ours'][number];
+export const oursIn = (run: Run, position: number): Run['ours'][number] => run.ours[position] as Run['ours'][number];
 const theirsIn = (run: Run, position: number): Run['theirs'][number] => run.theirs[position] as Run['theirs'][number];
+const mainPeers = (run: Run): Run['theirs'] => run.theirs.slice(0, MAIN_PEERS.length);
+
+/** The faster peer's time for one query. */
+export const peerMs = (run: Run): number => Math.min(...mainPeers(run).map(({ one }) => one.p50Ms));
 
 function printRuns({ cases, peerNames }: Comparison, runs: Run[]): void {
-  const mainPeers = (run: Run): Run['theirs'] => run.theirs.slice(0, MAIN_PEERS.length);
-  const peerMs = (run: Run): number => Math.min(...mainPeers(run).map(({ one }) => one.p50Ms));
   const peerRate = (run: Run): number => Math.max(...mainPeers(run).map(({ many }) => many.perSecond));
   printTable(
     ['', 'One query, ms', '64 at once: p50, ms', 'p99, ms', 'Lookups/s'],
@@ -138,7 +140,7 @@ function printRuns({ cases, peerNames }: Comparison, runs: Run[]): void {
   );
 }
 
-function drawChart({ data, cases, peerNames }: Comparison, runs: Run[]): string {
+export function timeCharts({ data, cases, peerNames }: Comparison, runs: Run[]): BarChart[] {
   const size = `${data.count.toLocaleString('en')} × ${data.dimensions.toLocaleString('en')}`;
   const chart = (title: string, side: 'one' | 'many'): BarChart => {
     const times = [
@@ -153,5 +155,5 @@ function drawChart({ data, cases, peerNames }: Comparison, runs: Run[]): string 
       series: [{ name: title, values: times.map((ms) => rounded(ms, 3)) }],
     };
   };
-  return renderSvg([chart('one query', 'one'), chart('64 queries at once', 'many')]);
+  return [chart('one query', 'one'), chart('64 queries at once', 'many')];
 }
