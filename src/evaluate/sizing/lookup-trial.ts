@@ -112,8 +112,10 @@ async function operationsOf(
     },
     search,
     gate: (turn) => answers.select(queryOf(service, textOf(turn)), candidates[turn % asked.length] ?? []),
-    async whole() {
+    whole: async function whole(): Promise<void> {
       const { status, reason } = await cache.find(queryOf(service, textOf(started++)), answers);
+      // A few of the questions ask for something new each time, and so never reach the search.
+      if (reason === 'variety') return whole();
       if (status === 'BYPASS' || reason.endsWith('_unavailable') || reason === 'overloaded') failed(reason);
       if (status === 'HIT') served++;
     },
