@@ -16,7 +16,8 @@ export type * from './library/agents.js';
 export type { LookupResult, Outcome, Stats } from './library/answers.js';
 export type * from './library/audit.js';
 export type { PairExplanation } from './library/explain.js';
-export type { CacheRequest, InvalidationFilter } from './library/request.js';
+export type { InvalidationFilter } from './library/invalidate.js';
+export type { CacheRequest } from './library/request.js';
 
 export type Cache = AnswerMethods & AgentMethods & AuditMethods;
 export type CacheOptions = z.input<typeof cacheOptions>;

@@ -7,7 +7,9 @@ import { allOf, type Observer } from './cache/observer.js';
 import { Query } from './cache/query.js';
 import { QuestionVectors } from './cache/question-vectors.js';
 import { RequestKinds } from './cache/request-kinds.js';
+import { profilesIn } from './cache/rules.js';
 import { type Notify, warn } from './core/breaker.js';
+import type { Profile } from './core/gate-options.js';
 import type { Settings } from './core/options.js';
 import type { Request } from './core/request.js';
 import { ThreadBudget } from './core/thread-budget.js';
@@ -42,7 +44,6 @@ export interface Service {
   readonly entries: Entries;
   readonly embeddings: Embeddings;
   readonly gate: Gate;
-  readonly verifier: ShippedVerifier | undefined;
   readonly answers: AnswerPolicy;
   readonly agents: Agents;
   readonly tally: Tally;
@@ -50,6 +51,10 @@ export interface Service {
   readonly inspector: Inspector;
   /** Throws `INVALID_REQUEST`. */
   query(request: Request): Query;
+  /** Takes new values for the options that can change without a restart: `policies` and the agents'. */
+  configure(changed: Settings): void;
+  /** Spares the first rewording the wait, if any profile in use needs the verifier. */
+  loadVerifier(): Promise<void>;
   health(): Health;
   close(): Promise<void>;
 }
@@ -57,38 +62,37 @@ export interface Service {
 export interface ServiceOptions {
   /** One more observer, such as the proxy's metrics. */
   observer?: Observer | undefined;
+  /** Whether to embed the stored entries that lack a vector from this embedder. */
+  backfill?: boolean | undefined;
   /** For evaluation alone. */
   ablation?: Ablation | undefined;
 }
 
 export async function openService(
   settings: Settings,
-  { observer: own = {}, ablation }: ServiceOptions = {},
+  { observer: own = {}, ablation, backfill = true }: ServiceOptions = {},
 ): Promise<Service> {
   const notify = settings.onNotice ?? warn;
   const threads = settings.threads ?? availableThreads();
   const model = await openEmbedder(settings, threads);
   const store = new GuardedStore(await openStore(settings.store), settings.storeTimeoutMs, notify);
   const embeddings = new Embeddings(model, settings.embedderTimeoutMs, notify);
-  const semantic = settings.profile !== 'exact';
+  const semantic = (): boolean => profilesIn(settings).some((profile) => profile !== 'exact');
   const maxBytes = store.shared ? undefined : getHeapStatistics().heap_size_limit * MEMORY_STORE_SHARE;
   const { maxEntries } = settings;
   const [entries] = await Promise.all([
     Entries.open(store, { embedderId: model.id, threads, budget: model.budget, maxEntries, maxBytes }),
-    semantic && embeddings.start(),
+    semantic() && embeddings.start(),
   ]);
 
   try {
-    const { profile, embedderTimeoutMs: deadlineMs } = settings;
     const budget = model.budget ?? new ThreadBudget(threads);
-    const verifier = usesVerifier(profile)
-      ? new ShippedVerifier({ profile, threads, budget, deadlineMs, notify })
-      : undefined;
+    const verifier = new ShippedVerifier({ threads, budget, deadlineMs: settings.embedderTimeoutMs, notify });
     const gate = new Gate(settings, verifier, ablation);
     // Text that somebody has asked to delete must not linger.
     entries.onInvalidation(({ kind }) => kind === 'trajectory' || gate.forget());
-    if (semantic) entries.startBackfill(embeddings);
-    if (semantic && entries.unembedded > 0) {
+    if (backfill && semantic()) entries.startBackfill(embeddings);
+    if (backfill && semantic() && entries.unembedded > 0) {
       const until = model.embed ? ' until they are embedded again, in the background' : '';
       notify(
         `${entries.unembedded} stored entries have no vector from the embedder ${model.id}; they serve exact repeats only${until}`,
@@ -101,18 +105,30 @@ export async function openService(
     const vectors = new QuestionVectors(embeddings, observer);
     const kinds = new RequestKinds(vectors, settings);
     const cache = new Cache({ settings, notify, entries, vectors, kinds, observer, blocks: journal.blocks });
-    const consensus =
-      semantic && settings.consensus !== false ? new Consensus(entries, model.id, settings.consensus) : undefined;
-    const answers = new AnswerPolicy(gate, kinds, settings, similarityFloor(model.id, settings), consensus);
+    const consensus = settings.consensus !== false ? new Consensus(entries, model.id, settings.consensus) : undefined;
+    const floorOf = (profile: Profile): number =>
+      similarityFloor(model.id, { minSimilarity: settings.minSimilarity, profile });
+    const answers = new AnswerPolicy(gate, kinds, settings, floorOf, consensus);
     const agents = openAgents({ settings, cache, entries, gate, answers });
     const inspector = new Inspector(journal, cache, consensus);
     return {
-      ...{ settings, notify, cache, entries, embeddings, gate, verifier, answers, agents, tally, journal, inspector },
+      ...{ settings, notify, cache, entries, embeddings, gate, answers, agents, tally, journal, inspector },
       query: (request) => new Query(request, settings),
+      configure(changed) {
+        const wasSemantic = semantic();
+        settings.policies = changed.policies;
+        agents.configure(changed);
+        if (wasSemantic || !semantic()) return;
+        void embeddings.start();
+        entries.startBackfill(embeddings);
+      },
+      async loadVerifier() {
+        if (profilesIn(settings).some(usesVerifier)) await verifier.start();
+      },
       health() {
         const states = {
           embedder: embeddings.degraded,
-          verifier: verifier?.degraded,
+          verifier: verifier.degraded,
           store: !entries.available || !entries.writable,
         };
         const failing = (['embedder', 'verifier', 'store'] as const).filter((part) => states[part]);
@@ -124,7 +140,7 @@ export async function openService(
         inspector.close();
         await Promise.all([cache.settle(CLOSING_MS), journal.background.settle(CLOSING_MS)]);
         await consensus?.close();
-        await Promise.all([embeddings.close(), verifier?.close(), entries.close()]);
+        await Promise.all([embeddings.close(), verifier.close(), entries.close()]);
       },
     };
   } catch (error) {

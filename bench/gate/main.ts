@@ -14,7 +14,6 @@ const pairs: { a: string; b: string }[] = lines.split('\n').map((line) => JSON.p
 
 const embedder = await openEmbedder(options, 1);
 const verifier = new ShippedVerifier({
-  profile: 'strict',
   threads: 1,
   budget: new ThreadBudget(1),
   deadlineMs: 10_000,

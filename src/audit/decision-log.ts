@@ -1,6 +1,7 @@
 import type { Decision } from '../cache/decision.js';
 import type { Query } from '../cache/query.js';
 import type { Agreement } from '../core/audit-options.js';
+import { belongsTo, type EntryFilter } from '../core/entry.js';
 import { FairLru } from '../core/fair-lru.js';
 import type { Settings } from '../core/options.js';
 import type { Reason, Status } from '../core/reasons.js';
@@ -31,6 +32,8 @@ export interface Row {
   /** Why the decision was not acted on. */
   readonly withheld: 'shadow' | 'error_budget' | undefined;
   readonly principal: string;
+  /** Hashes of the end users whose words the row holds. */
+  readonly users: readonly string[];
   readonly namespace: string;
   readonly model: string;
   readonly entryId: string | undefined;
@@ -59,8 +62,8 @@ export class DecisionLog {
   readonly #plain = new FairLru<Row>();
   readonly #paired = new FairLru<Row>();
   readonly #doubted = new FairLru<Row>();
-  /** When each principal was last deleted, so that work under way then leaves nothing behind. */
-  readonly #erasures = new Map<string, number>();
+  /** The latest erasures, oldest first, so that work under way at one leaves nothing behind. */
+  readonly #erasures: { owner: EntryFilter; at: number }[] = [];
 
   constructor({ size, text }: Settings['decisionLog']) {
     this.#keepsText = text;
@@ -71,6 +74,8 @@ export class DecisionLog {
     const { principal, model } = query.request;
     const candidate = decided.status === 'HIT' ? decided : decided.refused;
     const repeat = decided.reason === 'exact';
+    const quoted = !repeat && candidate?.entry.users;
+    const users = quoted ? [...new Set([...query.users, ...quoted])] : query.users;
     const row: Row = {
       id,
       startedAt,
@@ -78,6 +83,7 @@ export class DecisionLog {
       reason: decided.reason,
       withheld,
       principal,
+      users,
       namespace: query.namespace,
       model,
       entryId: candidate?.entry.id,
@@ -95,7 +101,7 @@ export class DecisionLog {
       // Two questions with one label need not mean the same, so they are no example for the gate.
       const whole = row.stored === a && row.question === b && decided.reason !== 'consensus';
       const texts = whole ? { a, b: row.question as string } : undefined;
-      row.pair = { key: pairKey(principal, a, b), principal, texts };
+      row.pair = { key: pairKey(principal, a, b), principal, users, texts };
     }
     if (!this.erased(row)) (row.pair ? this.#paired : this.#plain).push(principal, row, this.#size);
     return row;
@@ -106,9 +112,9 @@ export class DecisionLog {
     if (!this.erased(row)) this.#doubted.push(row.principal, row, this.#size);
   }
 
-  /** As much of a text as the log may keep: none, for a request that asked not to be stored. */
-  excerpt({ request }: Query, text: string): string | undefined {
-    return this.#keepsText && !request.noStore ? beginningOf(text) : undefined;
+  /** As much of a text as the log may keep: none, for a request that must not be stored. */
+  excerpt({ request, rules }: Query, text: string): string | undefined {
+    return this.#keepsText && rules.cache && !request.noStore ? beginningOf(text) : undefined;
   }
 
   /** In no order. */
@@ -116,15 +122,14 @@ export class DecisionLog {
     return [...new Set([...this.#plain, ...this.#paired, ...this.#doubted].filter(wanted))];
   }
 
-  erase(principal: string): void {
-    for (const rows of [this.#plain, this.#paired, this.#doubted]) rows.removeTenant(principal);
-    this.#erasures.delete(principal);
-    this.#erasures.set(principal, performance.now());
-    if (this.#erasures.size > REMEMBERED_ERASURES) this.#erasures.delete(this.#erasures.keys().next().value as string);
+  erase(owner: EntryFilter): void {
+    for (const rows of [this.#plain, this.#paired, this.#doubted]) rows.removeWhere((row) => belongsTo(row, owner));
+    if (this.#erasures.push({ owner, at: performance.now() }) > REMEMBERED_ERASURES) this.#erasures.shift();
   }
 
-  erased({ principal, startedAt }: Pick<Row, 'principal' | 'startedAt'>): boolean {
-    return this.#erasures.size > 0 && (this.#erasures.get(principal) ?? -1) >= startedAt;
+  erased(row: Pick<Row, 'principal' | 'users' | 'startedAt'>): boolean {
+    if ((this.#erasures.at(-1)?.at ?? -1) < row.startedAt) return false;
+    return this.#erasures.some(({ owner, at }) => at >= row.startedAt && belongsTo(row, owner));
   }
 
   /** An entry's text is a string of its own already, so the log need only point to it. */

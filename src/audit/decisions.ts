@@ -24,7 +24,7 @@ export const decisionFilter = z.strictObject({
 export type DecisionFilter = z.input<typeof decisionFilter>;
 
 /** What the cache decided for one request. Where `withheld` is set, the request went to the model all the same. */
-export interface LoggedDecision extends Omit<Row, 'startedAt' | 'pair' | 'recount'> {
+export interface LoggedDecision extends Omit<Row, 'startedAt' | 'users' | 'pair' | 'recount'> {
   /** In epoch milliseconds. */
   time: number;
   /** Between `stored` and `question`. */
@@ -39,7 +39,7 @@ export async function listDecisions(
   const rows = log.select(VIEWS[show]).sort((a, b) => b.startedAt - a.startedAt);
   const clockOffset = clock.now() - performance.now();
   const listed: LoggedDecision[] = [];
-  for (const { startedAt, pair: _pair, recount: _recount, ...row } of rows.slice(0, limit)) {
+  for (const { startedAt, users: _users, pair: _pair, recount: _recount, ...row } of rows.slice(0, limit)) {
     const { stored, question, reason, withheld } = row;
     const served = reason === 'semantic' || withheld === 'error_budget';
     const differences = stored && question ? parts.gate.differences(stored, question, served) : [];

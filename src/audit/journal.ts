@@ -62,9 +62,11 @@ export class Journal implements Observer {
     if (settings.mode === 'serve' && settings.audit.errorBudget !== undefined && settings.audit.share === 0) {
       notify('audit.errorBudget is set but audit.share is 0, so no hit is measured against it');
     }
-    entries.onInvalidation(({ principal, ...narrower }) => {
-      if (principal === undefined || Object.values(narrower).some((condition) => condition !== undefined)) return;
-      this.log.erase(principal);
+    entries.onInvalidation(({ principal, tenantOf, user, ...narrower }) => {
+      const owner = { principal, tenantOf, user };
+      const isSet = (condition: unknown): boolean => condition !== undefined;
+      if (!Object.values(owner).some(isSet) || Object.values(narrower).some(isSet)) return;
+      this.log.erase(owner);
       this.splits.erase();
     });
   }
@@ -93,7 +95,8 @@ export class Journal implements Observer {
     if (hypothetical) {
       this.shadowed++;
       this.wouldBe.count(decision.status, decision.reason);
-      const erased = this.log.erased({ principal: query.request.principal, startedAt: hypothetical.arrivedAt });
+      const { request, users } = query;
+      const erased = this.log.erased({ principal: request.principal, users, startedAt: hypothetical.arrivedAt });
       if (!erased) row = this.#note(trace, decision, 'shadow');
     } else if (decision.reason !== 'shadow') row = this.#note(trace, hit ?? decision, hit && 'error_budget');
     this.#calls.set(trace, { calledAt: performance.now(), held: row && hit && { row, hit } });

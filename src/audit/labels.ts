@@ -23,6 +23,7 @@ type Label = Pick<LabelledPair, 'label' | 'source'> & Partial<LabelledPair> & { 
 export interface Pair {
   key: string;
   principal: string;
+  users: readonly string[];
   texts: Pick<LabelledPair, 'a' | 'b'> | undefined;
 }
 
@@ -54,17 +55,21 @@ export class Labels {
   }
 
   /** Replaces any earlier feedback on the pair. Throws `STORE_UNAVAILABLE`. */
-  async keepFeedback({ key, principal, texts }: Pair, label: Label['label']): Promise<void> {
+  async keepFeedback({ key, principal, users, texts }: Pair, label: Label['label']): Promise<void> {
     const content: Label = { pair: key, label, source: 'feedback', ...texts };
-    if (await this.#records.put(key, content, { lifetimeMs: FOR_EVER_MS, principal })) return;
+    if (await this.#records.put(key, content, { lifetimeMs: FOR_EVER_MS, principal, users })) return;
     throw new VetocacheError('STORE_UNAVAILABLE', 'the store did not take the feedback; send it again');
   }
 
-  async keepCompared({ key, principal, texts }: Pair, label: Label['label'], source: Label['source']): Promise<void> {
+  async keepCompared(
+    { key, principal, users, texts }: Pair,
+    label: Label['label'],
+    source: Label['source'],
+  ): Promise<void> {
     if (!texts) return;
     const slot = recordKey('compared', Buffer.from(key, 'base64url').readUInt32BE() % COMPARED_SLOTS);
     const content: Label = { pair: key, label, source, ...texts };
-    await this.#records.put(slot, content, { lifetimeMs: COMPARED_LIFETIME_MS, principal });
+    await this.#records.put(slot, content, { lifetimeMs: COMPARED_LIFETIME_MS, principal, users });
   }
 
   /** Each pair once. Feedback wins over a comparison. Throws `STORE_UNAVAILABLE`. */

@@ -18,8 +18,8 @@ async function termsOf(parts: Parts, query: Query, policy: Policy, answer: Answe
   if (!answer.storable || answer.payload === undefined) return undefined;
   // The caller asked not to, or asked for more chance than one stored answer can stand for.
   if (request.noStore || isTooHot(request, settings)) return undefined;
-  // It depends on a search, a file or a preset that the request does not hold.
-  if (request.bypass) return undefined;
+  // It depends on a search, a file or a preset that the request does not hold, or a policy forbids it.
+  if (query.bypass) return undefined;
   // It is too large.
   if (Buffer.byteLength(answer.payload) > settings.maxEntryBytes) return undefined;
   // It is blank, or not the JSON that was asked for, so a retry must reach the model.
@@ -58,6 +58,7 @@ export async function entryFor(
     kind: terms.kind,
     keyVersion: KEY_VERSION,
     principal: request.principal,
+    users: query.users,
     namespace: query.namespace,
     model: request.model,
     tags: [...(request.tags ?? [])],

@@ -23,8 +23,15 @@ const SHADOWED = { status: 'MISS', reason: 'shadow' } as const;
 type Led<Live> = Hit | (NoHit & Call<Live>);
 
 /** Callers share a call only if the same entry would satisfy them, and they would keep the answer alike. */
-function flightKey({ exactKey, request }: Query): string {
-  return JSON.stringify([exactKey, request.tokenLimit, request.maxAge, Boolean(request.noStore), request.tags ?? []]);
+function flightKey({ exactKey, rules, request }: Query): string {
+  return JSON.stringify([
+    exactKey,
+    request.tokenLimit,
+    request.maxAge,
+    Boolean(request.noStore),
+    request.tags ?? [],
+    rules.profile,
+  ]);
 }
 
 /** Answers, embeddings, tool decisions and trajectories all go through here. What differs between them is a `Policy`. */
@@ -64,7 +71,7 @@ export class Cache {
       const shareable = settings.singleFlight && !wantsOwnAnswer && !isSampled(query.request) && policy.mayShare(query);
       // A call from before an invalidation is out of date for whoever asks after it.
       const key = shareable ? `${entries.invalidations} ${flightKey(query)}` : undefined;
-      const seat = this.#flights.join(key, query.request.ttl ?? settings.ttl, (controls, terms) =>
+      const seat = this.#flights.join(key, query.ttl, (controls, terms) =>
         this.#lead(query, policy, exact, start, controls, shareable ? terms : undefined),
       );
       const led = (await seat.result) as Led<Live>;
@@ -116,7 +123,7 @@ export class Cache {
     // The gate is asked even about a distant pair, since its reason says more than `cold` does.
     const selection = await this.#lookup.select(asked, policy, async () => [{ entry, similarity }]);
     if (!selection.serve) return selection.reason;
-    return similarity >= policy.minSimilarity ? 'semantic' : 'cold';
+    return similarity >= policy.minSimilarity(asked) ? 'semantic' : 'cold';
   }
 
   /** Waits for what shadow mode still has to look up and store, for `limitMs` at the most. */

@@ -13,8 +13,9 @@ import { objectionOnReview, review } from './unclassified.js';
 const TOP_K = 10;
 const NOTICE_EVERY_MS = 60_000;
 
-function staleness({ now, request: { maxAge } }: Query, entry: Entry): Reason | undefined {
-  if (now >= entry.expiresAt) return 'expired';
+function staleness({ now, rules: { ttl }, request: { maxAge } }: Query, entry: Entry): Reason | undefined {
+  // The entry may date from before its policy.
+  if (now >= entry.expiresAt || (ttl !== undefined && now - entry.createdAt >= ttl * 1000)) return 'expired';
   return maxAge !== undefined && now - entry.createdAt >= maxAge * 1000 ? 'too_old' : undefined;
 }
 
@@ -37,7 +38,7 @@ export class Lookup {
   /** An exact hit, a bypass, or a miss that `similar` may still turn into a hit. */
   async exact(query: Query, policy: Policy): Promise<Decision> {
     const { settings, entries, kinds } = this.#parts;
-    if (query.request.bypass) return { status: 'BYPASS', reason: query.request.bypass };
+    if (query.bypass) return { status: 'BYPASS', reason: query.bypass };
     if (isTooHot(query.request, settings)) return { status: 'BYPASS', reason: 'temperature' };
     // The proxy keeps the queries of repeated requests, and an earlier failure of the embedder must not stick to one.
     if (typeof query.vector === 'string') query.vector = undefined;
@@ -115,7 +116,7 @@ export class Lookup {
     const { entries, blocks } = this.#parts;
     const miss = (reason: Reason, refused?: Candidate): NoHit => ({ status: 'MISS', reason, refused });
     const selection = await this.select(query, policy, (scope, vector) =>
-      entries.nearest(scope, vector, policy.candidates ?? TOP_K, policy.minSimilarity),
+      entries.nearest(scope, vector, policy.candidates ?? TOP_K, policy.minSimilarity(query)),
     );
     if (!selection.serve) return miss(selection.reason, selection.candidate);
     const { entry } = selection.candidate;

@@ -25,11 +25,12 @@ export interface Served {
 
 /** What differs between answers, embeddings, tool decisions and trajectories. `Cache` does the rest. */
 export interface Policy {
-  readonly minSimilarity: number;
   /** Whether the prompt is a request in words, whose kind the rules below may read from the query. */
   readonly readsQuestion?: boolean;
   /** How many candidates `select` takes, where that is not the usual ten. */
   readonly candidates?: number;
+  /** The cosine under which an entry is no candidate. */
+  minSimilarity(query: Query): number;
   /** Where candidates are sought, where that is not the query's own scope. */
   scope?(query: Query): string;
   /** Undoes what `terms` did to the payload. */

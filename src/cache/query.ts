@@ -3,15 +3,18 @@ import type { RequestKind } from '../core/entry.js';
 import { canonicalJson } from '../core/json.js';
 import { digest, KEY_VERSION } from '../core/keys.js';
 import type { Settings } from '../core/options.js';
+import type { Reason } from '../core/reasons.js';
 import type { Request } from '../core/request.js';
+import { userHash } from '../core/users.js';
 import { type SplitPrompt, splitPrompt } from '../text/question.js';
 import { dependsOnVariables, maskVariables, type Variable } from '../text/variables/variables.js';
+import { type RuleSettings, type Rules, rulesFor } from './rules.js';
 
 export const DEFAULT_NAMESPACE = 'default';
 /** The gate reads a question whole, on the event loop. Beyond this length it must match exactly. */
 const LONGEST_GATED_QUESTION = 128 * 1024;
 
-type KeySettings = Pick<Settings, 'questionExtraction' | 'variables'>;
+type KeySettings = RuleSettings & Pick<Settings, 'questionExtraction' | 'variables'>;
 
 /** A question's vector, or why it has none. */
 export type QuestionVector = Float32Array | 'overloaded' | 'embedder_unavailable' | 'cold';
@@ -26,6 +29,8 @@ export class Query {
   vector: QuestionVector | undefined;
   readonly #settings: KeySettings;
   readonly #fixedPart: string;
+  #ruled: { by: RuleSettings['policies']; rules: Rules } | undefined;
+  #users: string[] | undefined;
   #split: SplitPrompt | undefined;
   #scoped: { scope: string; variables: Variable[] } | undefined;
 
@@ -42,6 +47,34 @@ export class Query {
   /** The time, on the request's own clock if it has one. */
   get now(): number {
     return this.request.time ?? clock.now();
+  }
+
+  /** They follow a reload, since the proxy keeps the queries of repeated requests. */
+  get rules(): Rules {
+    const { policies } = this.#settings;
+    if (this.#ruled?.by !== policies) {
+      const { model, profile } = this.request;
+      this.#ruled = { by: policies, rules: rulesFor(this.#settings, model, this.namespace, profile) };
+    }
+    return this.#ruled.rules;
+  }
+
+  /** Why the request is neither looked up, shared nor stored, whatever it asks. */
+  get bypass(): Reason | undefined {
+    return this.rules.cache ? this.request.bypass : 'policy';
+  }
+
+  /** For how many seconds its answer may be kept. */
+  get ttl(): number {
+    const { ttl: limit } = this.rules;
+    const { ttl = limit ?? this.#settings.ttl, longestTtl = ttl } = this.request;
+    return Math.min(ttl, longestTtl, limit ?? ttl);
+  }
+
+  /** The hashes of the end user's names. */
+  get users(): string[] {
+    this.#users ??= (this.request.endUsers ?? []).map(userHash);
+    return this.#users;
   }
 
   get split(): SplitPrompt {

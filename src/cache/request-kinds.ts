@@ -40,15 +40,13 @@ function otherRequests({ question, split, request: { previousPrompt, adjacentTex
 export class RequestKinds {
   readonly #models: NonNullable<typeof models>;
   readonly #vectors: QuestionVectors;
-  readonly #usesVectors: boolean;
   readonly #patterns: RegExp[];
   readonly #instructions = new LRUCache<string, Promise<RequestKind>>({ max: REMEMBERED_INSTRUCTIONS });
 
-  constructor(vectors: QuestionVectors, { profile, volatilePatterns }: Pick<Settings, 'profile' | 'volatilePatterns'>) {
+  constructor(vectors: QuestionVectors, { volatilePatterns }: Pick<Settings, 'volatilePatterns'>) {
     models ??= { request: new KindModel('request'), instruction: new KindModel('instruction') };
     this.#models = models;
     this.#vectors = vectors;
-    this.#usesVectors = vectors.embeddings.model.id === DEFAULT_MODEL_ID && profile !== 'exact';
     this.#patterns = volatilePatterns.map((source) => new RegExp(source, 'i'));
   }
 
@@ -69,6 +67,10 @@ export class RequestKinds {
     return this.#patterns.some((pattern) => pattern.test(ends));
   }
 
+  #usesVectors({ rules }: Query): boolean {
+    return this.#vectors.embeddings.model.id === DEFAULT_MODEL_ID && rules.operatorProfile !== 'exact';
+  }
+
   #matches(query: Query): boolean {
     return [query.question, ...otherRequests(query)].some((text) => this.matchesPattern(text));
   }
@@ -76,7 +78,7 @@ export class RequestKinds {
   async #read(query: Query): Promise<RequestKind> {
     const [imposed, vector] = await Promise.all([
       this.#imposedBySystem(query),
-      this.#usesVectors && this.#vectors.of(query),
+      this.#usesVectors(query) && this.#vectors.of(query),
     ]);
     if (imposed === 'verbatim' || this.#isMaterial(query)) return 'verbatim';
     const { request } = this.#models;
@@ -89,10 +91,11 @@ export class RequestKinds {
   }
 
   /** A system prompt is embedded once, since many requests share it. */
-  #imposedBySystem({ request }: Query): RequestKind | Promise<RequestKind> {
+  #imposedBySystem(query: Query): RequestKind | Promise<RequestKind> {
+    const { request } = query;
     const { instruction } = this.#models;
     const system = systemExcerpt(request);
-    if (!system || !this.#usesVectors) return instruction.classify(system);
+    if (!system || !this.#usesVectors(query)) return instruction.classify(system);
     const key = digest(system);
     const reading =
       this.#instructions.get(key) ??

@@ -15,7 +15,9 @@ export const isTooHot = ({ temperature = 0 }: Request, { maxTemperature }: Setti
   temperature > maxTemperature;
 
 const keyOf = ({ request, exactKey }: Query): string | undefined =>
-  request.endUser && isSampled(request) ? digest(`regenerate ${exactKey} ${request.endUser}`) : undefined;
+  request.endUsers?.length && isSampled(request)
+    ? digest(`regenerate ${exactKey} ${request.endUsers.join('\n')}`)
+    : undefined;
 
 /** Recognises a regenerate button: a named end user who repeats a sampled request that was just answered. */
 export class Regenerations {

@@ -1,14 +1,13 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { Progress } from '../evaluate/progress.js';
 import type { SizingRequest } from '../evaluate/sizing/size.js';
 import { DISTRIBUTIONS } from '../evaluate/synthetic-vectors.js';
 import { MAX_DIMENSIONS } from '../search/layout.js';
 import { type OutputFlags, printReport, withOutputFlags } from './evaluate/output.js';
+import { withProgressBar } from './progress-bar.js';
 import { GATE_FLAGS, givenOptions, numberArgument, readSettings, withSettings } from './settings.js';
 
 const MOST_CLIENTS = 10_000;
 const LONGEST_SECONDS = 3600;
-const LOG_EVERY_MS = 10_000;
 
 type BenchFlags = OutputFlags & Omit<SizingRequest, 'entries' | 'wholeLookup'> & { entries?: number };
 
@@ -27,27 +26,6 @@ function whole(most?: number): (text: string) => number {
     if (!Number.isInteger(value)) throw new InvalidArgumentError('Expected a whole number.');
     return value;
   };
-}
-
-/** On standard error. The bar appears with the first news, so that a model's download has the line to itself. */
-async function withProgressBar<Result>(work: (progress: Progress) => Promise<Result>): Promise<Result> {
-  const { SingleBar } = (await import('cli-progress')).default;
-  const bar = new SingleBar({
-    format: '{bar} {percentage}% {task}',
-    barsize: 24,
-    clearOnComplete: true,
-    linewrap: true,
-    noTTYOutput: true,
-    notTTYSchedule: LOG_EVERY_MS,
-  });
-  try {
-    return await work((task, done, total) => {
-      if (bar.isActive) bar.update(done, { task });
-      else bar.start(total, done, { task });
-    });
-  } finally {
-    bar.stop();
-  }
 }
 
 async function run(flags: BenchFlags, command: Command): Promise<void> {

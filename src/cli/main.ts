@@ -8,12 +8,19 @@ import { demoCommands } from './demo.js';
 import { evaluationCommands } from './evaluate/index.js';
 import { serveCommand } from './serve.js';
 import { surviveClosedOutput } from './streams.js';
+import { transferCommands } from './transfer.js';
 
 surviveClosedOutput();
 
 const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
 const program = new Command('vetocache').description(description).version(version);
-for (const command of [serveCommand(), ...demoCommands(), ...evaluationCommands(), ...benchCommands()]) {
+for (const command of [
+  serveCommand(),
+  ...transferCommands(),
+  ...demoCommands(),
+  ...evaluationCommands(),
+  ...benchCommands(),
+]) {
   program.addCommand(command);
 }
 

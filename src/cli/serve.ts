@@ -9,7 +9,7 @@ import { ALL_FLAGS, givenOptions, withSettings } from './settings.js';
 import { stopRequested } from './shutdown.js';
 import type { Serving } from './workers/supervisor.js';
 
-const RELOADABLE = Object.keys(agentOptions);
+const RELOADABLE = ['policies', ...Object.keys(agentOptions)];
 
 /** Some gateways take their key in the query. */
 const withoutQuery = (url: string): string => url.replace(/[?#].*/s, '');
@@ -22,7 +22,7 @@ async function start(settings: ProxySettings, given: JsonObject): Promise<Servin
   const { url, close, context } = await (await import('../proxy/server.js')).startProxy(settings, {
     loadsVerifier: true,
   });
-  return { url, close, reload: (changed) => context.service.agents.configure(settingsOf({ ...given, ...changed })) };
+  return { url, close, reload: (changed) => context.service.configure(settingsOf({ ...given, ...changed })) };
 }
 
 function reload(server: Serving, command: Command): void {

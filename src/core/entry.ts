@@ -1,4 +1,6 @@
-export type EntryKind = 'answer' | 'decision' | 'trajectory' | 'embedding' | 'feedback';
+export const ENTRY_KINDS = ['answer', 'decision', 'trajectory', 'embedding', 'feedback'] as const;
+
+export type EntryKind = (typeof ENTRY_KINDS)[number];
 
 /** What a request asks for, which decides how its answer may be reused. */
 export const REQUEST_KINDS = ['stable', 'volatile', 'variety', 'verbatim'] as const;
@@ -29,6 +31,8 @@ export interface EntryHead {
 export interface Entry extends EntryHead {
   /** The recipe that made `scope` and `exactKey`. */
   keyVersion: number;
+  /** Hashes of the end users whose words it holds. Null for what release 0.1.0 stored, which recorded none. */
+  users: readonly string[] | null;
   namespace: string;
   model: string;
   tags: string[];
@@ -54,6 +58,12 @@ export interface EntryFilter {
   ids?: readonly string[] | undefined;
   kind?: EntryKind | undefined;
   principal?: string | undefined;
+  /** The entries of every tenant under this principal. */
+  tenantOf?: string | undefined;
+  /** A hash, as in `users`. */
+  user?: string | undefined;
+  /** Entries that belong to a principal, and whose users are not known. */
+  unattributed?: true | undefined;
   namespace?: string | undefined;
   model?: string | undefined;
   tag?: string | undefined;
@@ -61,13 +71,27 @@ export interface EntryFilter {
   expiredBy?: number | undefined;
 }
 
-type FilteredField = 'id' | 'kind' | 'principal' | 'namespace' | 'model' | 'tags' | 'expiresAt';
+export const tenantPrincipal = (principal: string, tenant: string): string => `${principal}/${tenant}`;
+
+export type Owned = Pick<Entry, 'principal' | 'users'>;
+
+export function belongsTo({ principal, users }: Owned, owner: EntryFilter): boolean {
+  return (
+    (owner.principal === undefined || owner.principal === principal) &&
+    (owner.tenantOf === undefined || principal.startsWith(tenantPrincipal(owner.tenantOf, ''))) &&
+    (owner.user === undefined || users?.includes(owner.user) === true) &&
+    (!owner.unattributed || (users === null && principal !== ''))
+  );
+}
+
+type FilteredField = keyof Owned | 'id' | 'kind' | 'namespace' | 'model' | 'tags' | 'expiresAt';
 
 export function matchesFilter(entry: Pick<Entry, FilteredField>, filter: EntryFilter): boolean {
-  const equal = (field: 'kind' | 'principal' | 'namespace' | 'model'): boolean =>
+  const equal = (field: 'kind' | 'namespace' | 'model'): boolean =>
     filter[field] === undefined || filter[field] === entry[field];
   return (
-    (['kind', 'principal', 'namespace', 'model'] as const).every(equal) &&
+    (['kind', 'namespace', 'model'] as const).every(equal) &&
+    belongsTo(entry, filter) &&
     (filter.ids === undefined || filter.ids.includes(entry.id)) &&
     (filter.tag === undefined || entry.tags.includes(filter.tag)) &&
     (filter.expiredBy === undefined || entry.expiresAt <= filter.expiredBy)

@@ -68,9 +68,9 @@ export class FairLru<Item> {
     return this.#tenants.get(name)?.oldest;
   }
 
-  removeTenant(name: string): void {
-    const tenant = this.#tenants.get(name);
-    while (tenant?.oldest) this.remove(tenant.oldest);
+  removeWhere(unwanted: (item: Item) => boolean): void {
+    for (const { oldest } of [...this.#tenants.values()])
+      for (let place = oldest; place; place = place.newer) if (unwanted(place.item)) this.remove(place);
   }
 
   *[Symbol.iterator](): Generator<Item> {

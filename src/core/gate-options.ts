@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from './errors.js';
 
+/** The strictest first. */
 export const PROFILES = ['exact', 'strict', 'balanced', 'threshold'] as const;
 
 export type Profile = (typeof PROFILES)[number];

@@ -6,6 +6,7 @@ import { consensusOption } from './consensus.js';
 import { httpUrl, label, milliseconds, seconds } from './fields.js';
 import { gateOptions } from './gate-options.js';
 import { isObject } from './json.js';
+import { policies, volatility } from './policy-options.js';
 
 const MEBIBYTE = 2 ** 20;
 
@@ -76,10 +77,11 @@ export const cacheOptions = z.strictObject({
     .positive()
     .default(16 * MEBIBYTE),
   /** What to do with questions whose answers decay. */
-  volatility: z.enum(['deny', 'ttl', 'allow']).default('deny'),
+  volatility: volatility.default('deny'),
   volatileTtl: seconds.default(60),
   /** A request that sets a higher temperature bypasses the cache. */
   maxTemperature: z.number().nonnegative().default(1),
+  policies: policies.default([]),
   singleFlight: z.boolean().default(true),
   /** How the question is found in a long prompt; `false` takes the whole prompt. */
   questionExtraction: z

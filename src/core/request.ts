@@ -1,4 +1,5 @@
 import type { Usage } from './entry.js';
+import type { Profile } from './gate-options.js';
 import type { Reason } from './reasons.js';
 
 /** What the caller may ask of the cache for one request. Durations are in seconds. */
@@ -6,7 +7,11 @@ export interface Controls {
   namespace?: string | undefined;
   tags?: readonly string[] | undefined;
   ttl?: number | undefined;
+  /** Unlike `ttl`, it can only shorten the operator's. */
+  longestTtl?: number | undefined;
   maxAge?: number | undefined;
+  /** It counts only if it is stricter than the operator's. */
+  profile?: Profile | undefined;
   /** Do not serve this request from the cache; its answer replaces the stored one. */
   noCache?: boolean | undefined;
   noStore?: boolean | undefined;
@@ -35,8 +40,8 @@ export interface Request extends Controls {
   temperature?: number | undefined;
   /** Whether the caller fixed the seed, and so expects the same answer each time. */
   seeded?: boolean | undefined;
-  /** Names the end user, even where end users share their answers. It is no part of the keys. */
-  endUser?: string | undefined;
+  /** Each name that the request gives its end user, even where end users share answers. No part of the keys. */
+  endUsers?: readonly string[] | undefined;
   /** Present where the answer must be JSON. */
   format?: { schema?: unknown } | undefined;
   /** Why the answer depends on more than the request, if it does. It is then neither looked up, shared nor stored. */

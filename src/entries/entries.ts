@@ -117,7 +117,7 @@ export class Entries {
 
   /** Starts to embed, in the embedder's spare time, the entries that lack a vector. */
   startBackfill(embeddings: Embeddings): void {
-    this.#backfill = new Backfill(
+    this.#backfill ??= new Backfill(
       { catalog: this.#catalog, store: this.#store, load: (ids) => this.#load(ids) },
       embeddings,
     );
@@ -226,6 +226,13 @@ export class Entries {
   /** The matching entries, expired or not, a page at a time and in any order. Throws `STORE_UNAVAILABLE`. */
   async *find(filter: EntryFilter): AsyncIterable<Entry[]> {
     for await (const ids of this.#store.find(filter)) yield await this.read(ids);
+  }
+
+  /** Throws `STORE_UNAVAILABLE`. */
+  async count(filter: EntryFilter): Promise<number> {
+    let count = 0;
+    for await (const ids of this.#store.find(filter)) count += ids.length;
+    return count;
   }
 
   /**

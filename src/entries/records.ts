@@ -7,7 +7,7 @@ export const DAY_MS = 86_400_000;
 
 export const recordKey = (...parts: (string | number)[]): string => digest(JSON.stringify(['feedback', ...parts]));
 
-export interface RecordOptions extends Partial<Pick<Entry, 'principal' | 'namespace'>> {
+export interface RecordOptions extends Partial<Pick<Entry, 'principal' | 'users' | 'namespace'>> {
   lifetimeMs: number;
   /** A `feedback` record is never evicted, and emptying the cache spares it. A `trajectory` record goes with those. */
   kind?: 'feedback' | 'trajectory';
@@ -31,13 +31,14 @@ export interface Records {
 
 /** A record is stored as an entry without a model or tags, so that deleting answers leaves it alone. */
 export function recordEntry(key: string, value: unknown, options: RecordOptions): Entry {
-  const { lifetimeMs, kind = 'feedback', principal = '', namespace = '' } = options;
+  const { lifetimeMs, kind = 'feedback', principal = '', users = [], namespace = '' } = options;
   const createdAt = clock.now();
   return {
     id: randomUUID(),
     kind,
     keyVersion: KEY_VERSION,
     principal,
+    users,
     namespace,
     model: '',
     tags: [],

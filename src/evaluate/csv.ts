@@ -18,6 +18,9 @@ export type RawRow = { line: number } & ({ fields: object } | { fault: string })
 /** "Input Tokens" and "input_tokens" are both `inputtokens`. */
 export const fieldName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
+/** A required column may have several names, as in `prompt|question`. */
+const isNamed = (column: string, title = ''): boolean => column.split('|').includes(fieldName(title));
+
 interface Header {
   /** The lines that it spans, counted from 0: a quoted cell may hold line breaks. */
   start: number;
@@ -43,7 +46,7 @@ function findHeader(lines: string[], columns: readonly string[]): Header | undef
   return lines
     .slice(0, MOST_TITLE_LINES)
     .flatMap((_, start) => DELIMITERS.map((delimiter) => headerAt(lines, start, delimiter)))
-    .find(({ titles }) => columns.every((column) => titles.map(fieldName).includes(column)));
+    .find(({ titles }) => columns.every((column) => titles.some((title) => isNamed(column, title))));
 }
 
 function rowOf(titles: string[], cells: string[], line: number, delimiter: string): RawRow {
@@ -76,7 +79,8 @@ export async function* csvRows(
   const header = findHeader(head, columns);
   if (!header) {
     const found = JSON.stringify(head.find((line) => line.trim())?.slice(0, 80));
-    return yield { line: 1, fault: `expected a header with the columns ${columns.join(', ')}, but found ${found}` };
+    const expected = columns.join(', ').replaceAll('|', ' or ');
+    return yield { line: 1, fault: `expected a header with the columns ${expected}, but found ${found}` };
   }
   const { start, end, delimiter, titles } = header;
   const names = titles.map(fieldName);
@@ -85,10 +89,11 @@ export async function* csvRows(
 
   // Rows are taken as they are parsed, since a stream that fails drops those that it still holds.
   const rows: RawRow[] = [];
+  const required = columns.map((column) => titles.findIndex((title) => isNamed(column, title)));
   const firstLine = end + 1;
   let line = firstLine;
   const collect = (cells: string[], read: Pick<Info, 'lines'>): null => {
-    const repeatsHeader = columns.every((column) => fieldName(cells[names.indexOf(column)] ?? '') === column);
+    const repeatsHeader = required.every((at) => fieldName(cells[at] ?? '') === names[at]);
     if (cells.some(Boolean) && !repeatsHeader) rows.push(rowOf(titles, cells, line, delimiter));
     line = firstLine + read.lines;
     return null;

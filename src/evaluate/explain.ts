@@ -2,6 +2,7 @@ import type { Profile } from '../core/gate-options.js';
 import type { Settings } from '../core/options.js';
 import type { Difference } from '../gate/verdict.js';
 import { explainPair, type PairExplanation } from '../library/explain.js';
+import { similarityFloor } from '../models/open-embedder.js';
 import { openService } from '../service.js';
 import { type Block, bars, heading, note, type Report, table } from './report/model.js';
 
@@ -14,7 +15,11 @@ export async function explain(settings: Settings, stored: string, asked: string)
   const service = await openService({ ...settings, store: 'memory' });
   try {
     const explanation = await explainPair(service, stored, asked);
-    return { ...explanation, profile: settings.profile, minSimilarity: service.answers.minSimilarity };
+    return {
+      ...explanation,
+      profile: settings.profile,
+      minSimilarity: similarityFloor(service.embeddings.model.id, settings),
+    };
   } finally {
     await service.close();
   }

@@ -24,6 +24,8 @@ export const forMeasuring = (settings: Settings): Settings => ({
   ...settings,
   store: 'memory',
   mode: 'serve',
+  // They would override the profile that is being measured.
+  policies: [],
   audit: { share: 0, exactShare: 0, maxPerHour: 1 },
 });
 

@@ -14,6 +14,32 @@ const MOST_OF_HEAP = 0.75;
 
 const invalid = (message: string): VetocacheError => new VetocacheError('INVALID_FILE', message);
 
+/** Counts a file's bad lines, and remembers the first few. */
+export class LineFaults {
+  count = 0;
+  readonly #shown: string[] = [];
+
+  add(line: number, fault: unknown): void {
+    if (++this.count <= MOST_FAULTS_SHOWN) this.#shown.push(`line ${line}: ${printable(messageOf(fault))}`);
+  }
+
+  under(heading: string): string {
+    const more = this.count > this.#shown.length ? [`and ${this.count - this.#shown.length} more`] : [];
+    return [heading, ...this.#shown, ...more].join('\n  ');
+  }
+}
+
+/** Throws an error that names each bad field. */
+export function checked<Schema extends z.ZodType>(schema: Schema, fields: object): z.output<Schema> {
+  const { data, error } = schema.safeParse(fields, {
+    error: ({ input }) => (input === undefined ? 'missing' : undefined),
+  });
+  if (!error) return data;
+  throw new Error(
+    error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')).join('; '),
+  );
+}
+
 function jsonRow(text: string, line: number): RawRow {
   try {
     const value: unknown = JSON.parse(text);
@@ -23,9 +49,9 @@ function jsonRow(text: string, line: number): RawRow {
   }
 }
 
-async function* jsonRows(head: string[], rest: AsyncIterable<string>): AsyncGenerator<RawRow> {
+export async function* jsonRows(...parts: (string[] | AsyncIterable<string>)[]): AsyncGenerator<RawRow> {
   let line = 0;
-  for (const part of [head, rest]) {
+  for (const part of parts) {
     for await (const text of part) {
       line++;
       if (text.trim()) yield jsonRow(text, line);
@@ -72,7 +98,7 @@ export async function readRows<Schema extends z.ZodObject, Row>(
   path: string,
   columns: readonly string[],
   schema: Schema,
-  convert: (fields: z.output<Schema>) => Row,
+  convert: (fields: z.output<Schema>, line: number) => Row,
   notify?: Notify,
 ): Promise<Row[]> {
   const known = Object.keys(schema.shape);
@@ -90,29 +116,21 @@ export async function readRows<Schema extends z.ZodObject, Row>(
   };
 
   const rows: Row[] = [];
-  const faults: string[] = [];
-  let faultCount = 0;
+  const faults = new LineFaults();
   for await (const row of rawRows(path, columns, known)) {
     checkRoom(path, row.line);
     try {
       if ('fault' in row) throw new Error(row.fault);
-      const { data, error } = schema.safeParse(knownFields(row.fields), {
-        error: ({ input }) => (input === undefined ? 'missing' : undefined),
-      });
-      if (error) throw new Error(error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`).join('; '));
-      rows.push(convert(data));
+      rows.push(convert(checked(schema, knownFields(row.fields)), row.line));
     } catch (error) {
-      if (++faultCount <= MOST_FAULTS_SHOWN) faults.push(`line ${row.line}: ${printable(messageOf(error))}`);
+      faults.add(row.line, error);
     }
   }
   if (unused.size > 0) {
     const names = printable([...unused].join(', '));
     notify?.(`unused columns in ${path}: ${names}. Those that are read are ${known.join(', ')}`);
   }
-  if (faultCount > 0) {
-    const more = faultCount > faults.length ? [`and ${faultCount - faults.length} more`] : [];
-    throw invalid([`cannot use ${path}:`, ...faults, ...more].join('\n  '));
-  }
+  if (faults.count > 0) throw invalid(faults.under(`cannot use ${path}:`));
   if (rows.length === 0) throw invalid(`${path} has no rows under its header`);
   return rows;
 }

@@ -13,7 +13,8 @@ function explain(path: string, cause: unknown): VetocacheError {
 
 async function* piecesOf(path: string, fatal = true): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal });
-  for await (const bytes of createReadStream(path)) yield decoder.decode(bytes, { stream: true });
+  for await (const bytes of path === '-' ? process.stdin : createReadStream(path))
+    yield decoder.decode(bytes, { stream: true });
   yield decoder.decode();
 }
 
@@ -28,7 +29,7 @@ export async function readText(path: string): Promise<string> {
   return text;
 }
 
-/** The lines of a UTF-8 file of any size, read once from start to end, so a pipe will do. Throws `INVALID_FILE`. */
+/** The lines of a UTF-8 file of any size, read once from start to end, so a pipe will do, or `-`. Throws `INVALID_FILE`. */
 export async function* readLines(path: string, { fatal = true } = {}): AsyncGenerator<string> {
   let [unfinished, heldBack] = ['', ''];
   try {

@@ -8,7 +8,7 @@ import { differingParts, type Finding, listDifferences, shifted } from './differ
 import { normalForm } from './normal-form.js';
 import { respell } from './respell.js';
 import type { Ablation, Choice, Difference, Explanation, Refusal, Stage } from './verdict.js';
-import type { Verifier } from './verifier.js';
+import type { VerifiedProfile, Verifier } from './verifier.js';
 import { HARD_VETOES, RULES, type RuleName } from './vetoes/index.js';
 import { type Side, sidesOf, type Veto } from './vetoes/veto.js';
 
@@ -39,7 +39,7 @@ interface Ruling {
   confidence?: number | undefined;
 }
 
-export const usesVerifier = (profile: Profile): profile is 'strict' | 'balanced' =>
+export const usesVerifier = (profile: Profile): profile is VerifiedProfile =>
   profile === 'strict' || profile === 'balanced';
 
 /**
@@ -75,15 +75,20 @@ export class Gate {
   }
 
   /** Takes at least one candidate, best first. `principal` is whose share of the verifier it takes. Never throws. */
-  async choose(question: string, candidates: readonly string[], principal: string): Promise<Choice> {
-    const { index, serve, stage, reason } = await this.#rule(question, candidates, principal);
+  async choose(
+    question: string,
+    candidates: readonly string[],
+    principal: string,
+    profile: Profile = this.#profile,
+  ): Promise<Choice> {
+    const { index, serve, stage, reason } = await this.#rule(question, candidates, principal, profile);
     if (serve) return { index, stage };
     return { reason: reason ?? this.#name(question, candidates[0] ?? '')[0]?.reason ?? 'veto:unexplained' };
   }
 
   /** What `choose` does with one pair, and why. */
   async explain(a: string, b: string, principal: string): Promise<Explanation> {
-    const { serve, stage, why, reason, confidence } = await this.#rule(a, [b], principal);
+    const { serve, stage, why, reason, confidence } = await this.#rule(a, [b], principal, this.#profile);
     const detail = {
       stage,
       why,
@@ -118,9 +123,14 @@ export class Gate {
   }
 
   /** The ruling on the candidate to serve, or else on the best one. */
-  async #rule(question: string, candidates: readonly string[], principal: string): Promise<Ruling & { index: number }> {
-    if (!usesVerifier(this.#profile)) {
-      const index = this.#profile === 'threshold' ? 0 : candidates.indexOf(question);
+  async #rule(
+    question: string,
+    candidates: readonly string[],
+    principal: string,
+    profile: Profile,
+  ): Promise<Ruling & { index: number }> {
+    if (!usesVerifier(profile)) {
+      const index = profile === 'threshold' ? 0 : candidates.indexOf(question);
       return { index, serve: index >= 0, stage: 'profile', why: WHY.profile, reason: 'veto:unexplained' };
     }
     const unify = (text: string): string => this.#userTerms.unify(text);
@@ -139,7 +149,7 @@ export class Gate {
     const sideOf = (index: number): Side => sidesOf(this.read(candidates[index] as string), this.read(question))[0];
     const texts = open.map((index) => unify(respell(sideOf(index))));
     const scores =
-      this.#verifier && open.length > 0 ? await this.#verifier.verify(unify(question), texts, principal) : [];
+      this.#verifier && open.length > 0 ? await this.#verifier.verify(unify(question), texts, principal, profile) : [];
     if (!scores)
       return { index: 0, serve: false, stage: 'verifier', why: WHY.unavailable, reason: 'verifier_unavailable' };
     for (const [at, score] of scores.entries()) {

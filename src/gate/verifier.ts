@@ -1,3 +1,5 @@
+export type VerifiedProfile = 'strict' | 'balanced';
+
 export interface Score {
   /** Whether it reaches the profile's threshold. */
   passes: boolean;
@@ -12,5 +14,6 @@ export interface Verifier {
     question: string,
     candidates: readonly string[],
     principal: string,
+    profile: VerifiedProfile,
   ): Promise<(Score | undefined)[] | undefined>;
 }

@@ -11,7 +11,8 @@ import type { Reason, Status } from '../core/reasons.js';
 import { type Answer, NO_ANSWER } from '../core/request.js';
 import type { Health, Service } from '../service.js';
 import { explainPair, type PairExplanation } from './explain.js';
-import { type CacheRequest, type InvalidationFilter, invalidate, readRequest } from './request.js';
+import { type InvalidationFilter, invalidate } from './invalidate.js';
+import { type CacheRequest, readRequest } from './request.js';
 
 export interface Outcome {
   status: Status;
@@ -49,7 +50,7 @@ export interface AnswerMethods {
   set<Value>(request: CacheRequest<Value>, value: Value): Promise<boolean>;
   /** Would the answer to `a` be served for `b`, and why? */
   explain(a: string, b: string): Promise<PairExplanation>;
-  /** Returns how many entries it deleted. */
+  /** Returns how many entries it deleted. `onNotice` hears of older entries that may be an erased user's. */
   invalidate(filter: InvalidationFilter): Promise<number>;
   stats(): Stats;
   close(): Promise<void>;
@@ -164,7 +165,9 @@ export class LibraryAnswers implements AnswerMethods {
 
   async invalidate(filter: InvalidationFilter): Promise<number> {
     this.#checkOpen();
-    return invalidate(this.#service.entries, filter);
+    const { deleted, advice } = await invalidate(this.#service.entries, filter);
+    if (advice) this.#service.notify(advice);
+    return deleted;
   }
 
   stats(): Stats {

@@ -2,14 +2,14 @@
 // rules apply to it.
 import { isObject, type JsonObject, objectsIn } from '../core/json.js';
 import type { Request } from '../core/request.js';
-import { readEndUser, readGeneration } from '../protocols/generation.js';
+import { readEndUsers, readGeneration } from '../protocols/generation.js';
 import { offeredTools } from '../protocols/offered-tools.js';
 import { holdsRemoteFile, outsideState } from '../protocols/outside-state.js';
 
 /** Where callers, Ollama and Gemini nest a model's settings. */
 const NESTS = ['settings', 'options', 'params', 'config', 'generationConfig'];
 
-type ContextReading = Pick<Request, 'temperature' | 'seeded' | 'format' | 'endUser' | 'tools' | 'bypass'>;
+type ContextReading = Pick<Request, 'temperature' | 'seeded' | 'format' | 'endUsers' | 'tools' | 'bypass'>;
 
 export function readContext(context: unknown): ContextReading {
   if (!isObject(context)) return {};
@@ -18,7 +18,7 @@ export function readContext(context: unknown): ContextReading {
   const tools = offeredTools(fields, messages);
   const outside = tools.hosted ? 'hosted_tool' : outsideState(fields.model, fields);
   return Object.assign(readGeneration(fields), {
-    endUser: readEndUser(fields),
+    endUsers: readEndUsers(fields),
     tools: tools.names,
     bypass: outside ?? (holdsRemoteFile(messages) ? ('server_state' as const) : undefined),
   });

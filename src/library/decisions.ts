@@ -6,6 +6,7 @@ import { messageOf } from '../core/errors.js';
 import { toJson } from '../core/json.js';
 import { parse } from '../core/parse.js';
 import type { Answer } from '../core/request.js';
+import { userNames } from '../core/users.js';
 import { consult } from '../policies/decisions/consult.js';
 import { hintFor } from '../policies/decisions/guide.js';
 import type { Service } from '../service.js';
@@ -36,7 +37,7 @@ export interface DecisionRequest<Output = unknown> extends CacheRequest<AgentDec
   /** The model's settings, where `context` does not spell them out. They are no part of the key. */
   temperature?: number | undefined;
   seeded?: boolean | undefined;
-  /** Whose sample it is, so that a regenerate button is recognised. Only `principal` and `context` keep users apart. */
+  /** Whose sample it is, so that a regenerate button is recognised. Only `principal`, `user` and `context` keep users apart. */
   sampledFor?: string | undefined;
   /** Says that `output` must be JSON text, and may give its JSON Schema. */
   format?: { schema?: unknown } | undefined;
@@ -155,7 +156,7 @@ export class Decider {
       previousPrompt,
       temperature: temperature ?? request.temperature,
       seeded: seeded ?? request.seeded,
-      endUser: sampledFor ?? request.endUser,
+      endUsers: userNames([sampledFor, ...(request.endUsers ?? [])]),
       format: format ?? request.format,
       context: ['decision', tools, request.context],
       chain: steps,

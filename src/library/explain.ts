@@ -1,4 +1,4 @@
-import type { Query } from '../cache/query.js';
+import { Query } from '../cache/query.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import type { Reason } from '../core/reasons.js';
 import type { Difference } from '../gate/verdict.js';
@@ -36,7 +36,10 @@ async function embedQuestions(embeddings: Embeddings, questions: string[]): Prom
 /** What the cache would do with `asked` if it held only the answer to `stored`, and why. */
 export async function explainPair(service: Service, stored: string, asked: string): Promise<PairExplanation> {
   const { answers, embeddings, gate } = service;
-  const queryOf = (prompt: string): Query => service.query({ principal: 'explain', model: '', context: null, prompt });
+  // Two bare prompts have no model or namespace for a policy to match.
+  const settings = { ...service.settings, policies: [] };
+  const queryOf = (prompt: string): Query =>
+    new Query({ principal: 'explain', model: '', context: null, prompt }, settings);
   const [first, second] = [queryOf(stored), queryOf(asked)];
   const questions: [string, string] = [first.question, second.question];
   if (!embeddings.model.embed) throw new VetocacheError('MODEL_UNAVAILABLE', 'explain needs an embedder with embed()');

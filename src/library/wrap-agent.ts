@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Tally } from '../audit/tally.js';
 import { EFFECTS, type Effect } from '../core/agent-options.js';
 import { label, seconds } from '../core/fields.js';
+import { PROFILES, type Profile } from '../core/gate-options.js';
 import { parse } from '../core/parse.js';
 import type { Reason } from '../core/reasons.js';
 import { Run, type RunStep } from '../policies/trajectories/run.js';
@@ -44,6 +45,8 @@ export interface AgentRequest {
   ttl?: number | undefined;
   /** In seconds: an older recording is not served. */
   maxAge?: number | undefined;
+  /** It counts only if it is stricter than the cache's own. */
+  profile?: Profile | undefined;
   tags?: readonly string[] | undefined;
 }
 
@@ -71,6 +74,7 @@ const requestSchema = z.strictObject({
   idempotencyKey: z.string().min(1).optional(),
   namespace: label.min(1).optional(),
   ttl: seconds.optional(),
+  profile: z.enum(PROFILES).optional(),
   maxAge: z.number().nonnegative().optional(),
   tags: z.array(label.min(1)).optional(),
 });

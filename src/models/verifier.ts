@@ -4,7 +4,7 @@ import { Breaker, type Notify } from '../core/breaker.js';
 import { withDeadline } from '../core/deadline.js';
 import { packagePath } from '../core/package-path.js';
 import type { ThreadBudget } from '../core/thread-budget.js';
-import type { Score, Verifier } from '../gate/verifier.js';
+import type { Score, VerifiedProfile, Verifier } from '../gate/verifier.js';
 import { BatchQueue } from './batch-queue.js';
 import { ModelPool, shareOut } from './model-pool.js';
 import type { VerifierJob, VerifierSettings } from './verifier-process.js';
@@ -13,7 +13,7 @@ const LONGEST_BATCH = 8;
 const BATCH_CHARACTERS = 2048;
 /** How long a request waits for the model to load. Its deadline starts afterwards. */
 const LOADING_PATIENCE_MS = 15_000;
-const PROBE: VerifierJob = [['Is the verifier working?', 'Does the verifier work?']];
+const PROBE: VerifierJob = { pairs: [['Is the verifier working?', 'Does the verifier work?']], profile: 'strict' };
 
 /**
  * By a hash of profile, principal and pair, for every cache in the process. It holds no text. The principal is in the
@@ -31,15 +31,13 @@ export interface ShippedVerifierSettings extends VerifierSettings {
 
 /** Runs the model in data/verifier in child processes. Unless it was started, the first pair loads it. */
 export class ShippedVerifier implements Verifier {
-  readonly #profile: string;
   readonly #pool: ModelPool<VerifierSettings, VerifierJob[], Score[][]>;
   readonly #queue: BatchQueue<VerifierJob, Score[]>;
   readonly #breaker: Breaker;
   #closed = false;
 
-  constructor({ profile, threads, budget, deadlineMs, notify }: ShippedVerifierSettings) {
-    this.#profile = profile;
-    this.#pool = new ModelPool(packagePath('dist', 'models', 'verifier-process.js'), { profile, threads }, budget);
+  constructor({ threads, budget, deadlineMs, notify }: ShippedVerifierSettings) {
+    this.#pool = new ModelPool(packagePath('dist', 'models', 'verifier-process.js'), { threads }, budget);
     this.#breaker = new Breaker({
       subject: 'the verifier',
       consequence: 'only repeats with the same normal form are served',
@@ -49,7 +47,7 @@ export class ShippedVerifier implements Verifier {
     this.#queue = new BatchQueue({
       concurrency: shareOut(threads).processes,
       deadlineMs,
-      sizeOf: (pairs) => Math.min(1, Math.max(1 / LONGEST_BATCH, pairs.flat().join('').length / BATCH_CHARACTERS)),
+      sizeOf: ({ pairs }) => Math.min(1, Math.max(1 / LONGEST_BATCH, pairs.flat().join('').length / BATCH_CHARACTERS)),
       run: (jobs) => this.#pool.run(jobs).catch((error) => Promise.reject(this.#fail(error))),
     });
   }
@@ -69,15 +67,16 @@ export class ShippedVerifier implements Verifier {
     question: string,
     candidates: readonly string[],
     principal: string,
+    profile: VerifiedProfile = 'strict',
   ): Promise<(Score | undefined)[] | undefined> {
     const pairs = candidates.map((text) => {
       const texts = question < text ? ([question, text] as const) : ([text, question] as const);
-      const key = hash('sha256', JSON.stringify([this.#profile, principal, texts]), 'base64url');
+      const key = hash('sha256', JSON.stringify([profile, principal, texts]), 'base64url');
       return { texts, key, score: remembered.get(key) };
     });
     const open = pairs.some(({ score }) => score?.passes) ? [] : pairs.filter(({ score }) => !score);
-    const job = open.map(({ texts }) => texts);
-    const scores = job.length > 0 ? await this.#ask(job, principal) : [];
+    const job = { pairs: open.map(({ texts }) => texts), profile };
+    const scores = open.length > 0 ? await this.#ask(job, principal) : [];
     if (!scores) return undefined;
     for (const [at, pair] of open.slice(0, scores.length).entries()) {
       pair.score = scores[at];

@@ -2,6 +2,7 @@ import type { Policy, Selection, Terms } from '../cache/policy.js';
 import type { Query } from '../cache/query.js';
 import type { RequestKinds } from '../cache/request-kinds.js';
 import type { Candidate, Entry } from '../core/entry.js';
+import type { Profile } from '../core/gate-options.js';
 import type { Settings } from '../core/options.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
@@ -9,7 +10,8 @@ import type { Gate } from '../gate/gate.js';
 import type { Consensus } from './consensus/consensus.js';
 import { VOTERS } from './consensus/rules.js';
 
-type AnswerSettings = Pick<Settings, 'profile' | 'ttl' | 'volatility' | 'volatileTtl'>;
+type AnswerSettings = Pick<Settings, 'volatileTtl'>;
+type FloorOf = (profile: Profile) => number;
 
 /** How many of the nearest questions the gate may consider. */
 const GATED = 10;
@@ -24,25 +26,30 @@ const needsSameWords = ({ kind, request }: Query): boolean => kind === 'verbatim
 
 /** Prose and data: served on an exact repeat, through the gate or by consensus. Tool calls are neither stored nor shared. */
 export class AnswerPolicy implements Policy {
-  readonly minSimilarity: number;
   readonly readsQuestion = true;
   readonly candidates: number;
   readonly #consensus: Consensus | undefined;
   readonly #gate: Gate;
+  readonly #floorOf: FloorOf;
   readonly #kinds: RequestKinds;
   readonly #settings: AnswerSettings;
 
-  constructor(gate: Gate, kinds: RequestKinds, settings: AnswerSettings, minSimilarity: number, consensus?: Consensus) {
+  constructor(gate: Gate, kinds: RequestKinds, settings: AnswerSettings, floorOf: FloorOf, consensus?: Consensus) {
     this.#consensus = consensus;
     this.candidates = consensus ? VOTERS : GATED;
     this.#gate = gate;
     this.#kinds = kinds;
     this.#settings = settings;
-    this.minSimilarity = minSimilarity;
+    this.#floorOf = floorOf;
   }
 
-  bypass({ kind }: Query): Reason | undefined {
-    return kind === 'variety' || (kind === 'volatile' && this.#settings.volatility === 'deny') ? kind : undefined;
+  /** A caller who chooses a gate over `threshold` keeps its high floor too. */
+  minSimilarity({ rules }: Query): number {
+    return this.#floorOf(rules.operatorProfile);
+  }
+
+  bypass({ kind, rules }: Query): Reason | undefined {
+    return kind === 'variety' || (kind === 'volatile' && rules.volatility === 'deny') ? kind : undefined;
   }
 
   mayShare({ request }: Query): boolean {
@@ -58,7 +65,7 @@ export class AnswerPolicy implements Policy {
   noRewording(query: Query): Reason | undefined {
     // The same words under other values of the variables are found by the search.
     const closed = needsSameWords(query) && query.variables.length === 0;
-    return closed || this.#settings.profile === 'exact' || query.request.followsToolResult ? 'cold' : undefined;
+    return closed || query.rules.profile === 'exact' || query.request.followsToolResult ? 'cold' : undefined;
   }
 
   objection(query: Query, entry: Entry): Reason | undefined {
@@ -70,7 +77,7 @@ export class AnswerPolicy implements Policy {
   async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
     const gated = await this.#throughGate(query, candidates.slice(0, GATED));
     if (gated.serve || !this.#consensus?.covers(query)) return gated;
-    const horizon = candidates[VOTERS - 1]?.similarity ?? this.minSimilarity;
+    const horizon = candidates[VOTERS - 1]?.similarity ?? this.minSimilarity(query);
     const agreed = await this.#consensus.select(query, candidates, horizon);
     return !agreed || (agreed.serve && this.#unfit(query, agreed.candidate.entry, true)) ? gated : agreed;
   }
@@ -81,8 +88,8 @@ export class AnswerPolicy implements Policy {
 
   terms(query: Query, answer: Answer): Terms | undefined {
     if (answer.toolCalls?.length || this.bypass(query)) return undefined;
-    const { volatility, volatileTtl } = this.#settings;
-    const { ttl = this.#settings.ttl, followsToolResult = false } = query.request;
+    const [{ volatility }, { volatileTtl }] = [query.rules, this.#settings];
+    const [{ ttl }, { followsToolResult = false }] = [query, query.request];
     const closed = needsSameWords(query) && query.variables.length === 0;
     return {
       kind: 'answer',
@@ -95,7 +102,7 @@ export class AnswerPolicy implements Policy {
   #unfit(query: Query, entry: Entry, reworded: boolean): Reason | undefined {
     if (entry.kind !== 'answer') return 'cold';
     if (!fitsTokenLimit(entry, query.request.tokenLimit)) return 'token_limit';
-    const { volatility, volatileTtl } = this.#settings;
+    const [{ volatility }, { volatileTtl }] = [query.rules, this.#settings];
     if (volatility === 'allow') return undefined;
     if (volatility === 'ttl' && query.now - entry.createdAt < volatileTtl * 1000) return undefined;
     // The entry may date from a laxer policy, and its wording may be volatile where the request's is not.
@@ -109,7 +116,7 @@ export class AnswerPolicy implements Policy {
     const [best] = eligible;
     if (!best) return { serve: false, reason: objections[0] ?? 'cold' };
     const texts = eligible.map(({ entry }) => entry.text);
-    const choice = await this.#gate.choose(query.question, texts, query.request.principal);
+    const choice = await this.#gate.choose(query.question, texts, query.request.principal, query.rules.profile);
     if ('reason' in choice) return { serve: false, reason: choice.reason, candidate: best };
     return { serve: true, candidate: eligible[choice.index] as Candidate };
   }

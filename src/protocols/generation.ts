@@ -47,8 +47,8 @@ export function readGeneration(settings: JsonObject): Pick<Request, 'temperature
   };
 }
 
-/** The end user that a framework's settings name, in OpenAI's or Anthropic's way. */
-export function readEndUser(settings: JsonObject): string | undefined {
+/** The names that a framework's settings give the end user, in OpenAI's or Anthropic's way. */
+export function readEndUsers(settings: JsonObject): string[] {
   // The AI SDK has one object for each provider.
   const holders = [
     settings,
@@ -59,5 +59,5 @@ export function readEndUser(settings: JsonObject): string | undefined {
       ...[user, safety_identifier, safetyIdentifier],
       ...[member(metadata, 'user_id'), member(metadata, 'userId')],
     ])
-    .find((name) => typeof name === 'string');
+    .filter((name) => typeof name === 'string');
 }

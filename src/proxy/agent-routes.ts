@@ -6,7 +6,7 @@ import { parse } from '../core/parse.js';
 import { RemoteRuns } from '../policies/trajectories/remote-runs.js';
 import type { TrajectoryStep } from '../policies/trajectories/step.js';
 import type { Goal } from '../policies/trajectories/trajectories.js';
-import { identifyCaller } from './caller.js';
+import { identifyCaller, principalOf } from './caller.js';
 import type { ProxyContext } from './context.js';
 import { readControls } from './controls.js';
 import { HttpError } from './errors.js';
@@ -57,15 +57,18 @@ function goalOf(
     // Recorded results are one user's data, even where the operator shares answers.
     endUser: { ...settings.endUser, shared: false, required: false },
   });
+  if ('bypass' in caller && caller.bypass === 'no_tenant')
+    throw new HttpError(400, caller.bypass, `name the tenant in the header ${settings.tenantHeader}`);
   if ('bypass' in caller)
     throw new HttpError(401, caller.bypass, 'send a credential, such as Authorization: Bearer KEY');
   const named = Object.keys(caller.endUser).length > 0;
   return {
-    ...readControls(headers, settings.trajectoryTtl),
+    ...readControls(headers),
     principal: caller.principal,
     goal: body.goal,
     context: body.context,
     user: named ? caller.endUser : undefined,
+    endUsers: caller.endUsers,
     needsEndUser: settings.endUser.required,
     identity: caller.headers,
     idempotencyKey: body.idempotency_key ?? (headers['idempotency-key']?.toString() || undefined),
@@ -95,7 +98,7 @@ export function agentRoutes(app: FastifyInstance, context: ProxyContext): void {
     const goal = { ...goalOf(context, request, body), replayExternalWrites: body.replay_external_writes };
     const startedAt = performance.now();
     // These routes have no upstream to ask, so they go by what the others have heard.
-    if (context.access.credentials.rejectedAnywhere(goal.principal)) {
+    if (context.access.credentials.rejectedAnywhere(principalOf(request.headers) ?? goal.principal)) {
       const decided = { id: randomUUID(), status: 'BYPASS', reason: 'credential_rejected' } as const;
       tally.count(decided.status, decided.reason);
       reply.headers(cacheHeaders(decided));

@@ -14,20 +14,20 @@ export type Asked = Omit<Request, 'principal' | 'model'>;
 
 /** Keys what a caller asks for, each under everything about the exchange that must match. */
 export function queriesFor(
-  { settings, service }: ProxyContext,
-  { keyedHeaders, target, deployment }: Exchange,
+  { settings, service }: Pick<ProxyContext, 'settings' | 'service'>,
+  { keyedHeaders, target, deployment }: Pick<Exchange, 'keyedHeaders' | 'target' | 'deployment'>,
   upstream: Upstream,
   body: { model: string; endUser: JsonObject; asked: readonly Asked[] },
 ): Query[] | { bypass: Reason } {
-  const controls = readControls(keyedHeaders, settings.ttl);
+  const controls = readControls(keyedHeaders);
   const caller = identifyCaller(keyedHeaders, body.endUser, upstream.principal, settings);
   if ('bypass' in caller) return caller;
-  const { principal, headers, endUser, endUserName } = caller;
+  const { principal, headers, endUser, endUsers } = caller;
   const model = body.model || (deployment ?? '');
   try {
     return body.asked.map((asked) => {
       const context = { body: asked.context, endUser, headers, path: target, upstream: upstream.url };
-      return service.query(Object.assign({}, asked, controls, { principal, model, context, endUser: endUserName }));
+      return service.query(Object.assign({}, asked, controls, { principal, model, context, endUsers }));
     });
   } catch (error) {
     if (error instanceof VetocacheError && error.code === 'INVALID_REQUEST') return { bypass: 'unsupported' };

@@ -1,11 +1,23 @@
+import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { tenantPrincipal } from '../core/entry.js';
 import { type JsonObject, without } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
+import { userNames } from '../core/users.js';
 import { routingTags } from '../protocols/openai-fields.js';
 import { CONTROL_HEADERS } from './controls.js';
+import { HttpError } from './errors.js';
 
-const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key', 'ocp-apim-subscription-key'];
+const LONGEST_TENANT = 256;
+
+export const CREDENTIAL_HEADERS = [
+  'authorization',
+  'x-api-key',
+  'api-key',
+  'x-goog-api-key',
+  'ocp-apim-subscription-key',
+];
 
 /** These choose the account that the provider checks, or change what it answers. */
 const SCOPE_HEADERS = [
@@ -23,11 +35,12 @@ export const ACCOUNT_HEADERS = [...CREDENTIAL_HEADERS, ...SCOPE_HEADERS];
 interface CallerSettings {
   endUser: { header?: string | undefined; shared: boolean; required: boolean };
   scopeHeaders: readonly string[];
+  tenantHeader?: string | undefined;
 }
 
 /** The headers that are keyed whatever `ignoreHeaders` says. */
-export function callerHeaders({ endUser, scopeHeaders }: CallerSettings): string[] {
-  return [...ACCOUNT_HEADERS, ...scopeHeaders, ...(endUser.header ? [endUser.header] : [])];
+export function callerHeaders({ endUser, scopeHeaders, tenantHeader }: CallerSettings): string[] {
+  return [...ACCOUNT_HEADERS, ...scopeHeaders, ...[endUser.header, tenantHeader].filter((name) => name !== undefined)];
 }
 
 export interface Caller {
@@ -36,8 +49,8 @@ export interface Caller {
   headers: JsonObject;
   /** Whatever names the end user; empty where the operator shares answers between them. */
   endUser: JsonObject;
-  /** The end user's names as one text, whether or not answers are shared. */
-  endUserName: string | undefined;
+  /** The end user's names, whether or not answers are shared. */
+  endUsers: string[];
 }
 
 /** A hash of the credential, which is all that the proxy keeps of it. */
@@ -63,10 +76,16 @@ export function scopedHeaders(
   return scoped;
 }
 
-function nameOf({ user, safety_identifier, user_id, header }: JsonObject): string | undefined {
-  const names = [user, safety_identifier, user_id, header].filter(Boolean);
-  if (names.length === 0) return undefined;
-  return [...new Set(names.map((name) => (typeof name === 'string' ? name : JSON.stringify(name))))].join('\n');
+/** Node reads a header as Latin-1. Clients write it so, or as UTF-8. */
+function headerText(value: string | string[]): string {
+  const bytes = Buffer.from(String(value), 'latin1');
+  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
+}
+
+function tenantIn(headers: IncomingHttpHeaders, name: string): string {
+  const tenant = headerText(headers[name] ?? '');
+  if (tenant.length <= LONGEST_TENANT) return tenant;
+  throw new HttpError(400, 'invalid_header', `${name} must be at most ${LONGEST_TENANT} characters`);
 }
 
 /**
@@ -79,18 +98,21 @@ export function identifyCaller(
   keylessPrincipal: string | undefined,
   settings: CallerSettings,
 ): Caller | { bypass: Reason } {
-  const principal = principalOf(headers) ?? keylessPrincipal;
-  if (principal === undefined) return { bypass: 'no_credential' };
+  const owner = principalOf(headers) ?? keylessPrincipal;
+  if (owner === undefined) return { bypass: 'no_credential' };
+  const tenant = settings.tenantHeader && tenantIn(headers, settings.tenantHeader);
+  if (tenant === '') return { bypass: 'no_tenant' };
 
   const { header, shared, required } = settings.endUser;
   const endUser = header && headers[header] ? { ...endUserFields, header: headers[header] } : endUserFields;
   if (required && !Object.values(without(endUser, ['tags'])).some(Boolean)) return { bypass: 'no_end_user' };
 
+  const { user, safety_identifier, user_id } = endUserFields;
   return {
-    principal,
+    principal: tenant === undefined ? owner : tenantPrincipal(owner, tenant),
     headers: scopedHeaders(headers, settings),
     // Anthropic's `metadata` names the end user, but may hold a gateway's routing too.
     endUser: shared ? (routingTags(endUser) ?? {}) : endUser,
-    endUserName: nameOf(endUser),
+    endUsers: userNames([user, safety_identifier, user_id, header && headerText(headers[header] ?? '')]),
   };
 }

@@ -1,10 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { label } from '../core/fields.js';
+import { PROFILES } from '../core/gate-options.js';
 import type { Controls } from '../core/request.js';
 import { HttpError } from './errors.js';
 
 /** Every header that `readControls` reads. */
-export const CONTROL_HEADERS = ['cache-control', 'x-cache-ttl', 'x-cache-namespace', 'x-cache-tags'];
+export const CONTROL_HEADERS = ['cache-control', 'x-cache-ttl', 'x-cache-namespace', 'x-cache-tags', 'x-cache-profile'];
 
 function refuse(header: string, expected: string): never {
   throw new HttpError(400, 'invalid_header', `${header} must be ${expected}`);
@@ -32,14 +33,19 @@ function readCacheControl(header: string): Controls {
   return controls;
 }
 
-/** What the caller asks of the cache. It can shorten the operator's TTL, and never lengthen it. */
-export function readControls(headers: IncomingHttpHeaders, longestTtl: number): Controls {
+/** What the caller asks of the cache. It can tighten the operator's TTL and profile, and never loosen them. */
+export function readControls(headers: IncomingHttpHeaders): Controls {
   const { 'cache-control': policy, 'x-cache-ttl': ttl, 'x-cache-namespace': namespace, 'x-cache-tags': tags } = headers;
   const controls = policy ? readCacheControl(policy) : {};
   if (ttl !== undefined) {
     const seconds = wholeSeconds('X-Cache-TTL', String(ttl));
     if (seconds === 0) controls.noStore = true;
-    else controls.ttl = Math.min(seconds, longestTtl);
+    else controls.longestTtl = seconds;
+  }
+  const profile = headers['x-cache-profile']?.toString().toLowerCase();
+  if (profile) {
+    controls.profile =
+      PROFILES.find((name) => name === profile) ?? refuse('X-Cache-Profile', `one of ${PROFILES.join(', ')}`);
   }
   if (namespace) controls.namespace = readLabel('X-Cache-Namespace', String(namespace));
   if (tags) {

@@ -20,9 +20,11 @@ export class Batch {
   }
 
   /** The first input's query. What keeps that one out of the cache keeps out them all. */
-  first(): Query | { bypass: Reason } {
+  first(): Query | Reason {
     const queries = this.#queriesFor(0);
-    return 'bypass' in queries ? queries : (queries[0] as Query);
+    if ('bypass' in queries) return queries.bypass;
+    const query = queries[0] as Query;
+    return query.bypass ?? query;
   }
 
   /** Only once `first` has given a query. */

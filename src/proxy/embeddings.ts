@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { CallControls, NoHit } from '../cache/decision.js';
-import type { Policy } from '../cache/policy.js';
 import type { Query } from '../cache/query.js';
 import { type SharedTerms, SingleFlight } from '../cache/single-flight.js';
 import type { Entry } from '../core/entry.js';
@@ -63,11 +62,9 @@ export class EmbeddingsRoute {
   readonly #flights = new SingleFlight<Fetched>();
   /** The memory that each call's reply takes, which all who share the call have in common. */
   readonly #holds = new WeakMap<Promise<Fetched>, Hold>();
-  readonly #policy: Policy;
 
   constructor(context: ProxyContext) {
     this.#context = context;
-    this.#policy = embeddingPolicy(context.settings.ttl);
   }
 
   async serve(exchange: Exchange): Promise<void> {
@@ -94,7 +91,7 @@ export class EmbeddingsRoute {
     if ('bypass' in reading) return bypass(reading.bypass);
     const batch = new Batch(context, visit, model, reading);
     const first = batch.first();
-    if ('bypass' in first) return bypass(first.bypass);
+    if (typeof first === 'string') return bypass(first);
 
     const forKeys = intake.holdFor(exchange.response, 'request');
     const forHits = intake.holdFor(exchange.response, 'reply');
@@ -122,7 +119,7 @@ export class EmbeddingsRoute {
     const keys = await inSlices(batch.reading.inputs, async (_input, position) => {
       if (!room) return '';
       const query = batch.queryAt(position);
-      const decision = await cache.find(query, this.#policy);
+      const decision = await cache.find(query, embeddingPolicy);
       if (decision.status !== 'HIT') miss ??= decision;
       else if (room && hold.take(decision.entry.payload.length)) {
         const { payload, createdAt, usage } = decision.entry;
@@ -194,11 +191,11 @@ export class EmbeddingsRoute {
   ): { result: Promise<Fetched>; leader: boolean; hold: Hold } {
     const { settings, service, intake } = this.#context;
     const { response } = batch.visit.exchange;
-    const { noCache, noStore, tags, ttl = settings.ttl } = first.request;
+    const { noCache, noStore, tags } = first.request;
     const alike = [[...missing.keys()], noStore, tags, service.entries.invalidations];
     const key = settings.singleFlight && !noCache ? digest(JSON.stringify(alike)) : undefined;
     const own = intake.hold('reply');
-    const { result, leader, leave } = this.#flights.join(key, ttl, (controls, terms) => {
+    const { result, leader, leave } = this.#flights.join(key, first.ttl, (controls, terms) => {
       // The signal fires when the last caller's response has ended.
       controls.signal.addEventListener('abort', own.release);
       return this.#fetch(batch, [...missing.values()], own, terms, controls).finally(() => {
@@ -238,7 +235,7 @@ export class EmbeddingsRoute {
       query.request.ttl = terms.ttl;
       const usage = { inputTokens: part.tokens, outputTokens: 0 };
       tally.spent(usage);
-      return cache.admit(query, this.#policy, { payload: JSON.stringify(part), storable: true, usage }, ticket);
+      return cache.admit(query, embeddingPolicy, { payload: JSON.stringify(part), storable: true, usage }, ticket);
     });
     return fetched;
   }

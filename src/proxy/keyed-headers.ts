@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { matcherOf } from '../core/globs.js';
 import { callerHeaders } from './caller.js';
 import { CONTROL_HEADERS } from './controls.js';
-import { matcherOf } from './globs.js';
 import { NOT_FORWARDED } from './headers.js';
 import type { ProxySettings } from './options.js';
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { adminOptions } from '../core/audit-options.js';
 import { httpUrl, label, milliseconds } from '../core/fields.js';
 import { cacheOptions } from '../core/options.js';
-import { ACCOUNT_HEADERS } from './caller.js';
+import { ACCOUNT_HEADERS, CREDENTIAL_HEADERS } from './caller.js';
 
 const MEBIBYTE = 2 ** 20;
 
@@ -41,6 +41,10 @@ export const proxyOptions = cacheOptions.extend({
     .default([]),
   /** The one tenant that requests without a credential belong to. Without it they are not cached. */
   principal: label.min(1).optional(),
+  /** A header, set by a trusted gateway, that divides each credential's cache. A request without it is not cached. */
+  tenantHeader: headerName
+    .refine((name) => !CREDENTIAL_HEADERS.includes(name), 'expected a header that holds no credential')
+    .optional(),
   endUser: z
     .strictObject({
       /** A header that names the end user, besides the APIs' own fields. */

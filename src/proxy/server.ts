@@ -86,7 +86,7 @@ export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}
   const { host, port } = settings;
   const metrics = createMetrics();
   const service = await openService(settings, { observer: metrics });
-  if (hooks.loadsVerifier) await service.verifier?.start();
+  if (hooks.loadsVerifier) await service.loadVerifier();
   addServiceMetrics(metrics, service);
   const { entries } = service;
   const upstreams = new Upstreams(settings);

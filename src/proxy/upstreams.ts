@@ -2,9 +2,9 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import { type Dispatcher, EnvHttpProxyAgent, errors } from 'undici';
 import { messageOf } from '../core/errors.js';
+import { matcherOf } from '../core/globs.js';
 import type { Vendor } from '../protocols/vendor.js';
 import { HttpError } from './errors.js';
-import { matcherOf } from './globs.js';
 import type { ProxySettings } from './options.js';
 
 export interface Upstream {

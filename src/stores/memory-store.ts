@@ -39,6 +39,10 @@ export class MemoryStore implements Store {
     return this.get(ids);
   }
 
+  async idsOf(exactKeys: readonly string[]): Promise<string[]> {
+    return exactKeys.flatMap((key) => this.#idsByExactKey.get(key) ?? []);
+  }
+
   async *find({ ids, ...conditions }: EntryFilter): AsyncIterable<string[]> {
     let page: string[] = [];
     let scanned = 0;

@@ -11,6 +11,8 @@ const ADDRESS =
 
 export const isMemory = (location: string): boolean => /^:?memory:?$/i.test(location.trim());
 
+export const isFile = (location: string): boolean => !isMemory(location) && !ADDRESS.test(location.trim());
+
 /** No message quotes the location, which may hold a password. */
 function readUrl(location: string): URL {
   try {
@@ -39,7 +41,7 @@ async function remoteStore(url: URL): Promise<RemoteStore> {
  */
 export async function openStore(location: string): Promise<Store> {
   if (isMemory(location)) return new MemoryStore();
-  if (!ADDRESS.test(location.trim())) return (await import('./sqlite-store.js')).SqliteStore.open(location);
+  if (isFile(location)) return (await import('./sqlite-store.js')).SqliteStore.open(location);
   const url = readUrl(location);
   const store = await remoteStore(url);
   try {

@@ -20,7 +20,7 @@ import {
   toValues,
   toWhere,
 } from './rows.js';
-import { type Change, inPages, PAGE_LENGTH } from './store.js';
+import { type Change, inPages, matchesAll, PAGE_LENGTH } from './store.js';
 
 const CONNECTIONS = 4;
 /** A table or a column has gone, as when the database was emptied, or restored from an older copy. */
@@ -110,7 +110,13 @@ export class PostgresStore implements RemoteStore {
     return (await this.#query<HeadRow>(sql, [idList(ids)])).map(toHead);
   }
 
+  async idsOf(exactKeys: readonly string[]): Promise<string[]> {
+    const sql = 'SELECT id FROM vetocache_entries WHERE exact_key = ANY (ARRAY(SELECT json_array_elements_text($1)))';
+    return (await this.#query<{ id: string }>(sql, [idList(exactKeys)])).map(({ id }) => id);
+  }
+
   async *find(filter: EntryFilter): AsyncIterable<string[]> {
+    if (matchesAll(filter)) return yield* this.#everyId();
     const [where, values] = toWhere(filter, CONDITIONS, '$');
     const rows = await this.#query<{ id: string }>(`SELECT id FROM vetocache_entries WHERE ${where}`, values);
     yield* inPages(rows.map(({ id }) => id));
@@ -147,6 +153,17 @@ export class PostgresStore implements RemoteStore {
     // A frozen server would never finish the goodbye.
     for (const socket of this.#sockets) socket.destroySoon();
     await ended;
+  }
+
+  /** A page at a time, so that memory does not grow with the table. */
+  async *#everyId(): AsyncIterable<string[]> {
+    const sql = `SELECT id FROM vetocache_entries WHERE id > $1 ORDER BY id LIMIT ${PAGE_LENGTH}`;
+    for (let last = ''; ; ) {
+      const ids = (await this.#query<{ id: string }>(sql, [last])).map(({ id }) => id);
+      if (ids.length > 0) yield ids;
+      if (ids.length < PAGE_LENGTH) return;
+      last = ids.at(-1) as string;
+    }
   }
 
   async #query<Result>(sql: string, values: SqlValue[]): Promise<Result[]> {

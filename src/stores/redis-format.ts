@@ -20,7 +20,7 @@ export type EntryRecord = Omit<Entry, 'text' | 'payload' | 'embedderId' | 'vecto
 /** A body expires by itself, after the purge has had its turn, in case the server evicts the index that leads to it. */
 const ORPHAN_GRACE_MS = 3_600_000;
 
-const digest = (text: string): string => hash('sha256', text, 'base64url').slice(0, 22);
+export const digest = (text: string): string => hash('sha256', text, 'base64url').slice(0, 22);
 
 /** The start that the members of `owners` share, for all entries that could match. */
 export function ownerPrefix({ principal, kind, namespace }: EntryFilter): string {
@@ -35,7 +35,10 @@ export function encodeRecord({ text, payload, embedderId, vector, requestKind, .
   return `${ownerPrefix(record)} ${digest(record.exactKey)} ${JSON.stringify(record)}`;
 }
 
-export const decodeRecord = (stored: string): EntryRecord => JSON.parse(stored.slice(stored.indexOf('{')));
+export const decodeRecord = (stored: string): EntryRecord => ({
+  users: null,
+  ...JSON.parse(stored.slice(stored.indexOf('{'))),
+});
 
 const PRELUDE = `
   local ${STRUCTURES} = unpack(KEYS)

@@ -4,6 +4,7 @@ import { checkFormat, toRequestKind, vectorFromBytes, vectorToBytes } from './fo
 import { RedisConnector } from './redis-connection.js';
 import {
   decodeRecord,
+  digest,
   type EntryRecord,
   encodeRecord,
   idOfMember,
@@ -13,7 +14,7 @@ import {
   STRUCTURES,
 } from './redis-format.js';
 import type { RemoteStore } from './remote.js';
-import { type Change, inPages, PAGE_LENGTH } from './store.js';
+import { type Change, inPages, matchesAll, PAGE_LENGTH } from './store.js';
 
 type Argument = string | number | Buffer;
 type Scripts = Record<`vetocache_${ScriptName}`, (keyCount: number, rest: Argument[]) => Promise<unknown>>;
@@ -81,8 +82,14 @@ export class RedisStore implements RemoteStore {
     return (await this.#read(ids, [])).map(({ head }) => head);
   }
 
+  async idsOf(exactKeys: readonly string[]): Promise<string[]> {
+    const client = await this.connect();
+    const ids = exactKeys.length > 0 ? await client.hmget(this.#key('exact'), ...exactKeys.map(digest)) : [];
+    return ids.filter((id) => id !== null);
+  }
+
   async *find({ ids, ...conditions }: EntryFilter): AsyncIterable<string[]> {
-    const unconditional = !ids && Object.values(conditions).every((value) => value === undefined);
+    const unconditional = !ids && matchesAll(conditions);
     for await (const page of ids ? inPages([...new Set(ids)]) : this.#candidates(conditions)) {
       if (unconditional) yield page;
       else

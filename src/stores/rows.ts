@@ -30,10 +30,12 @@ export interface Row extends HeadRow {
   request_kind: string | null;
   /** The entry that `request_kind` was set for. Release 0.1.0 replaces a row's entry and leaves these two as they were. */
   request_kind_for: string | null;
+  /** The entry's id, for the same reason, and then its users. A space follows each. */
+  users: string | null;
 }
 
 /** Text columns that a store made by release 0.1.0 gains when it is opened. That release can still use it. */
-export const ADDED_COLUMNS = ['request_kind', 'request_kind_for'] as const;
+export const ADDED_COLUMNS = ['request_kind', 'request_kind_for', 'users'] as const;
 
 /** Callers' text is kept as the inside of a JSON string, since SQL text holds neither NUL nor half a surrogate pair. */
 export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
@@ -61,6 +63,7 @@ const WRITERS: Record<keyof Row, (entry: Entry) => SqlValue> = {
   payload: ({ payload }) => payload,
   request_kind: ({ requestKind }) => requestKind,
   request_kind_for: ({ id, requestKind }) => requestKind && id,
+  users: ({ id, users }) => users && `${[id, ...users].join(' ')} `,
 };
 
 export const COLUMNS = Object.keys(WRITERS);
@@ -92,6 +95,7 @@ export function toEntry(row: Row): Entry {
   return {
     ...toHead(row),
     keyVersion: row.key_version,
+    users: row.users?.startsWith(`${row.id} `) ? row.users.split(' ').slice(1, -1) : null,
     namespace: unescaped(row.namespace),
     model: unescaped(row.model),
     tags: JSON.parse(row.tags).map(unescaped),
@@ -112,6 +116,9 @@ export type Conditions = Record<keyof EntryFilter, (placeholder: string) => stri
 export const COMMON_CONDITIONS: Omit<Conditions, 'ids' | 'tag'> = {
   kind: (value) => `kind = ${value}`,
   principal: (value) => `principal = ${value}`,
+  tenantOf: (value) => `substr(principal, 1, length(${value}) + 1) = ${value} || '/'`,
+  user: (value) => `users LIKE id || ' %' AND users LIKE '% ' || ${value} || ' %'`,
+  unattributed: () => `principal <> '' AND coalesce(users, '') NOT LIKE id || ' %'`,
   namespace: (value) => `namespace = ${value}`,
   model: (value) => `model = ${value}`,
   expiredBy: (value) => `expires_at <= ${value}`,
@@ -124,7 +131,8 @@ export function toWhere(filter: EntryFilter, conditions: Conditions, marker: '?'
   for (const field of Object.keys(conditions) as (keyof EntryFilter)[]) {
     const value = filter[field];
     if (value === undefined) continue;
-    values.push(typeof value === 'number' ? value : typeof value === 'string' ? escaped(value) : idList(value));
+    if (value !== true)
+      values.push(typeof value === 'number' ? value : typeof value === 'string' ? escaped(value) : idList(value));
     clauses.push(conditions[field](`${marker}${values.length}`));
   }
   return [clauses.join(' AND '), values];

@@ -66,6 +66,11 @@ export class SqliteStore implements Store {
     return (await this.#read<HeadRow>(sql, [idList(ids)])).map(toHead);
   }
 
+  async idsOf(exactKeys: readonly string[]): Promise<string[]> {
+    const sql = 'SELECT id FROM entries WHERE exact_key IN (SELECT value FROM json_each(?))';
+    return (await this.#read<{ id: string }>(sql, [idList(exactKeys)])).map(({ id }) => id);
+  }
+
   find(filter: EntryFilter): AsyncIterable<string[]> {
     return findInSteps(filter, (sql, parameters) => this.#read(sql, parameters));
   }

@@ -22,6 +22,8 @@ export interface Store {
   get(ids: readonly string[]): Promise<Entry[]>;
   /** The same, without reading their texts. */
   heads(ids: readonly string[]): Promise<EntryHead[]>;
+  /** The ids of the entries that have these exact keys, in any order. */
+  idsOf(exactKeys: readonly string[]): Promise<string[]>;
   /** The ids of the entries that match throughout the search, in pages of at most `PAGE_LENGTH`, in any order. */
   find(filter: EntryFilter): AsyncIterable<string[]>;
   /** Returns how many of them existed. */
@@ -44,6 +46,8 @@ export const PAGE_LENGTH = 500;
 
 /** A store that works on the event loop finds this many entries at a time, and lets requests in between. */
 export const SHORT_PAGE_LENGTH = 100;
+
+export const matchesAll = (filter: EntryFilter): boolean => Object.values(filter).every((value) => value === undefined);
 
 export function* inPages<Item>(items: readonly Item[], length: number = PAGE_LENGTH): Generator<Item[]> {
   for (let start = 0; start < items.length; start += length) yield items.slice(start, start + length);

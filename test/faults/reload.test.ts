@@ -29,3 +29,23 @@ it.each(['1', '2'])(
     expect(await Promise.all([ask(), ask(), ask(), ask()])).toEqual(Array(4).fill('MISS side_effect'));
   },
 );
+
+it.each(['1', '2'])('takes new policies on SIGHUP, and keeps the old if one is bad, with %s workers', async (count) => {
+  const config = join(temporaryFolder(), 'config.json');
+  const write = (...policies: object[]) => writeFileSync(config, JSON.stringify({ profile: 'exact', policies }));
+  write();
+  const proxy = await spawnProxy(['--config', config, '--workers', count]);
+  const ask = async () => (await proxy.ask(chat, 'What is the capital of Peru?')).outcome;
+  await ask();
+
+  write({ match: {}, cache: false }, { match: { modle: '*' } });
+  proxy.child.kill('SIGHUP');
+  await eventually(() => expect(proxy.output()).toMatch(/kept the old options.*policies\[1\]\.match/s));
+  expect(await ask()).toBe('HIT exact');
+
+  write({ match: { model: 'gpt-*' }, cache: false });
+  proxy.child.kill('SIGHUP');
+  await eventually(() => expect(proxy.output()).toContain('reloaded'));
+  await proxy.metric('vetocache_entries');
+  expect(await Promise.all([ask(), ask(), ask(), ask()])).toEqual(Array(4).fill('BYPASS policy'));
+});

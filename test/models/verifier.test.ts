@@ -15,7 +15,7 @@ const QUESTION = 'How do I reset my password?';
 const [SAME, OTHER] = ['How can I reset my password?', 'How do I delete my account?'];
 
 function open(settings = {}) {
-  const defaults = { profile: 'strict', threads: 1, budget: new ThreadBudget(1), deadlineMs: 30_000, notify: () => {} };
+  const defaults = { threads: 1, budget: new ThreadBudget(1), deadlineMs: 30_000, notify: () => {} };
   const verifier = new ShippedVerifier({ ...defaults, ...settings });
   onTestFinished(() => verifier.close());
   return verifier;
@@ -115,7 +115,7 @@ describe('another installation', () => {
     const script = `
       import { ThreadBudget } from './dist/core/thread-budget.js';
       import { ShippedVerifier } from './dist/models/verifier.js';
-      const settings = { profile: 'strict', threads: 1, budget: new ThreadBudget(1), deadlineMs: 30000 };
+      const settings = { threads: 1, budget: new ThreadBudget(1), deadlineMs: 30000 };
       const verifier = new ShippedVerifier({ ...settings, notify: console.error });
       console.log(JSON.stringify((await verifier.verify(...${JSON.stringify([QUESTION, [OTHER, SAME], ''])})) ?? null));
       await verifier.close();`;

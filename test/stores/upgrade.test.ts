@@ -22,7 +22,7 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
   }
 
   it('reads old entries as unclassified, and keeps their kind once it is set', async () => {
-    const [{ location, old }, stored] = [await oldStore(), entry()];
+    const [{ location, old }, stored] = [await oldStore(), entry({ users: null })];
     await old.put([stored]);
     const store = await storeAt(location);
     expect(await store.get([stored.id])).toEqual([stored]);
@@ -35,7 +35,7 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     const { location, old } = await oldStore();
     const store = await storeAt(location);
     await store.put([entry({ exactKey: 'same', requestKind: 'stable' })]);
-    const replacement = entry({ exactKey: 'same' });
+    const replacement = entry({ exactKey: 'same', users: null });
     await old.put([replacement]);
     expect(await store.get([replacement.id])).toEqual([replacement]);
   });

@@ -19,7 +19,7 @@ let reloaded: JsonObject | undefined;
 const send = (message: ToPrimary): void => void cluster.worker?.send(message, () => {});
 
 function applyReloaded(): void {
-  if (reloaded) proxy?.context.service.agents.configure(proxyOptions.parse(reloaded));
+  if (reloaded) proxy?.context.service.configure(proxyOptions.parse(reloaded));
 }
 
 async function serve(options: JsonObject): Promise<void> {

@@ -94,9 +94,10 @@ async function operationsOf(
   { asked, supply }: Questions,
 ): Promise<Record<Stage | 'whole', Operation> & { hits(): Rate }> {
   const { answers, embeddings, entries, cache } = service;
-  const { scope } = queryOf(service, '');
+  const blank = queryOf(service, '');
+  const [scope, floor] = [blank.scope, answers.minSimilarity(blank)];
   const search = (turn: number): ReturnType<typeof entries.nearest> =>
-    entries.nearest(scope, supply.queries[turn % asked.length] as Float32Array, TOP_K, answers.minSimilarity);
+    entries.nearest(scope, supply.queries[turn % asked.length] as Float32Array, TOP_K, floor);
   const candidates = await Promise.all(asked.map((_, turn) => search(turn)));
   // The gate remembers the texts that it has read. Spaces make a question new to it, and change no verdict.
   const textOf = (turn: number): string =>

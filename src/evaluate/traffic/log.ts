@@ -4,9 +4,9 @@ import { readRows } from '../rows.js';
 import { secondsOf, spanInWords } from './times.js';
 import { type ChatCall, sentOf, type Traffic } from './traffic.js';
 
-const scalar = z.union([z.string(), z.number()]).transform(String);
+export const scalar = z.union([z.string(), z.number()]).transform(String);
 // JSON rounds a longer number, which would merge two tenants or two keys.
-const name = z
+export const name = z
   .union([z.string(), z.number()])
   .refine(
     (given) => typeof given === 'string' || Math.abs(given) <= Number.MAX_SAFE_INTEGER,
@@ -14,12 +14,12 @@ const name = z
   )
   .transform(String);
 // 1.000 may be one or a thousand, but 15.0 and 1.2E+03 are plain.
-const tokens = scalar
+export const tokens = scalar
   .pipe(z.string().regex(/^\d+(?:\.00?|(?:\.\d+)?e\+?0?\d)?$/i, 'expected a whole number, without separators'))
   .transform(Number)
   .optional();
 
-const messages = z.array(z.looseObject({ role: z.string() })).min(1);
+export const messages = z.array(z.looseObject({ role: z.string() })).min(1);
 
 const row = z.object({
   prompt: scalar.optional(),

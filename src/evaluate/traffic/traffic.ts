@@ -2,6 +2,7 @@ import type { Usage } from '../../core/entry.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Reason } from '../../core/reasons.js';
 import type { Request } from '../../core/request.js';
+import { userNames } from '../../core/users.js';
 import { chat } from '../../protocols/chat/index.js';
 
 const CHARACTERS_PER_TOKEN = 4;
@@ -66,6 +67,8 @@ export function sentOf({ tenant, model, body, seconds, label, ...counted }: Chat
     return { ...facts, bypass: reading.bypass, request: { ...owner, prompt: '', context: null } };
   const context = [reading.request.context, endUsersShare ? {} : reading.endUser];
   const { user, safety_identifier } = reading.endUser;
-  const endUser = user || safety_identifier ? JSON.stringify([user, safety_identifier]) : undefined;
-  return { ...facts, request: { ...reading.request, ...owner, context, endUser } };
+  return {
+    ...facts,
+    request: { ...reading.request, ...owner, context, endUsers: userNames([user, safety_identifier]) },
+  };
 }

@@ -1,5 +1,5 @@
 import { isObject, objectsIn, parseJsonOrUndefined } from '../../core/json.js';
-import { readEndUser, readGeneration } from '../../protocols/generation.js';
+import { readEndUsers, readGeneration } from '../../protocols/generation.js';
 import { outsideState } from '../../protocols/outside-state.js';
 import type { DecisionRequest, ToolUse } from '../agents.js';
 import { modelIn, readLlmKey } from './langchain-key.js';
@@ -34,7 +34,7 @@ export function readPrompt(
   const model = named ?? modelIn(settings);
   const outside = outsideState(named, settings) ?? outsideState(modelIn(settings), undefined);
   if (!model || outside || ATTACHMENT.test(text) || HOSTED_TOOL.test(llmKey)) return undefined;
-  const generation = { ...readGeneration(settings), sampledFor: readEndUser(settings) };
+  const generation = { ...readGeneration(settings), sampledFor: readEndUsers(settings)[0] };
   const tools = [...new Set(Array.from(llmKey.matchAll(NAMED), ([, name = '']) => name))];
   const messages = text.split(MESSAGE_START).map(readMessage);
   const asked = messages.findLastIndex(({ said }) => said.startsWith(HUMAN));

@@ -40,8 +40,8 @@ export class Consensus {
   }
 
   /** A request that offers tools may call for a write, so it is left to the agents' own rules. */
-  covers({ request }: Query): boolean {
-    return !request.tools?.length && !request.followsToolResult;
+  covers({ request, rules }: Query): boolean {
+    return rules.cache && rules.profile !== 'exact' && !request.tools?.length && !request.followsToolResult;
   }
 
   /** Whether the answer is of a sort that other requests could get too. */

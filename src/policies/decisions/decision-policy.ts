@@ -32,23 +32,22 @@ export interface AgentProfile {
 
 /** The policy for one request that offers tools. Prose is left to the answer policy. */
 export class DecisionPolicy implements Policy {
-  readonly minSimilarity: number;
   readonly readsQuestion = true;
   readonly candidates: number;
   /** After a miss under guided replay: the tool that the neighbours agree on. */
   guide: Guide | undefined;
   readonly #parts: AgentParts;
   readonly #profile: AgentProfile;
-  /** No entry under this score is served. */
-  readonly #floor: number;
 
   constructor(parts: AgentParts, profile: AgentProfile) {
     this.#parts = parts;
     this.#profile = profile;
-    this.#floor = Math.min(parts.answers.minSimilarity, profile.rules.minScore);
-    const published = profile.rules.rule === 'decyra';
-    this.minSimilarity = published ? this.#floor : Math.min(this.#floor, this.#floor * WITNESS_REACH);
-    this.candidates = published ? MOST_VOTERS : WITNESSES;
+    this.candidates = profile.rules.rule === 'decyra' ? MOST_VOTERS : WITNESSES;
+  }
+
+  minSimilarity(query: Query): number {
+    const floor = this.#floor(query);
+    return this.#profile.rules.rule === 'decyra' ? floor : Math.min(floor, floor * WITNESS_REACH);
   }
 
   scope(query: Query): string {
@@ -69,8 +68,8 @@ export class DecisionPolicy implements Policy {
     return this.#effectOf(offered) !== 'external_write' && query.kind !== 'variety';
   }
 
-  exactOnly(): Reason | undefined {
-    return this.#parts.settings.profile === 'exact' ? 'cold' : undefined;
+  exactOnly({ rules }: Query): Reason | undefined {
+    return rules.profile === 'exact' ? 'cold' : undefined;
   }
 
   objection(query: Query, entry: Entry): Reason | undefined {
@@ -83,7 +82,7 @@ export class DecisionPolicy implements Policy {
     if (this.#effectOf(calls) === 'external_write') return 'side_effect';
     if (repeatsStep(calls, query.request.steps ?? [])) return 'repeated_step';
     const age = query.now - entry.createdAt;
-    if (clocked && age >= 1000 * clockedLifetime(settings)) return 'volatile';
+    if (clocked && age >= 1000 * clockedLifetime(query, settings)) return 'volatile';
     if (response === undefined) return entry.requestKind === 'variety' ? 'variety' : 'cold';
     return fitsTokenLimit(served, query.request.tokenLimit) ? undefined : 'token_limit';
   }
@@ -96,14 +95,14 @@ export class DecisionPolicy implements Policy {
     const ruling =
       rules.rule === 'decyra'
         ? decyraRule({ question: query.question, steps: query.request.steps ?? [] }, neighbours, rules)
-        : await defaultRule(situation, neighbours, { ...rules, floor: this.#floor });
+        : await defaultRule(situation, neighbours, { ...rules, floor: this.#floor(query) });
 
     if ('winners' in ruling) {
       const [best] = ruling.winners;
       return best.record.calls.length > 0 ? this.#replay(query, ruling.winners) : this.#answer(query, neighbours);
     }
     const [nearest] = neighbours as [Neighbour];
-    const near = neighbours.filter(({ similarity }) => similarity >= this.#floor);
+    const near = neighbours.filter(({ similarity }) => similarity >= this.#floor(query));
     if (near.length === 0) return { serve: false, reason: 'cold' };
     if (near.every(({ record }) => record.calls.length === 0)) return this.#answer(query, near);
     const guide = rules.guided ? guideFrom(neighbours, situation, rules) : undefined;
@@ -113,7 +112,7 @@ export class DecisionPolicy implements Policy {
 
   terms(query: Query, answer: Answer): Terms | undefined {
     const { answers, settings } = this.#parts;
-    const { steps = [], ttl = settings.ttl, previousPrompt = '', prompt } = query.request;
+    const { steps = [], previousPrompt = '', prompt } = query.request;
     const calls = answer.toolCalls ?? [];
     if (!calls.every((call) => this.#isWellFormed(query, call))) return undefined;
 
@@ -128,13 +127,14 @@ export class DecisionPolicy implements Policy {
     const replayable = calls.length > 0 && !invented && this.#effectOf(calls) !== 'external_write';
     const record: DecisionRecord = {
       calls,
-      response: prose || (replayable && (!clocked || clockedLifetime(settings) > 0)) ? answer.payload : undefined,
+      response:
+        prose || (replayable && (!clocked || clockedLifetime(query, settings) > 0)) ? answer.payload : undefined,
       clocked,
       situation: query.scope,
       position: steps.length,
       previousResult: resultType(steps),
     };
-    return { kind: 'decision', ttl: prose?.ttl ?? ttl, exactOnly: false, payload: JSON.stringify(record) };
+    return { kind: 'decision', ttl: prose?.ttl ?? query.ttl, exactOnly: false, payload: JSON.stringify(record) };
   }
 
   /** Whether the answer to a guided request may stand for the answer to the full one. */
@@ -161,7 +161,7 @@ export class DecisionPolicy implements Policy {
     const { answers } = this.#parts;
     const eligible = neighbours
       .filter(({ record }) => record.calls.length === 0 && record.response && record.situation === query.scope)
-      .filter(({ similarity }) => similarity >= answers.minSimilarity)
+      .filter(({ similarity }) => similarity >= answers.minSimilarity(query))
       .slice(0, MOST_VOTERS);
     const reason = answers.bypass(query) ?? answers.noRewording(query);
     if (reason || eligible.length === 0) return { serve: false, reason: reason ?? 'cold' };
@@ -174,9 +174,20 @@ export class DecisionPolicy implements Policy {
     };
   }
 
+  /** No entry under this score is served. */
+  #floor(query: Query): number {
+    return Math.min(this.#parts.answers.minSimilarity(query), this.#profile.rules.minScore);
+  }
+
   #situation(query: Query): Situation {
     const { gate } = this.#parts;
-    return { asked: gate.read(query.question), setting: new Setting(query), gate, principal: query.request.principal };
+    return {
+      asked: gate.read(query.question),
+      setting: new Setting(query),
+      gate,
+      principal: query.request.principal,
+      profile: query.rules.profile,
+    };
   }
 
   #isWellFormed(query: Query, call: ToolCall): boolean {
@@ -196,6 +207,6 @@ export class DecisionPolicy implements Policy {
 }
 
 /** For how many seconds a call whose arguments came from the clock may be replayed. */
-function clockedLifetime({ volatility, volatileTtl }: AgentParts['settings']): number {
-  return { deny: 0, ttl: volatileTtl, allow: Number.POSITIVE_INFINITY }[volatility];
+function clockedLifetime({ rules }: Query, { volatileTtl }: AgentParts['settings']): number {
+  return { deny: 0, ttl: volatileTtl, allow: Number.POSITIVE_INFINITY }[rules.volatility];
 }

@@ -51,11 +51,12 @@ async function byGate(
   all: readonly Precedent[],
   situation: Situation,
 ): Promise<Ruling<Precedent> | undefined> {
-  const { gate, asked, principal } = situation;
+  const { gate, asked, principal, profile } = situation;
   const choice = await gate.choose(
     asked.text,
     peers.map(({ entry }) => entry.text),
     principal,
+    profile,
   );
   if ('reason' in choice) return undefined;
   const chosen = peers[choice.index] as Precedent;

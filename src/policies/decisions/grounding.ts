@@ -1,3 +1,4 @@
+import type { Profile } from '../../core/gate-options.js';
 import type { Reason } from '../../core/reasons.js';
 import type { Gate } from '../../gate/gate.js';
 import type { Reading, Term } from '../../text/term.js';
@@ -13,6 +14,7 @@ export interface Situation {
   setting: Setting;
   gate: Gate;
   principal: string;
+  profile: Profile;
 }
 
 /** Why a decision made for `stored` is about something other than the present request, if it is. */

@@ -6,6 +6,7 @@ import { isObject, toJson } from '../../core/json.js';
 import { digest } from '../../core/keys.js';
 import type { Reason } from '../../core/reasons.js';
 import type { Controls } from '../../core/request.js';
+import { userNames } from '../../core/users.js';
 import type { WriteTicket } from '../../entries/entries.js';
 import type { AgentParts } from '../parts.js';
 import { reportsFailure, type Trajectory, type TrajectoryStep, unchangedReads } from './step.js';
@@ -21,6 +22,8 @@ export interface Goal extends Controls {
   context?: unknown;
   /** Names the end user, as JSON. */
   user?: unknown;
+  /** The end user's names, where `user` is more than one name. */
+  endUsers?: readonly string[] | undefined;
   /** Caches nothing without an end user, whatever the goal. */
   needsEndUser?: boolean | undefined;
   /** Names the agent and its tools, as JSON. */
@@ -51,9 +54,10 @@ export interface Recall {
   reads?: { steps: TrajectoryStep[]; since: number; expiresAt: number; sameGoal: boolean };
 }
 
-const hasEndUser = ({ user, context }: Goal): boolean =>
-  user !== undefined ||
-  (isObject(context) && Object.entries(context).some(([name, value]) => value && NAMES_END_USER.test(name)));
+function endUsersOf({ user, endUsers, context }: Goal): string[] {
+  const inContext = Object.entries(isObject(context) ? context : {}).filter(([name]) => NAMES_END_USER.test(name));
+  return userNames([...(endUsers ?? [user]), ...inContext.map(([, value]) => value)]);
+}
 
 export const ownerOf = ({ request, namespace }: Query): Owner => ({ principal: request.principal, namespace });
 
@@ -68,9 +72,14 @@ export class Trajectories {
   }
 
   /** Throws `INVALID_REQUEST`. */
-  query({ principal, goal, context, user, identity, namespace, tags, ttl, maxAge, noCache }: Goal): Query {
+  query(asked: Goal): Query {
+    const { principal, goal, context, user, identity, namespace, tags, ttl, longestTtl, maxAge, noCache, profile } =
+      asked;
     const request = { principal, model: '', prompt: goal, context: ['trajectory', identity, user, context ?? {}] };
-    return new Query({ ...request, namespace, tags, ttl, maxAge, noCache }, this.#parts.settings);
+    return new Query(
+      { ...request, endUsers: endUsersOf(asked), namespace, tags, ttl, longestTtl, maxAge, noCache, profile },
+      this.#parts.settings,
+    );
   }
 
   async recall(goal: Goal, query: Query): Promise<Recall> {
@@ -109,7 +118,7 @@ export class Trajectories {
     if (ttl <= 0) return 'expired';
     const query = this.query({ ...goal, ttl, tags: [...(goal.tags ?? []), ...dependenciesOf(run.steps)] });
     const policy = this.#policyFor(goal);
-    const bypass = policy.bypass(query) ?? (goal.noStore ? 'no_cache' : undefined);
+    const bypass = query.bypass ?? policy.bypass(query) ?? (goal.noStore ? 'no_cache' : undefined);
     if (bypass) return bypass;
 
     if ((await this.writes.latest(ownerOf(query))) === undefined) return 'store_unavailable';
@@ -124,7 +133,10 @@ export class Trajectories {
   }
 
   #policyFor(goal: Goal): TrajectoryPolicy {
-    return new TrajectoryPolicy(this.#parts, { known: hasEndUser(goal), required: goal.needsEndUser === true });
+    return new TrajectoryPolicy(this.#parts, {
+      known: endUsersOf(goal).length > 0,
+      required: goal.needsEndUser === true,
+    });
   }
 }
 

@@ -29,7 +29,6 @@ function difference({ payload, text }: Entry, situation: Situation): Reason | un
 
 /** The policy for one goal. It finds the recording; how much of that may be served is for `Trajectories` to say. */
 export class TrajectoryPolicy implements Policy {
-  readonly minSimilarity: number;
   readonly readsQuestion = true;
   /** After a miss: a recording for a goal that is not certainly different, whose reads may serve the same calls. */
   related: Entry | undefined;
@@ -39,7 +38,10 @@ export class TrajectoryPolicy implements Policy {
   constructor(parts: AgentParts, endUser: EndUser) {
     this.#parts = parts;
     this.#endUser = endUser;
-    this.minSimilarity = parts.answers.minSimilarity;
+  }
+
+  minSimilarity(query: Query): number {
+    return this.#parts.answers.minSimilarity(query);
   }
 
   bypass(query: Query): Reason | undefined {
@@ -68,6 +70,7 @@ export class TrajectoryPolicy implements Policy {
       setting: new Setting(query),
       gate,
       principal: query.request.principal,
+      profile: query.rules.profile,
     };
     const refusals = candidates.map(
       ({ entry }) => gate.vetoes(query.question, entry.text)[0] ?? difference(entry, situation),
@@ -76,7 +79,7 @@ export class TrajectoryPolicy implements Policy {
     const [nearest] = peers;
     if (!nearest) return { serve: false, reason: refusals[0] ?? 'cold', candidate: candidates[0] };
     const texts = peers.map(({ entry }) => entry.text);
-    const choice = await gate.choose(query.question, texts, situation.principal);
+    const choice = await gate.choose(query.question, texts, situation.principal, situation.profile);
     if ('index' in choice) return { serve: true, candidate: peers[choice.index] as Candidate };
     this.related = nearest.entry;
     return { serve: false, reason: choice.reason, candidate: nearest };
@@ -85,12 +88,12 @@ export class TrajectoryPolicy implements Policy {
   terms(query: Query, { payload = '' }: Answer): Terms | undefined {
     const { settings } = this.#parts;
     const trajectory: Trajectory = JSON.parse(payload);
-    const { ttl = settings.trajectoryTtl, prompt } = query.request;
-    const evidence = { said: prompt, setting: new Setting(query) };
+    const { ttl, rules, request } = query;
+    const evidence = { said: request.prompt, setting: new Setting(query) };
     const fleeting = query.kind === 'volatile' || valuesOf(trajectory).some((value) => comesFromClock(value, evidence));
     return {
       kind: 'trajectory',
-      ttl: fleeting && settings.volatility !== 'allow' ? Math.min(ttl, settings.volatileTtl) : ttl,
+      ttl: fleeting && rules.volatility !== 'allow' ? Math.min(ttl, settings.volatileTtl) : ttl,
       exactOnly: query.kind === 'verbatim' || trajectory.steps.some(isWrite),
     };
   }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Report } from '../../audit/report.js';
 import { parse } from '../../core/parse.js';
 import { explainPair } from '../../library/explain.js';
-import { invalidate } from '../../library/request.js';
+import { invalidate } from '../../library/invalidate.js';
 import type { Health } from '../../service.js';
 import type { ProxyContext } from '../context.js';
 import { HttpError } from '../errors.js';
@@ -64,7 +64,7 @@ function guardedRoutes(app: FastifyInstance, { settings, service }: ProxyContext
     return reply.type(type).header('content-disposition', `attachment; filename="pairs.${format}"`).send(text);
   });
   app.post('/feedback', async ({ body }) => ({ effect: await inspector.feedback(body) }));
-  app.post('/invalidate', async ({ body }) => ({ deleted: await invalidate(service.entries, body) }));
+  app.post('/invalidate', ({ body }) => invalidate(service.entries, body, settings.tenantHeader !== undefined));
   app.post('/resume', async ({ body }) => ({
     resumed: await inspector.resume(parse(resumeBody, body, 'INVALID_REQUEST', 'body').namespace),
   }));

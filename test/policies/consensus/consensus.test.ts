@@ -40,6 +40,13 @@ describe('consensus on answers', () => {
     expect(await scope()).toBeUndefined();
   });
 
+  it('stays out for a caller or a policy that says `exact`, in a scope that serves others', async () => {
+    const { run } = await classifier({ ...LOOSE, policies: [{ match: { namespace: 'legal' }, profile: 'exact' }] });
+    expect(served(await run(250)).length).toBeGreaterThan(0);
+    expect(served(await run(20, undefined, { profile: 'exact' }))).toEqual([]);
+    expect(served(await run(250, undefined, { namespace: 'legal' }))).toEqual([]);
+  });
+
   it('leaves out what is never stored', async () => {
     const { run, send, next } = await classifier({ ...LOOSE, volatilePatterns: ['urgent'] });
     expect(served(await run(250)).length).toBeGreaterThan(0);

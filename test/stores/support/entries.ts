@@ -11,6 +11,7 @@ export function entry(fields: Partial<Entry> = {}): Entry {
     kind: 'answer',
     keyVersion: 1,
     principal: 'acme',
+    users: [],
     namespace: 'default',
     model: 'small',
     tags: [],

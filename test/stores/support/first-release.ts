@@ -52,7 +52,7 @@ function redisWriter(location: string): Writer {
   const digest = (text: string) => hash('sha256', text, 'base64url').slice(0, 22);
   return {
     async put(entries) {
-      for (const { text, payload, embedderId, vector, requestKind, ...record } of entries) {
+      for (const { text, payload, embedderId, vector, requestKind, users, ...record } of entries) {
         const owner = `${digest(record.principal)}:${record.kind}:${digest(record.namespace)}:`;
         const line = `${owner} ${digest(record.exactKey)} ${JSON.stringify(record)}`;
         const body = [JSON.stringify(text), payload, JSON.stringify(embedderId), vector ? vectorToBytes(vector) : ''];

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { PAGE_LENGTH } from '../../src/stores/store.js';
+import { toLine } from '../../src/transfer/entry-lines.js';
+import { cacheAt, collect, entry, question, range, reworded, storeAt } from '../stores/support/entries.js';
+import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
+import { temporaryFolder } from '../support/proxy.js';
+import { vetocache } from './support.js';
+
+const newFile = () => join(temporaryFolder(), 'cache.db');
+const importInto = (store, input) => vetocache(['import', '-', '--store', store], { input });
+const sorted = (text) => text.split('\n').sort();
+
+onEach<Backend>([sqlite, redis, postgres], (backend) => {
+  it('takes every entry whole, once, and gives the same lines back', async () => {
+    const source = newFile();
+    const cache = await cacheAt(source);
+    await cache.set({ ...question(1), user: 'ann', tags: ['maths'] }, { text: 'two\u2028🇵🇪' });
+    await cache.feedback((await cache.lookup({ ...reworded(1), user: 'ann' })).id, 'wrong');
+    await cache.close();
+    const odd = entry({ users: null, usage: null, vector: null, embedderId: null, text: 'a\0b\n' });
+    await (await storeAt(source)).put([odd, entry({ expiresAt: 1 }), ...range(2 * PAGE_LENGTH).map(() => entry())]);
+    const exported = await vetocache(['export', '--store', source]);
+    expect(exported.stderr).toBe('Exported 1,003 entries.\n');
+
+    const location = await backend().fresh();
+    expect((await importInto(location, exported.stdout)).stdout).toContain('Imported 1,003 entries');
+    const target = await storeAt(location);
+    const before = await target.lastChange();
+    expect((await importInto(location, exported.stdout)).stdout).toContain('Imported 0 entries (already there: 1,003');
+    expect(await target.lastChange()).toEqual(before);
+    expect(await target.get([odd.id])).toEqual([odd]);
+    expect(sorted((await vetocache(['export', '--store', location])).stdout)).toEqual(sorted(exported.stdout));
+
+    const moved = await cacheAt(location);
+    expect((await moved.lookup({ ...question(1), user: 'ann' })).value).toEqual({ text: 'two\u2028🇵🇪' });
+    expect((await moved.lookup({ ...reworded(1), user: 'ann' })).reason).toBe('reported_wrong');
+    expect(await moved.invalidate({ user: 'ann', tag: 'maths' })).toBe(1);
+  });
+
+  it('keeps the later of two answers to one request, wherever it comes from', async () => {
+    const location = await backend().fresh();
+    const store = await storeAt(location);
+    const version = (exactKey, createdAt) => entry({ exactKey, createdAt, payload: `"${exactKey}${createdAt}"` });
+    await store.put([version('a', 2), version('b', 2)]);
+    await importInto(location, [version('a', 1), version('b', 4), version('b', 3)].map(toLine).join(''));
+    const held = await store.get(await collect(store.find({})));
+    expect(held.map(({ payload }) => payload).sort()).toEqual(['"a2"', '"b4"']);
+  });
+});
+
+it('names each bad line, and imports the others', async () => {
+  const good = toLine(entry());
+  const lines = [
+    good.slice(0, 40),
+    '{"prompt":"Why?"}',
+    good.replace('"format":1', '"format":2'),
+    toLine(entry({ payload: '{' })),
+    good,
+  ];
+  const { code, stdout, stderr } = await importInto(newFile(), lines.map((line) => line.trim()).join('\r\n'));
+  expect([code, stdout]).toEqual([1, 'Imported 1 entry (already there: 0; expired: 0).\n']);
+  expect(stderr).toMatch(
+    /line 1: expected one JSON.*line 2: not a line of an export.*line 3: format.*line 4: payload/s,
+  );
+});
+
+it('refuses a store that does not exist, or would not last', async () => {
+  const missing = newFile();
+  expect((await vetocache(['export', '--store', missing])).stderr).toContain('there is no store at');
+  expect(existsSync(missing)).toBe(false);
+  expect(await importInto('memory', '')).toMatchObject({ code: 1, stderr: expect.stringContaining('one process') });
+});
