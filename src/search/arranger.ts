@@ -2,11 +2,11 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../core/errors.js';
 import { requireAddon } from './addon.js';
 import { allocateShared } from './arena.js';
-import { BLOCK_ROWS, basisFloats, SHELF_BLOCKS, shelfBytes } from './layout.js';
+import { BLOCK_ROWS, basisFloats, isWorthRotating, SHELF_BLOCKS, shelfBytes } from './layout.js';
 import type { Partition, RowStore } from './row-store.js';
 
 /** In a smaller partition, rotating the query costs about what it saves. */
-const MIN_ROWS = 4096;
+const MIN_ROWS = 8192;
 const FITTED_ROWS = 8192;
 /** A section is written before the blocks that it replaces are freed, so these bound the extra memory. */
 const SECTION_BYTES = 16 * 2 ** 20;
@@ -42,7 +42,7 @@ export class Arranger {
     this.#store = store;
     this.#minRows = minRows;
     this.#sectionBlocks = Math.min(SECTION_BLOCKS, SHELF_BLOCKS * Math.floor(SECTION_BYTES / shelfBytes(dimensions)));
-    if (basisFloats(dimensions) === 0) return;
+    if (!isWorthRotating(dimensions)) return;
     store.onPacked = (partition) => {
       if (partition.size < minRows) return;
       this.#partitions.add(partition);
@@ -117,8 +117,9 @@ export class Arranger {
     const blocks = partitions.flatMap((partition) => store.blocksOf(partition));
     const share = FITTED_ROWS / BLOCK_ROWS / blocks.length;
     const sample = blocks.filter((_, at) => Math.floor(at * share) > Math.floor((at - 1) * share));
-    const bytes = allocateShared(basisFloats(store.memory.dimensions) * Float32Array.BYTES_PER_ELEMENT);
-    const basis = new Float32Array(bytes.buffer, bytes.byteOffset, basisFloats(store.memory.dimensions));
+    const floats = basisFloats(store.memory.dimensions, Math.max(...partitions.map(({ size }) => size)));
+    const bytes = allocateShared(floats * Float32Array.BYTES_PER_ELEMENT);
+    const basis = new Float32Array(bytes.buffer, bytes.byteOffset, floats);
     const refitAt = store.additions + Math.max(this.#minRows, store.size / 2);
     await requireAddon().fit({ memory: store.memory, rows: Int32Array.from(store.rowsIn(sample)), basis });
     this.#basis = basis;

@@ -14,6 +14,8 @@ const ROW_ALIGNMENT = 16;
 const SEGMENT_DIMENSIONS = 64;
 const MAX_REFLECTORS = 256;
 const MAX_ROTATED_DIMENSIONS = 8192;
+/** Every query pays for every reflector, and it takes this many rows to repay a further segment of them. */
+const ROWS_PER_ROTATED_SEGMENT = 8192;
 
 /** The floats that a row takes, with its padding. */
 export function rowStride(dimensions: number): number {
@@ -26,10 +28,14 @@ export function shelfBytes(dimensions: number): number {
   return SHELF_BLOCKS * (BLOCK_HEADER_BYTES + Math.ceil(dimensions / SEGMENT_DIMENSIONS) * segmentBytes);
 }
 
-/** The floats of a basis: reflectors for whole segments, over up to half of a row. 0 where rotating does not pay. */
-export function basisFloats(dimensions: number): number {
-  if (dimensions <= SEGMENT_DIMENSIONS || dimensions > MAX_ROTATED_DIMENSIONS) return 0;
-  const segments = Math.ceil(dimensions / 2 / SEGMENT_DIMENSIONS);
+export function isWorthRotating(dimensions: number): boolean {
+  return dimensions > SEGMENT_DIMENSIONS && dimensions <= MAX_ROTATED_DIMENSIONS;
+}
+
+/** The floats of a basis for a partition of so many rows: reflectors for whole segments, over about half of a row at most. */
+export function basisFloats(dimensions: number, rows: number): number {
+  const affordable = 1 + Math.floor(rows / ROWS_PER_ROTATED_SEGMENT);
+  const segments = Math.min(affordable, Math.ceil(dimensions / 2 / SEGMENT_DIMENSIONS));
   return Math.min(MAX_REFLECTORS, segments * SEGMENT_DIMENSIONS) * rowStride(dimensions);
 }
 
