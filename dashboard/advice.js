@@ -34,11 +34,14 @@ export function showAdvice({ scopeSplits, reasons, traffic }) {
   const notable = scopeSplits.filter(({ misses }) => misses >= NOTABLE_SHARE * worst);
   const splits = notable
     .slice(0, MOST_SPLITS)
-    .map(({ field, misses, repeats, advice, examples, setting }) =>
+    .map(({ field, cause, misses, repeats, advice, examples, setting }) =>
       element(
         'div',
         'item',
-        heading(field, `misses: ${count(misses)}, asked before: ${count(repeats)}`),
+        heading(
+          cause ? `${field}: ${cause.replace('_', ' ')}` : field,
+          `misses: ${count(misses)}, asked before: ${count(repeats)}`,
+        ),
         examples && muted(`“${examples[0]}”, then “${examples[1]}”`),
         withCode(advice),
         setting && element('pre', '', JSON.stringify(setting)),

@@ -17,6 +17,7 @@ export type { LookupResult, Outcome, Stats } from './library/answers.js';
 export type * from './library/audit.js';
 export type { PairExplanation } from './library/explain.js';
 export type { InvalidationFilter } from './library/invalidate.js';
+export { effectsOfMcpTools, type McpTool } from './library/mcp.js';
 export type { CacheRequest } from './library/request.js';
 
 export type Cache = AnswerMethods & AgentMethods & AuditMethods;

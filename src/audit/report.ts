@@ -6,7 +6,7 @@ import type { Journal } from './journal.js';
 import { type Histogram, type Latency, latencyOf, type Timed } from './latency.js';
 import { type MeasuredRate, measuredRate } from './rate.js';
 import type { Savings } from './savings.js';
-import { byCost, type ScopeSplit } from './scope-splits.js';
+import { byCost, nameOf, type ScopeSplit } from './scope-splits.js';
 import type { Counts } from './tally.js';
 import { overTime, type Steps, type Traffic, type TrafficOverTime, trafficOf } from './timeline.js';
 
@@ -66,7 +66,7 @@ function merged<Value>(named: [string, Value][], merge: (a: Value, b: Value) => 
 }
 
 function splitsOf(snapshots: readonly Snapshot[]): ScopeSplit[] {
-  const named = snapshots.flatMap(({ splits }) => splits.map((split): [string, ScopeSplit] => [split.field, split]));
+  const named = snapshots.flatMap(({ splits }) => splits.map((split): [string, ScopeSplit] => [nameOf(split), split]));
   const splits = merged(named, (a, b) => ({
     ...(a.examples ? a : b),
     misses: a.misses + b.misses,

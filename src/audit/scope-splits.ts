@@ -6,6 +6,7 @@ import { digest } from '../core/keys.js';
 import type { Settings } from '../core/options.js';
 import { RateLimit } from '../core/rate-limit.js';
 import { maskVariables } from '../text/variables/variables.js';
+import { CAUSE_ADVICE, causeOf, type Shape, type SplitCause, shapeOf } from './split-causes.js';
 import { type Variation, variationOf } from './variable-hint.js';
 
 const EXAMINED_PER_SECOND = 100;
@@ -23,7 +24,10 @@ const ADVICE: [RegExp, string][] = [
   [/^principal$/, 'Nothing is shared between principals (API keys). Callers that may share answers need the same one.'],
   [/^namespace$/, 'Nothing is shared between namespaces. Use one for requests that may share answers.'],
   [/^model$/, 'Each model has its own answers. Use one name for one model.'],
-  [/^document$/, 'The text around the question must match exactly. Keep templates and retrieved passages stable.'],
+  [
+    /^document$/,
+    'The text around the question must match exactly. Keep templates stable. With `passages`, the same passages match in any order.',
+  ],
   [
     /^(?:messages|input|chain)$/,
     'Earlier turns must match exactly, so mostly first turns hit. No setting changes this.',
@@ -38,6 +42,8 @@ const ADVICE: [RegExp, string][] = [
 /** A request field that keeps requests in separate scopes. */
 export interface ScopeSplit {
   field: string;
+  /** Present where the field differs only by the shape of the request, or a shape is a likely cause. */
+  cause?: SplitCause | undefined;
   /** The misses that it was found behind, and how many of those asked a question that had been asked before. */
   misses: number;
   repeats: number;
@@ -47,11 +53,16 @@ export interface ScopeSplit {
   setting?: { variables: Record<string, string> } | undefined;
 }
 
+type Count = Pick<ScopeSplit, 'field' | 'cause' | 'misses' | 'repeats'> & { variation?: Variation };
+
 interface Sighting {
   scope: string;
   /** A digest of each field that must match. */
   fields: Map<string, string>;
   system: string;
+  shape: Shape;
+  /** Where an opener has been left out, the scope with it. */
+  opened: string | undefined;
 }
 
 /** The members of a context under the names that its sender knows, without the wrapping that the cache adds. */
@@ -78,10 +89,7 @@ export class ScopeSplits {
     maxSize: REMEMBERED_BYTES,
     sizeCalculation: ({ fields, system }) => 200 * (1 + fields.size) + 2 * system.length,
   });
-  readonly #splits = new LRUCache<string, Pick<ScopeSplit, 'misses' | 'repeats'> & { variation?: Variation }>({
-    max: MOST_FIELDS,
-    memoMethod: () => ({ misses: 0, repeats: 0 }),
-  });
+  readonly #splits = new LRUCache<string, Count>({ max: MOST_FIELDS });
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -96,26 +104,41 @@ export class ScopeSplits {
     const known = this.#scopes.get(sighting.scope);
     this.#scopes.set(sighting.scope, true);
 
+    const { form, request } = query;
+    if (
+      known &&
+      request.exactOnly &&
+      membersOf(form.context).some(([name, value]) => name === 'store' && value === true)
+    )
+      this.#count('store', 'stored_response', false);
+    // The two share a scope, so the first answer was kept for its own opener.
+    if (sameQuestion?.scope === sighting.scope && sameQuestion.opened && sameQuestion.opened !== sighting.opened)
+      this.#count([...sighting.shape.prints.keys()][0] as string, 'opener', true);
+
     const repeat = sameQuestion !== undefined && sameQuestion.scope !== sighting.scope;
     const earlier = repeat ? sameQuestion : known ? undefined : samePrincipal;
     const fields = earlier ? differingFields(earlier, sighting) : [];
     // Two requests with other questions and several other fields are simply unrelated.
     if (!earlier || (!repeat && fields.length > 1)) return;
     for (const field of fields) {
-      const split = this.#splits.memo(field);
-      split.misses++;
-      if (repeat) split.repeats++;
+      const split = this.#count(field, causeOf(field, earlier.shape, sighting.shape), repeat);
       const variation = field === 'system' && earlier.system ? variationOf(earlier.system, sighting.system) : undefined;
       if (variation) split.variation = variation;
     }
   }
 
+  /** Notes a request that went past the cache because it refers to an unknown item. */
+  unknownReference(): void {
+    this.#count('input', 'item_reference', false);
+  }
+
   /** The costliest first. */
   list(): ScopeSplit[] {
-    const splits = [...this.#splits].map(([field, { misses, repeats, variation }]): ScopeSplit => {
-      const [, advice] = ADVICE.find(([fields]) => fields.test(field)) as [RegExp, string];
+    const splits = [...this.#splits.values()].map(({ field, cause, misses, repeats, variation }): ScopeSplit => {
+      const [, usual] = ADVICE.find(([fields]) => fields.test(field)) as [RegExp, string];
+      const advice = cause ? CAUSE_ADVICE[cause] : usual;
       const setting = variation?.pattern ? { variables: { changing: variation.pattern } } : undefined;
-      return { field, misses, repeats, advice, examples: variation?.examples, setting };
+      return { field, cause, misses, repeats, advice, examples: variation?.examples, setting };
     });
     return splits.sort(byCost);
   }
@@ -126,15 +149,29 @@ export class ScopeSplits {
     for (const split of this.#splits.values()) delete split.variation;
   }
 
-  #sightingOf({ request, namespace, scope, split }: Query): Sighting {
-    const { principal, model, context, chain } = request;
-    const { masked } = maskVariables(request.system, this.#settings.variables);
+  #count(field: string, cause: SplitCause | undefined, repeat: boolean): Count {
+    const count = this.#splits.get(nameOf({ field, cause })) ?? { field, cause, misses: 0, repeats: 0 };
+    this.#splits.set(nameOf(count), count);
+    count.misses++;
+    if (repeat) count.repeats++;
+    return count;
+  }
+
+  #sightingOf(query: Query): Sighting {
+    const { request, form, namespace, scope, split } = query;
+    const { principal, model } = request;
+    const { context, chain } = form;
+    const { masked } = maskVariables(form.system, this.#settings.variables);
     const own = { principal, namespace, model, system: masked, chain, document: split.surroundings };
     const members = [...membersOf(context).slice(0, MOST_FIELDS), ...Object.entries(own)];
     const fields = new Map(members.map(([name, value]) => [name.slice(0, 100), digest(canonicalJson(value))]));
     const system = this.#settings.decisionLog.text && !request.noStore ? textsIn(masked).join('\n') : '';
-    return { scope, fields, system: system.length <= LONGEST_SYSTEM_KEPT ? system : '' };
+    const shape = shapeOf(query, members, this.#settings.passages?.pattern);
+    const opened = query.dropsOpener ? query.ownScope : undefined;
+    return { scope, fields, system: system.length <= LONGEST_SYSTEM_KEPT ? system : '', shape, opened };
   }
 }
+
+export const nameOf = ({ field, cause }: Pick<ScopeSplit, 'field' | 'cause'>): string => `${cause ?? ''} ${field}`;
 
 export const byCost = (a: ScopeSplit, b: ScopeSplit): number => b.repeats - a.repeats || b.misses - a.misses;

@@ -9,6 +9,7 @@ import type { Parts } from './parts.js';
 import type { Policy, Terms } from './policy.js';
 import type { Query } from './query.js';
 import { isTooHot } from './sampling.js';
+import { scopeFor } from './shapes.js';
 
 /** Whether an answer may be stored, and on what terms. Every rule stands here, under its reason. */
 async function termsOf(parts: Parts, query: Query, policy: Policy, answer: Answer): Promise<Terms | undefined> {
@@ -62,7 +63,7 @@ export async function entryFor(
     namespace: query.namespace,
     model: request.model,
     tags: [...(request.tags ?? [])],
-    scope: policy.scope?.(query) ?? query.scope,
+    scope: policy.scope?.(query) ?? scopeFor(query, answer, terms),
     exactKey: query.exactKey,
     exactOnly: terms.exactOnly,
     text: query.question.replaceAll('\0', '\uFFFD').toWellFormed(),

@@ -8,6 +8,7 @@ import type { Parts } from './parts.js';
 import type { Policy, Selection } from './policy.js';
 import type { Query } from './query.js';
 import { isSampled, isTooHot, Regenerations } from './sampling.js';
+import { inAnotherShape } from './shapes.js';
 import { objectionOnReview, review } from './unclassified.js';
 
 const TOP_K = 10;
@@ -96,14 +97,20 @@ export class Lookup {
   ): Promise<Selection> {
     const refuse = (reason: Reason): Selection => ({ serve: false, reason });
     const closed = query.exactOnly ? 'cold' : policy.exactOnly(query);
+    const twin = await inAnotherShape(this.#parts, query, policy);
+    const servable = twin && !staleness(query, twin.entry) && !(await this.#parts.blocks.reported(query, [twin]));
+    if (servable) return { serve: true, candidate: twin };
     if (closed) return refuse(closed);
     const vector = await this.#parts.vectors.of(query);
     if (typeof vector === 'string') return refuse(vector);
 
-    const scope = policy.scope?.(query) ?? query.scope;
-    const found = await this.#timed('search', query, () => search(scope, vector));
+    const fixed = policy.scope?.(query);
+    const scopes = fixed ? [fixed] : query.scopes;
+    const lists = await this.#timed('search', query, () => Promise.all(scopes.map((scope) => search(scope, vector))));
+    const merged = lists.flat().sort((a, b) => b.similarity - a.similarity);
+    const found = merged.slice(0, policy.candidates ?? TOP_K);
     // The index is derived data, so what it nominates is checked against the entry itself.
-    const inScope = found.filter(({ entry }) => entry.scope === scope && !entry.exactOnly);
+    const inScope = found.filter(({ entry }) => scopes.includes(entry.scope) && !entry.exactOnly);
     const candidates = inScope.filter(({ entry }) => !staleness(query, entry));
     if (candidates.length === 0) return refuse((inScope[0] && staleness(query, inScope[0].entry)) ?? 'cold');
 

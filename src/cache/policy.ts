@@ -31,8 +31,8 @@ export interface Policy {
   readonly candidates?: number;
   /** The cosine under which an entry is no candidate. */
   minSimilarity(query: Query): number;
-  /** Where candidates are sought, where that is not the query's own scope. */
-  scope?(query: Query): string;
+  /** Where candidates are sought, where that is not in the query's own scopes. */
+  scope?(query: Query): string | undefined;
   /** Undoes what `terms` did to the payload. */
   unpack?(entry: Entry): Served;
   /** Why the request must not touch the cache at all. */

@@ -4,9 +4,11 @@ import { canonicalJson } from '../core/json.js';
 import { digest, KEY_VERSION } from '../core/keys.js';
 import type { Settings } from '../core/options.js';
 import type { Reason } from '../core/reasons.js';
-import type { Request } from '../core/request.js';
+import type { PlainForm, Request } from '../core/request.js';
 import { userHash } from '../core/users.js';
-import { type SplitPrompt, splitPrompt } from '../text/question.js';
+import { standsAlone } from '../text/opener.js';
+import { sortPassages, splitBesidePassages } from '../text/passages.js';
+import type { SplitPrompt } from '../text/question.js';
 import { dependsOnVariables, maskVariables, type Variable } from '../text/variables/variables.js';
 import { type RuleSettings, type Rules, rulesFor } from './rules.js';
 
@@ -14,7 +16,15 @@ export const DEFAULT_NAMESPACE = 'default';
 /** The gate reads a question whole, on the event loop. Beyond this length it must match exactly. */
 const LONGEST_GATED_QUESTION = 128 * 1024;
 
-type KeySettings = RuleSettings & Pick<Settings, 'questionExtraction' | 'variables'>;
+type KeySettings = RuleSettings & Pick<Settings, 'questionExtraction' | 'variables' | 'passages'>;
+
+/** The scopes of a request, from the narrowest. In most requests they are one. */
+interface Scopes {
+  own: string;
+  plain: string;
+  variables: Variable[];
+  unordered: { scope: string; passages: string[] } | undefined;
+}
 
 /** A question's vector, or why it has none. */
 export type QuestionVector = Float32Array | 'overloaded' | 'embedder_unavailable' | 'cold';
@@ -32,16 +42,16 @@ export class Query {
   #ruled: { by: RuleSettings['policies']; rules: Rules } | undefined;
   #users: string[] | undefined;
   #split: SplitPrompt | undefined;
-  #scoped: { scope: string; variables: Variable[] } | undefined;
+  #scoped: Scopes | undefined;
+  #form: PlainForm | Request | undefined;
 
   /** Throws `INVALID_REQUEST` if the request's context or system prompt is not JSON. */
   constructor(request: Request, settings: KeySettings) {
-    const { principal, model, context, system, prompt, chain } = request;
     this.request = request;
     this.namespace = request.namespace ?? DEFAULT_NAMESPACE;
     this.#settings = settings;
-    this.#fixedPart = canonicalJson([KEY_VERSION, principal, this.namespace, model, context]);
-    this.exactKey = digest(this.#fixedPart + canonicalJson(['exact', system, prompt, chain]));
+    this.#fixedPart = this.#fixedPartOf(request);
+    this.exactKey = this.#exactKeyOf(request);
   }
 
   /** The time, on the request's own clock if it has one. */
@@ -78,7 +88,7 @@ export class Query {
   }
 
   get split(): SplitPrompt {
-    this.#split ??= splitPrompt(this.request.prompt, this.#settings.questionExtraction);
+    this.#split ??= splitBesidePassages(this.request.prompt, this.#settings);
     return this.#split;
   }
 
@@ -86,8 +96,44 @@ export class Query {
     return this.split.question;
   }
 
+  /** The plainest form that this question allows. "What did I just say?" keeps its opener. */
+  get form(): PlainForm | Request {
+    const { plainForms, adjacentText = '' } = this.request;
+    this.#form ??= plainForms?.findLast(
+      ({ withoutOpener }) => !withoutOpener || standsAlone(this.question, [...this.split.surroundings, adjacentText]),
+    );
+    this.#form ??= this.request;
+    return this.#form;
+  }
+
+  get dropsOpener(): boolean {
+    return 'withoutOpener' in this.form && this.form.withoutOpener;
+  }
+
+  /** The exact key of the plain form. */
+  get plainKey(): string {
+    return this.form === this.request ? this.exactKey : this.#exactKeyOf(this.form);
+  }
+
+  /** The scope of the plain form, where most answers are stored. */
   get scope(): string {
-    return this.#scope().scope;
+    return this.#scope().plain;
+  }
+
+  /** The scope of the request as it came. Release 0.1.0 stored every answer there. */
+  get ownScope(): string {
+    return this.#scope().own;
+  }
+
+  /** The scope that every order of the request's passages shares, and those passages. */
+  get unordered(): Scopes['unordered'] {
+    return this.#scope().unordered;
+  }
+
+  /** Every scope whose entries may serve the request. */
+  get scopes(): string[] {
+    const { own, plain, unordered } = this.#scope();
+    return [...new Set([own, plain, unordered?.scope ?? plain])];
   }
 
   /** One scope for every step of an agent's run. */
@@ -117,14 +163,35 @@ export class Query {
     );
   }
 
-  #scope(): { scope: string; variables: Variable[] } {
-    if (!this.#scoped) {
-      const { masked, found } = maskVariables(this.request.system, this.#settings.variables);
-      const scope = digest(
-        this.#fixedPart + canonicalJson(['scope', masked, this.split.surroundings, this.request.chain]),
-      );
-      this.#scoped = { scope, variables: found };
-    }
+  #fixedPartOf({ context }: PlainForm | Request): string {
+    return canonicalJson([KEY_VERSION, this.request.principal, this.namespace, this.request.model, context]);
+  }
+
+  #keyOf(form: PlainForm | Request, rest: unknown[]): string {
+    return digest((form === this.request ? this.#fixedPart : this.#fixedPartOf(form)) + canonicalJson(rest));
+  }
+
+  #exactKeyOf(form: PlainForm | Request): string {
+    return this.#keyOf(form, ['exact', form.system, this.request.prompt, form.chain]);
+  }
+
+  #scope(): Scopes {
+    if (this.#scoped) return this.#scoped;
+    const { request, form, question } = this;
+    const { surroundings } = this.split;
+    const { variables, passages } = this.#settings;
+    const { masked, found } = maskVariables(request.system, variables);
+    const system = form === request ? masked : maskVariables(form.system, variables).masked;
+    const own = this.#keyOf(request, ['scope', masked, surroundings, request.chain]);
+    const plain = form === request ? own : this.#keyOf(form, ['scope', system, surroundings, form.chain]);
+    // An earlier turn may have cited the system prompt's passages by position.
+    const fixed = form.previousPrompt !== undefined && system;
+    const sorted = passages && sortPassages([surroundings, system], passages.pattern, question);
+    const unordered = sorted && {
+      scope: this.#keyOf(form, ['any order', sorted.value, fixed, form.chain]),
+      passages: sorted.passages,
+    };
+    this.#scoped = { own, plain, variables: found, unordered };
     return this.#scoped;
   }
 }

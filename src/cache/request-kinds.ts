@@ -30,7 +30,7 @@ export function textsIn(value: unknown): string[] {
 export const systemExcerpt = ({ system }: Query['request']): string => instructionExcerpt(textsIn(system).join('\n'));
 
 /** The texts beside the question that may hold the real request: the ends of a document, or the turn it follows. */
-function otherRequests({ question, split, request: { previousPrompt, adjacentText = '' } }: Query): string[] {
+function otherRequests({ question, split, form: { previousPrompt }, request: { adjacentText = '' } }: Query): string[] {
   const beside = [...split.surroundings, adjacentText].filter(Boolean);
   if (beside.length > 0) return beside.flatMap(asksWithin);
   return previousPrompt !== undefined && question.length <= LONGEST_FOLLOW_UP ? [previousPrompt] : [];
@@ -41,12 +41,17 @@ export class RequestKinds {
   readonly #models: NonNullable<typeof models>;
   readonly #vectors: QuestionVectors;
   readonly #patterns: RegExp[];
+  readonly #passage: RegExp | undefined;
   readonly #instructions = new LRUCache<string, Promise<RequestKind>>({ max: REMEMBERED_INSTRUCTIONS });
 
-  constructor(vectors: QuestionVectors, { volatilePatterns }: Pick<Settings, 'volatilePatterns'>) {
+  constructor(
+    vectors: QuestionVectors,
+    { volatilePatterns, passages }: Pick<Settings, 'volatilePatterns' | 'passages'>,
+  ) {
     models ??= { request: new KindModel('request'), instruction: new KindModel('instruction') };
     this.#models = models;
     this.#vectors = vectors;
+    this.#passage = passages?.pattern;
     this.#patterns = volatilePatterns.map((source) => new RegExp(source, 'i'));
   }
 
@@ -109,11 +114,14 @@ export class RequestKinds {
   }
 
   /** Whether the question is a text to work on, by a task that stands around it, beside it or in the turn before. */
-  #isMaterial({ question, split, request: { prompt, previousPrompt = '', adjacentText = '' } }: Query): boolean {
+  #isMaterial({ question, split, form, request: { prompt, adjacentText = '' } }: Query): boolean {
+    const { previousPrompt = '' } = form;
     const { request, instruction } = this.#models;
+    // Declared passages set no task, however much they look like a text to work on.
+    const bare = (text: string): string => (this.#passage ? text.replace(this.#passage, '') : text);
     const around = [
-      ...(prompt === question ? [] : [prompt]),
-      ...[...split.surroundings, adjacentText].flatMap(edgeSentences),
+      ...(prompt === question ? [] : [bare(prompt)]),
+      ...[...split.surroundings.map(bare), adjacentText].flatMap(edgeSentences),
     ];
     return (
       around.some((text) => request.classify(requestExcerpt(text), undefined, SURE) === 'verbatim') ||

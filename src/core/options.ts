@@ -92,6 +92,8 @@ export const cacheOptions = z.strictObject({
     .prefault({}),
   /** By name, patterns for the parts of a system prompt that must not split the cache, such as a date. */
   variables: z.record(z.string().min(1), pattern).default({}),
+  /** What a retrieved passage looks like in a prompt. The same passages then match in any order. */
+  passages: z.strictObject({ pattern }).optional(),
   /** Receives what an operator should know, such as a failing embedder. The default writes to standard error. */
   onNotice: z.custom<Notify>((value) => typeof value === 'function', { error: 'expected a function' }).optional(),
 });

@@ -17,6 +17,12 @@ export interface Controls {
   noStore?: boolean | undefined;
 }
 
+/** What must match of a request, once a difference in shape that changes no answer has been taken out. */
+export interface PlainForm extends Pick<Request, 'system' | 'context' | 'chain' | 'previousPrompt'> {
+  /** Whether an opening exchange of greetings has been left out. */
+  withoutOpener: boolean;
+}
+
 /** A request, whichever API or library call it came from. */
 export interface Request extends Controls {
   principal: string;
@@ -33,6 +39,8 @@ export interface Request extends Controls {
   context: unknown;
   /** What has happened since the prompt, as JSON: the agent's calls and their results. It matches exactly too. */
   chain?: unknown;
+  /** The plainest last. None, where the request is plain as it is. They are no part of the exact key. */
+  plainForms?: readonly PlainForm[] | undefined;
   /** The calls that the agent has made since the user last spoke, in order. */
   steps?: readonly Step[] | undefined;
   tokenLimit?: number | undefined;
@@ -57,6 +65,14 @@ export interface Request extends Controls {
   vector?: Float32Array | undefined;
   /** When the request counts as made, in epoch milliseconds, if not now. Evaluation replays a log on its own clock. */
   time?: number | undefined;
+}
+
+/** Puts a request's context, in each of its forms, inside more that must match. */
+export function wrapContext(
+  { context, plainForms }: Pick<Request, 'context' | 'plainForms'>,
+  wrap: (context: unknown) => unknown,
+): Pick<Request, 'context' | 'plainForms'> {
+  return { context: wrap(context), plainForms: plainForms?.map((form) => ({ ...form, context: wrap(form.context) })) };
 }
 
 export interface ToolCall {

@@ -24,6 +24,8 @@ interface Listing extends Pick<EntryHead, 'id' | 'exactKey' | 'expiresAt'> {
   recency?: Place<string>;
   bytes: number;
   placed?: { index: VectorIndex; row: number; scope: string };
+  /** The scope of an answer that no search finds. */
+  unsearched?: string;
 }
 
 export interface Neighbour {
@@ -45,6 +47,7 @@ export class Catalog {
   readonly #onRemove: (id: string) => void;
   readonly #byId = new Map<string, Listing>();
   readonly #byExactKey = new Map<string, Listing>();
+  readonly #latestUnsearched = new Map<string, Listing>();
   readonly #byRow = new Map<number, Listing>();
   readonly #recency = new FairLru<string>();
   /** By width, in case a model changes behind its id. */
@@ -82,6 +85,11 @@ export class Catalog {
     return this.#byExactKey.get(exactKey)?.id;
   }
 
+  /** The exact key of the latest answer in `scope` that no search finds. */
+  exactKeyIn(scope: string): string | undefined {
+    return this.#latestUnsearched.get(scope)?.exactKey;
+  }
+
   add(head: EntryHead | Entry): void {
     let listing = this.#byId.get(head.id);
     if (!listing) {
@@ -95,6 +103,10 @@ export class Catalog {
       // Feedback is a promise to the user, so it is never evicted.
       if (head.kind !== 'feedback') listing.recency = this.#recency.add(shareOf(head), head.id);
       this.#weigh(listing, 1);
+      if (head.exactOnly && (head.kind === 'answer' || head.kind === 'decision')) {
+        listing.unsearched = head.scope;
+        this.#latestUnsearched.set(head.scope, listing);
+      }
     }
     if (!head.exactOnly && !listing.placed) this.#place(listing, head);
   }
@@ -104,6 +116,8 @@ export class Catalog {
     if (!listing) return;
     this.#byId.delete(id);
     this.#byExactKey.delete(listing.exactKey);
+    if (listing.unsearched && this.#latestUnsearched.get(listing.unsearched) === listing)
+      this.#latestUnsearched.delete(listing.unsearched);
     if (listing.recency) this.#recency.remove(listing.recency);
     this.#weigh(listing, -1);
     this.unembedded.delete(id);

@@ -197,6 +197,18 @@ export class Entries {
     return this.#refresh().then(() => this.#listed(exactKey));
   }
 
+  /** Like `exact`, but it finds what another process has only just written too. Throws `STORE_UNAVAILABLE`. */
+  async latest(exactKey: string): Promise<Entry | undefined> {
+    if (this.idOf(exactKey) === undefined) await this.#refresh();
+    return this.exact(exactKey);
+  }
+
+  /** The entry whose request has this exact key in its plain form, whatever shape it came in. */
+  async withPlainKey(plainKey: string): Promise<Entry | undefined> {
+    if (this.#follower.lagsBy(STALEST_FOR_SEARCH_MS)) await this.#refresh();
+    return this.#listed(this.#catalog.exactKeyIn(plainKey) ?? plainKey);
+  }
+
   async nearest(scope: string, vector: Float32Array, k: number, minSimilarity: number): Promise<Candidate[]> {
     if (this.#follower.lagsBy(STALEST_FOR_SEARCH_MS)) await this.#refresh();
     const neighbours = await this.#catalog.nearest(scope, vector, k, minSimilarity);

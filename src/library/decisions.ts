@@ -5,7 +5,7 @@ import type { Query } from '../cache/query.js';
 import { messageOf } from '../core/errors.js';
 import { toJson } from '../core/json.js';
 import { parse } from '../core/parse.js';
-import type { Answer } from '../core/request.js';
+import { type Answer, wrapContext } from '../core/request.js';
 import { userNames } from '../core/users.js';
 import { consult } from '../policies/decisions/consult.js';
 import { hintFor } from '../policies/decisions/guide.js';
@@ -151,6 +151,7 @@ export class Decider {
       'request',
     );
     const request = readRequest(others, 'value', this.#service.embeddings.model.dimensions);
+    const plainForms = request.plainForms?.map((form) => ({ ...form, chain: steps }));
     return this.#service.query({
       ...request,
       previousPrompt,
@@ -158,7 +159,7 @@ export class Decider {
       seeded: seeded ?? request.seeded,
       endUsers: userNames([sampledFor, ...(request.endUsers ?? [])]),
       format: format ?? request.format,
-      context: ['decision', tools, request.context],
+      ...wrapContext({ context: request.context, plainForms }, (own) => ['decision', tools, own]),
       chain: steps,
       steps: steps.map(({ tool, args, result }) => ({ name: tool, arguments: toJson(args), result })),
       followsToolResult: steps.length > 0,

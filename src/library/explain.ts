@@ -48,7 +48,7 @@ export async function explainPair(service: Service, stored: string, asked: strin
   const verdict = await gate.explain(...questions, first.request.principal);
 
   [first.vector, second.vector] = [a ?? 'cold', b ?? 'cold'];
-  const sameScope = first.scope === second.scope;
+  const sameScope = first.scopes.some((scope) => second.scopes.includes(scope));
   const reason = await service.cache.explain(first, second, answers, similarity);
   const serve = reason === 'exact' || reason === 'semantic';
   const { why, differences, confidence = null } = verdict;

@@ -3,10 +3,11 @@ import { label, seconds } from '../core/fields.js';
 import { PROFILES, type Profile } from '../core/gate-options.js';
 import { isObject } from '../core/json.js';
 import { parse } from '../core/parse.js';
-import type { Answer, Request } from '../core/request.js';
+import { type Answer, type Request, wrapContext } from '../core/request.js';
 import { userNames } from '../core/users.js';
 import { checkVector } from '../search/vector.js';
 import { readContext } from './context.js';
+import { unopened } from './plain-contexts.js';
 import { inspectValue } from './value.js';
 
 export interface CacheRequest<Value = unknown> {
@@ -61,12 +62,14 @@ export function readRequest(input: unknown, form: 'value' | 'stream', dimensions
   const model = (isObject(context) && label.safeParse(context.model).data) || '';
   const readStored = (payload: string): Omit<Answer, 'payload'> => inspectValue(payload, form === 'stream');
   const read = readContext(context);
+  const plain = isObject(context) ? unopened.get(context) : undefined;
+  const plainForms = plain && [{ ...plain, system: request.system, withoutOpener: true }];
   return {
     ...request,
     ...read,
     endUsers: userNames([user, ...(read.endUsers ?? [])]),
     model,
-    context: user === undefined ? [form, context] : [form, context, user],
+    ...wrapContext({ context, plainForms }, (own) => (user === undefined ? [form, own] : [form, own, user])),
     vector,
     readStored,
     chunked: form === 'stream',

@@ -37,6 +37,15 @@ export interface Reading {
 export interface ReadOptions {
   requestStreamUsage: boolean;
   rewordStoredResponses: boolean;
+  /** By id, the items that the request refers to. */
+  items?: ReadonlyMap<string, JsonObject> | undefined;
+}
+
+/** Why a request stays out of the cache. */
+export interface Bypass {
+  bypass: Reason;
+  /** The ids of the items that it refers to, where it could be read if they were known. */
+  references?: string[];
 }
 
 /** Rebuilds the JSON response from its stream. */
@@ -70,7 +79,7 @@ export interface ToolDialect {
 export interface Protocol {
   readonly vendor: Vendor;
   readonly tools: ToolDialect;
-  read(body: JsonObject, options: ReadOptions): Reading | { bypass: Reason };
+  read(body: JsonObject, options: ReadOptions): Reading | Bypass;
   inspect(response: JsonObject): Omit<Answer, 'payload'>;
   /** `usageAsked` says whether the request that upstream got asked for the stream's usage. */
   assembler(usageAsked: boolean): Assembler;

@@ -2,7 +2,7 @@ import type { Query } from '../cache/query.js';
 import { VetocacheError } from '../core/errors.js';
 import type { JsonObject } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
-import type { Request } from '../core/request.js';
+import { type Request, wrapContext } from '../core/request.js';
 import { identifyCaller } from './caller.js';
 import type { ProxyContext } from './context.js';
 import { readControls } from './controls.js';
@@ -26,8 +26,8 @@ export function queriesFor(
   const model = body.model || (deployment ?? '');
   try {
     return body.asked.map((asked) => {
-      const context = { body: asked.context, endUser, headers, path: target, upstream: upstream.url };
-      return service.query(Object.assign({}, asked, controls, { principal, model, context, endUsers }));
+      const wrapped = wrapContext(asked, (body) => ({ body, endUser, headers, path: target, upstream: upstream.url }));
+      return service.query(Object.assign({}, asked, controls, wrapped, { principal, model, endUsers }));
     });
   } catch (error) {
     if (error instanceof VetocacheError && error.code === 'INVALID_REQUEST') return { bypass: 'unsupported' };

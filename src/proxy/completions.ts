@@ -17,6 +17,7 @@ import { HttpError } from './errors.js';
 import type { Exchange } from './exchange.js';
 import { ageHeader, cacheHeaders, setHeaders } from './headers.js';
 import { overloaded } from './intake.js';
+import { noteItemsOfCall, noteItemsOfHit, readWithItems } from './item-references.js';
 import { type LiveReply, startModelCall } from './model-call.js';
 import type { WireReading } from './parsing.js';
 import type { KeyedRequest } from './repeats.js';
@@ -83,8 +84,12 @@ async function keyRequest(
   const parsed = await context.parser.run('completionRequest', { bytes, api, options });
   if ('invalid' in parsed) throw new HttpError(400, 'invalid_json', parsed.invalid);
 
-  const { model, reading } = parsed;
+  const { model } = parsed;
   const upstream = context.upstreams.choose(PROTOCOLS[api].vendor, exchange.deployment ?? model);
+  const reading =
+    'bypass' in parsed.reading && parsed.reading.references
+      ? await readWithItems(context, exchange, upstream, { bytes, api, options }, parsed.reading.references)
+      : parsed.reading;
   const credential = context.access.credentials.of(exchange.keyedHeaders, upstream);
   if ('bypass' in reading) return { upstream, credential, bypass: reading.bypass };
   // A function cannot come from a worker.
@@ -202,6 +207,7 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
     if (length > LARGE_BODY_BYTES && !context.intake.holdFor(response, 'request').take(length)) {
       throw overloaded('maxBufferedBytes');
     }
+    if (reading.view.heldByProvider) await noteItemsOfHit(context, keyed, entry);
     const headers = Object.assign(cacheHeaders(resolution), access.corsHeaders(target));
     headers.age = ageHeader(entry.createdAt);
     return delivery.replay(toolCalls ? delivery.withOwnIds(callsFor(resolution, protocol)) : entry.payload, headers);
@@ -209,6 +215,7 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
   if (response.destroyed) return resolution.leave();
   response.on('close', () => response.writableFinished || resolution.leave());
   setHeaders(response, cacheHeaders({ ...resolution, similarity: resolution.refused?.similarity }));
+  if (reading.view.heldByProvider) resolution.answer = noteItemsOfCall(context, keyed, resolution.answer);
   if (resolution.status !== 'COALESCED') return deliverOwn(delivery, resolution);
 
   const refusal = await deliverShared(context, target, reading, resolution);

@@ -7,6 +7,7 @@ import type { Metrics } from './metrics.js';
 import type { ProxySettings } from './options.js';
 import type { Parser } from './parser.js';
 import type { Repeats } from './repeats.js';
+import type { SeenItems } from './seen-items.js';
 import type { StreamUsage } from './stream-usage.js';
 import type { Upstreams } from './upstreams.js';
 
@@ -17,6 +18,7 @@ export interface ProxyContext {
   readonly upstreams: Upstreams;
   readonly access: Access;
   readonly deletedResponses: DeletedResponses;
+  readonly seenItems: SeenItems;
   readonly streamUsage: StreamUsage;
   keyedHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders;
   readonly intake: Intake;

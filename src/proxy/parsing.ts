@@ -5,12 +5,13 @@ import { label } from '../core/fields.js';
 import { canonicalJson, isObject, type JsonObject } from '../core/json.js';
 import { digest } from '../core/keys.js';
 import type { Reason } from '../core/reasons.js';
+import type { PlainForm } from '../core/request.js';
 import { type EmbeddingsReading, readEmbeddings } from '../protocols/embeddings.js';
 import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';
-import type { Reading, ReadOptions } from '../protocols/protocol.js';
+import type { Bypass, Reading, ReadOptions } from '../protocols/protocol.js';
 import { joinChunks, LARGE_BODY_BYTES, MOST_CHARACTERS_KEYED } from './shared-bytes.js';
 
-export type Parsed<Read> = { invalid: string } | { model: string; reading: Read | { bypass: Reason } };
+export type Parsed<Read> = { invalid: string } | { model: string; reading: Read | Bypass };
 
 export type WireReading = Omit<Reading, 'upstreamBody'> & { upstreamBody?: Uint8Array | undefined };
 
@@ -35,13 +36,17 @@ function parseRequest<Read>(bytes: Uint8Array, read: (body: JsonObject) => Read 
 
 /** Leaves the event loop a digest to key on, in place of a history or attachments of any size. */
 function condensed(reading: Reading): Reading | { bypass: Reason } {
-  const { context, chain, ...others } = reading.request;
+  const { context, chain, plainForms = [], ...others } = reading.request;
   const request = { ...others, steps: others.steps?.map(({ result: _, ...call }) => call) };
   if (JSON.stringify([request, reading.endUser, reading.view]).length > MOST_CHARACTERS_KEYED) {
     return { bypass: 'too_large' };
   }
-  const digests = { context: digest(canonicalJson(context)), chain: digest(canonicalJson(chain)) };
-  return { ...reading, request: { ...request, ...digests } };
+  const digests = (whole: Pick<PlainForm, 'context' | 'chain'>): { context: string; chain: string } => ({
+    context: digest(canonicalJson(whole.context)),
+    chain: digest(canonicalJson(whole.chain)),
+  });
+  const forms = plainForms.map((form) => ({ ...form, ...digests(form) }));
+  return { ...reading, request: { ...request, ...digests({ context, chain }), plainForms: forms } };
 }
 
 export function completionRequest(job: {

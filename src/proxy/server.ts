@@ -15,6 +15,7 @@ import type { ProxySettings } from './options.js';
 import { Parser } from './parser.js';
 import { providerRoutes, vendorOf } from './provider-routes.js';
 import { Repeats } from './repeats.js';
+import { SeenItems } from './seen-items.js';
 import { StreamUsage } from './stream-usage.js';
 import { Upstreams } from './upstreams.js';
 
@@ -96,6 +97,7 @@ export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}
     upstreams,
     access: new Access(settings, entries, upstreams),
     deletedResponses: new DeletedResponses(entries),
+    seenItems: new SeenItems(entries),
     streamUsage: new StreamUsage(),
     keyedHeaders: headerPicker(settings),
     intake: new Intake(settings),

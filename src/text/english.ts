@@ -1,11 +1,12 @@
 import { lookUp } from './lexicon.js';
-import type { Token } from './tokens.js';
+import { type Token, tokenise } from './tokens.js';
 import { wordSet } from './word-lists.js';
 
 const ENGLISH_MARKERS = wordSet('english markers');
 const FOREIGN_MARKERS = wordSet('foreign markers');
 const JARGON = wordSet('programs', 'jargon');
 const COMMON_ENOUGH = 50;
+const SAMPLE_LENGTH = 1000;
 
 /** How much one word speaks for English, or against it. Names, identifiers and numbers say nothing. */
 function evidenceOf({ kind, word, text }: Token, at: number): number {
@@ -24,3 +25,6 @@ function evidenceOf({ kind, word, text }: Token, at: number): number {
 /** Whether a text is clearly English. Detectors that count letter sequences need more text than a request has. */
 export const isEnglish = (tokens: readonly Token[]): boolean =>
   tokens.reduce((sum, token, at) => sum + evidenceOf(token, at), 0) >= 0;
+
+/** The same, judged by the opening of a text that has not been split into tokens. */
+export const readsAsEnglish = (text: string): boolean => isEnglish(tokenise(text.slice(0, SAMPLE_LENGTH), false));

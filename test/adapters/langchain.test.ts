@@ -109,7 +109,7 @@ describe('LangChainCache', () => {
       ['human', ASKED],
     ]);
     await model().invoke([
-      ['human', 'Hello'],
+      ['human', 'Hello, I trade in Tokyo'],
       ['ai', 'Hi'],
       ['human', ASKED],
     ]);

@@ -20,7 +20,7 @@ function keysOf(api) {
     { url: 'https://example.com/v1' },
     { model: body.model, endUser, asked: [request] },
   );
-  return [query.request.principal, query.scope, query.exactKey].join(' ');
+  return [query.request.principal, query.ownScope, query.exactKey].join(' ');
 }
 
 it('keys a request on each API as key version 1 does', () => {

@@ -2,7 +2,9 @@ import type { LanguageModelMiddleware } from 'ai';
 import { isObject } from '../../core/json.js';
 import type { Reason } from '../../core/reasons.js';
 import { holdsRemoteFile, outsideState } from '../../protocols/outside-state.js';
+import { openerIn, type Turn } from '../../protocols/plain-forms.js';
 import type { DecisionRequest } from '../agents.js';
+import { unopened } from '../plain-contexts.js';
 
 export type Invocation = Parameters<NonNullable<LanguageModelMiddleware['wrapGenerate']>>[0];
 
@@ -14,6 +16,11 @@ const partsOf = ({ content }: Message): Part[] => (typeof content === 'string' ?
 function textOf(message: Message): string {
   const parts = message.role === 'user' ? partsOf(message) : [];
   return parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+}
+
+function turnOf(message: Message): Turn {
+  const [part, ...others] = partsOf(message);
+  return { role: message.role, text: part?.type === 'text' && others.length === 0 ? part.text : undefined };
 }
 
 /** Bytes are no JSON. Version 6 holds them in a file's `data`, and version 7 one level down and in a tool's result too. */
@@ -62,6 +69,20 @@ export function readInvocation(invocation: Invocation): Omit<DecisionRequest, 'p
     .slice(asked + 1)
     .flatMap(partsOf)
     .filter((part) => part.type === 'tool-call');
+  const context = {
+    model: model.modelId,
+    provider: model.provider,
+    settings,
+    headers: { ...headers, 'user-agent': undefined },
+    messages: keyed(messages, asked),
+  };
+  const inOpener = openerIn(messages.map(turnOf));
+  if (inOpener) {
+    unopened.set(context, {
+      context: { ...context, messages: context.messages.filter((_, at) => !inOpener(at)) },
+      previousPrompt: texts.findLast((text, at) => text && at < asked && !inOpener(at)),
+    });
+  }
   return {
     prompt: texts[asked] ?? '',
     previousPrompt: texts.slice(0, asked).findLast(Boolean),
@@ -69,12 +90,6 @@ export function readInvocation(invocation: Invocation): Omit<DecisionRequest, 'p
     tools,
     // Their results are keyed with the messages.
     steps: calls.map(({ toolName, input }) => ({ tool: toolName, args: isObject(input) ? input : {} })),
-    context: {
-      model: model.modelId,
-      provider: model.provider,
-      settings,
-      headers: { ...headers, 'user-agent': undefined },
-      messages: keyed(messages, asked),
-    },
+    context,
   };
 }

@@ -1,13 +1,16 @@
 import { isObject, objectsIn, parseJsonOrUndefined } from '../../core/json.js';
 import { readEndUsers, readGeneration } from '../../protocols/generation.js';
 import { outsideState } from '../../protocols/outside-state.js';
+import { openerIn, type Turn } from '../../protocols/plain-forms.js';
 import type { DecisionRequest, ToolUse } from '../agents.js';
+import { unopened } from '../plain-contexts.js';
 import { modelIn, readLlmKey } from './langchain-key.js';
 
 /** LangChain hands a cache the conversation as one text, with a line that begins "Role: " for each message. */
 const MESSAGE_START = /\n(?=(?:System|Human|AI|Tool): )/;
 const HUMAN = 'Human: ';
 const SYSTEM = 'System: ';
+const ROLES = { [HUMAN]: 'user', [SYSTEM]: 'system', 'AI: ': 'assistant' };
 const TRAILING_CALLS = /\[\{"(?:name|id|type)":.*\}\]$/;
 /** All that is left of an attachment in that text, so two attachments look alike. */
 const ATTACHMENT = /\[(?!tool_use\])[a-z][a-z_-]{3,}(?: file)?\]/;
@@ -22,6 +25,11 @@ function readMessage(message: string): { said: string; calls: ToolUse[] } {
   if (!listed || calls.length === 0) return { said: message, calls: [] };
   const uses = calls.map(({ name, args }) => ({ tool: String(name), args: isObject(args) ? args : { args } }));
   return { said: message.slice(0, listed.index), calls: uses };
+}
+
+function turnOf({ said, calls }: ReturnType<typeof readMessage>): Turn {
+  const [label = '', role] = Object.entries(ROLES).find(([start]) => said.startsWith(start)) ?? [];
+  return { role, text: calls.length === 0 ? said.slice(label.length) : undefined };
 }
 
 /** Nothing, where LangChain does not show all that the answer depends on. `named` is the caller's name for the model. */
@@ -46,6 +54,15 @@ export function readPrompt(
   const system = messages[0]?.said.startsWith(SYSTEM) ? messages[0].said : undefined;
   const spoken = messages.flatMap(({ said }) => (said.startsWith(HUMAN) ? said.slice(HUMAN.length) : []));
   const others = messages.map((message, at) => (at === asked || (at === 0 && system) ? null : message));
+  const context = { model, llmKey, others };
+  const turns = messages.map(turnOf);
+  const inOpener = openerIn(turns);
+  if (inOpener) {
+    unopened.set(context, {
+      context: { ...context, others: others.filter((_, at) => !inOpener(at)) },
+      previousPrompt: turns.findLast(({ role }, at) => role === 'user' && at < asked && !inOpener(at))?.text,
+    });
+  }
   return {
     ...generation,
     prompt: spoken.at(-1) ?? '',
@@ -53,6 +70,6 @@ export function readPrompt(
     system,
     tools,
     steps,
-    context: { model, llmKey, others },
+    context,
   };
 }

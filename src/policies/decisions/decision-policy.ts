@@ -50,8 +50,8 @@ export class DecisionPolicy implements Policy {
     return this.#profile.rules.rule === 'decyra' ? floor : Math.min(floor, floor * WITNESS_REACH);
   }
 
-  scope(query: Query): string {
-    return this.#profile.rules.rule === 'decyra' ? query.scopeWithoutChain : query.scope;
+  scope(query: Query): string | undefined {
+    return this.#profile.rules.rule === 'decyra' ? query.scopeWithoutChain : undefined;
   }
 
   unpack(entry: Entry): Served {
@@ -130,7 +130,7 @@ export class DecisionPolicy implements Policy {
       response:
         prose || (replayable && (!clocked || clockedLifetime(query, settings) > 0)) ? answer.payload : undefined,
       clocked,
-      situation: query.scope,
+      situation: query.ownScope,
       position: steps.length,
       previousResult: resultType(steps),
     };
@@ -160,7 +160,8 @@ export class DecisionPolicy implements Policy {
   async #answer(query: Query, neighbours: readonly Neighbour[]): Promise<Selection> {
     const { answers } = this.#parts;
     const eligible = neighbours
-      .filter(({ record }) => record.calls.length === 0 && record.response && record.situation === query.scope)
+      .filter(({ record }) => record.calls.length === 0 && record.response)
+      .filter(({ entry, record }) => record.situation === query.ownScope || query.scopes.includes(entry.scope))
       .filter(({ similarity }) => similarity >= answers.minSimilarity(query))
       .slice(0, MOST_VOTERS);
     const reason = answers.bypass(query) ?? answers.noRewording(query);

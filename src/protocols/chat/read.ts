@@ -5,6 +5,7 @@ import { readGeneration } from '../generation.js';
 import { offeredTools } from '../offered-tools.js';
 import { OPENAI_END_USER_FIELDS, OPENAI_UNKEYED_FIELDS, routingTags } from '../openai-fields.js';
 import { holdsRemoteFile, outsideState } from '../outside-state.js';
+import { plainForms } from '../plain-forms.js';
 import type { Reading, ReadOptions } from '../protocol.js';
 import { tools as dialect } from './tools.js';
 
@@ -32,6 +33,12 @@ function withNumberedCalls(messages: JsonObject[]): JsonObject[] {
   );
 }
 
+function keyed(body: JsonObject, messages: JsonObject[]): Reading['request'] {
+  const { turns, ...conversation } = readConversation(withNumberedCalls(messages), dialect);
+  const context = { ...without(body, UNKEYED), messages: turns, metadata: routingTags(body.metadata) };
+  return Object.assign(conversation, { context });
+}
+
 export function read(body: JsonObject, options: ReadOptions): Reading | { bypass: Reason } {
   const { messages, stream, stream_options: streamOptions } = body;
   const limits = [body.max_tokens, body.max_completion_tokens].filter((limit) => !isAbsent(limit));
@@ -43,7 +50,6 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
   if (bypass) return { bypass };
   if (refersToServerState(body, messages)) return { bypass: 'server_state' };
 
-  const { turns, ...conversation } = readConversation(withNumberedCalls(messages), dialect);
   const includeUsage = isObject(streamOptions) && streamOptions.include_usage === true;
   // Usage decides which token limits an answer fits, and a later caller may ask for it.
   const addUsage = stream === true && !includeUsage && options.requestStreamUsage;
@@ -51,8 +57,8 @@ export function read(body: JsonObject, options: ReadOptions): Reading | { bypass
     JSON.stringify({ ...body, stream_options: { ...(isObject(streamOptions) && streamOptions), include_usage: true } });
   return {
     // Not a spread, which with further fields is several times slower.
-    request: Object.assign(conversation, readGeneration(body), {
-      context: { ...without(body, UNKEYED), messages: turns, metadata: routingTags(body.metadata) },
+    request: Object.assign(keyed(body, messages), readGeneration(body), {
+      plainForms: plainForms(messages, { textType: () => 'text' }, (plain) => keyed(body, plain)),
       tokenLimit: limits.length > 0 ? Math.min(...limits) : undefined,
       tools: tools.names,
     }),

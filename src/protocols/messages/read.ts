@@ -12,6 +12,7 @@ import {
 import { readGeneration } from '../generation.js';
 import { offeredTools } from '../offered-tools.js';
 import { holdsRemoteFile, outsideState } from '../outside-state.js';
+import { plainContent, plainForms } from '../plain-forms.js';
 import type { Reading } from '../protocol.js';
 import { tools as dialect } from './tools.js';
 
@@ -26,6 +27,14 @@ function withNumberedCalls(messages: JsonObject[]): JsonObject[] {
   );
 }
 
+function keyed(body: JsonObject, instructions: unknown, messages: JsonObject[]): Reading['request'] {
+  const { turns, system, ...conversation } = readConversation(withNumberedCalls(messages), dialect);
+  return Object.assign(conversation, {
+    system: [withoutCacheHints(instructions), system],
+    context: { ...without(body, UNKEYED), messages: turns, tools: withoutCacheHints(body.tools) },
+  });
+}
+
 export function read(body: JsonObject): Reading | { bypass: Reason } {
   const { messages, stream, max_tokens: limit, metadata } = body;
   const tools = offeredTools(body, objectsIn(messages));
@@ -38,13 +47,13 @@ export function read(body: JsonObject): Reading | { bypass: Reason } {
   const wellFormed = isMessageList(messages) && isTokenLimit(limit) && typeof (stream ?? false) === 'boolean';
   if (!wellFormed) return { bypass: 'unsupported' };
 
-  const { turns, system, ...conversation } = readConversation(withNumberedCalls(messages), dialect);
+  const system = plainContent(body.system, 'text');
+  const keyPlain = (plain: JsonObject[]): Reading['request'] => keyed(body, system, plain);
   return {
     request: {
-      ...conversation,
+      ...keyed(body, body.system, messages),
       ...readGeneration(body),
-      system: [withoutCacheHints(body.system), system],
-      context: { ...without(body, UNKEYED), messages: turns, tools: withoutCacheHints(body.tools) },
+      plainForms: plainForms(messages, { textType: () => 'text' }, keyPlain, system !== body.system),
       tokenLimit: limit,
       tools: tools.names,
     },
