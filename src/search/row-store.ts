@@ -142,6 +142,7 @@ export class RowStore {
       }
     }
     if (blocks.length === 0) partition.arranged.pop();
+    this.#freeSpareBlocks(partition);
     // From the end of the lists, so that little of them has to move.
     for (const block of Int32Array.from(changedBlocks).sort().reverse()) this.#dissolveIfThin(partition, block);
     this.#pack(partition);
@@ -153,9 +154,13 @@ export class RowStore {
     return partition;
   }
 
-  #deletePartition({ name, spareBlocks }: Partition): void {
-    this.#partitions.delete(name);
-    for (const block of spareBlocks) this.shelves.free(block);
+  #deletePartition(partition: Partition): void {
+    this.#partitions.delete(partition.name);
+    this.#freeSpareBlocks(partition);
+  }
+
+  #freeSpareBlocks({ spareBlocks }: Partition): void {
+    for (const block of spareBlocks.splice(0)) this.shelves.free(block);
   }
 
   #sectionOf(block: number): Section {
