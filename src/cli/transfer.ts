@@ -64,6 +64,7 @@ function importCommand(): Command {
       const { written, present, expired, faults } = await importLines(store, file);
       const others = `already there: ${present.toLocaleString('en')}; expired: ${expired.toLocaleString('en')}`;
       console.log(`Imported ${counted(written, 'entry', 'entries')} (${others}).`);
+      if (written + present + expired + faults.count === 0) printNotice(`${file} is empty; did the export fail?`);
       const heading = `${counted(faults.count, 'line', 'lines')} of ${file} could not be imported:`;
       if (faults.count > 0) throw new VetocacheError('INVALID_FILE', faults.under(heading));
     });

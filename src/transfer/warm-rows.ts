@@ -43,11 +43,12 @@ export interface WarmRow {
   madeUp: boolean;
 }
 
+const asked = scalar.refine((text) => text.trim() !== '', 'blank').optional();
 const said = z.union([scalar, z.looseObject({})]).optional();
 
 const row = z.object({
-  prompt: scalar.optional(),
-  question: scalar.optional(),
+  prompt: asked,
+  question: asked,
   messages: messages.optional(),
   request: z.looseObject({}).optional(),
   answer: said,

@@ -104,11 +104,12 @@ it('stores nothing from a file with a bad row, and says what each lacks', async 
     { ...good, tenant: 'acme' },
     { ...good, api: 'responses' },
     { ...good, api: 'messages' },
+    { ...good, question: ' ' },
   ];
   const { code, stderr } = await warm(jsonLines(...rows));
   expect(code).toBe(1);
   expect(stderr).toMatch(
-    /line 2: .*answer.*line 3: .*--model.*line 4: .*tenantHeader.*line 5: .*"store":false.*line 6: .*anthropic-version/s,
+    /line 2: .*answer.*line 3: .*--model.*line 4: .*tenantHeader.*line 5: .*"store":false.*line 6: .*anthropic-version.*line 7: question: blank/s,
   );
   expect((await serve()).context.service.entries.size).toBe(0);
   const keyless = await (await setUp()).warm(jsonLines(good), [], {});
