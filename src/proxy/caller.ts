@@ -88,6 +88,19 @@ function tenantIn(headers: IncomingHttpHeaders, name: string): string {
   throw new HttpError(400, 'invalid_header', `${name} must be at most ${LONGEST_TENANT} characters`);
 }
 
+/** The credential's principal, narrowed to its tenant where `tenantHeader` is set. */
+export function ownerOfRequest(
+  headers: IncomingHttpHeaders,
+  keylessPrincipal: string | undefined,
+  { tenantHeader }: CallerSettings,
+): string | { bypass: Reason } {
+  const principal = principalOf(headers) ?? keylessPrincipal;
+  if (principal === undefined) return { bypass: 'no_credential' };
+  if (tenantHeader === undefined) return principal;
+  const tenant = tenantIn(headers, tenantHeader);
+  return tenant ? tenantPrincipal(principal, tenant) : { bypass: 'no_tenant' };
+}
+
 /**
  * Who is asking, or why that is not known well enough to cache. `headers` are the keyed ones, `endUserFields` come from the request's body, and
  * `keylessPrincipal` owns the requests that carry no credential.
@@ -98,10 +111,8 @@ export function identifyCaller(
   keylessPrincipal: string | undefined,
   settings: CallerSettings,
 ): Caller | { bypass: Reason } {
-  const owner = principalOf(headers) ?? keylessPrincipal;
-  if (owner === undefined) return { bypass: 'no_credential' };
-  const tenant = settings.tenantHeader && tenantIn(headers, settings.tenantHeader);
-  if (tenant === '') return { bypass: 'no_tenant' };
+  const principal = ownerOfRequest(headers, keylessPrincipal, settings);
+  if (typeof principal !== 'string') return principal;
 
   const { header, shared, required } = settings.endUser;
   const endUser = header && headers[header] ? { ...endUserFields, header: headers[header] } : endUserFields;
@@ -109,7 +120,7 @@ export function identifyCaller(
 
   const { user, safety_identifier, user_id } = endUserFields;
   return {
-    principal: tenant === undefined ? owner : tenantPrincipal(owner, tenant),
+    principal,
     headers: scopedHeaders(headers, settings),
     // Anthropic's `metadata` names the end user, but may hold a gateway's routing too.
     endUser: shared ? (routingTags(endUser) ?? {}) : endUser,

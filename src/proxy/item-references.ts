@@ -3,7 +3,7 @@
 import type { Entry } from '../core/entry.js';
 import type { Answer } from '../core/request.js';
 import type { Bypass } from '../protocols/protocol.js';
-import { principalOf } from './caller.js';
+import { ownerOfRequest } from './caller.js';
 import type { ProxyContext } from './context.js';
 import type { Exchange } from './exchange.js';
 import type { completionRequest, WireReading } from './parsing.js';
@@ -18,14 +18,14 @@ const ownerOf = ({ query, upstream }: KeyedRequest): Owner => ({
 
 /** Reads a request again, with the items that it refers to, if its caller has been sent them all. */
 export async function readWithItems(
-  { parser, seenItems, service }: ProxyContext,
+  { parser, seenItems, service, settings }: ProxyContext,
   { keyedHeaders }: Exchange,
   upstream: Upstream,
   job: Parameters<typeof completionRequest>[0],
   ids: readonly string[],
 ): Promise<WireReading | Bypass> {
-  const principal = principalOf(keyedHeaders) ?? upstream.principal;
-  const items = principal && (await seenItems.resolve({ principal, upstream: upstream.url }, ids));
+  const principal = ownerOfRequest(keyedHeaders, upstream.principal, settings);
+  const items = typeof principal === 'string' && (await seenItems.resolve({ principal, upstream: upstream.url }, ids));
   if (!items) {
     service.journal.splits.unknownReference();
     return { bypass: 'server_state' };

@@ -128,3 +128,11 @@ it('works across workers, as `passages` does from a configuration file', async (
   const ask = () => proxy.ask(responses, FIRST, { system: '- Rome is in Italy.\n- Paris is in France.' });
   expect((await ask()).outcome).toBe('HIT semantic');
 });
+
+it("resolves an item for its own tenant, and for no other of the key's", async () => {
+  const proxy = await testProxy({ tenantHeader: 'X-Tenant' });
+  const as = (tenant) => ({ headers: { 'x-tenant': tenant } });
+  const { id } = (await proxy.ask(responses, FIRST, { ...STORED, ...as('acme') })).json.output[0];
+  expect(await follow(proxy, id, as('acme'))).toBe('MISS cold');
+  expect(await follow(proxy, id, as('globex'))).toBe('BYPASS server_state');
+});
