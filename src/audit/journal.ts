@@ -107,7 +107,9 @@ export class Journal implements Observer {
     // The call was made anyway, so a hit that was held back is measured for nothing.
     if (held) this.#compare(held.row, trace.query, held.hit, Promise.resolve(answer ?? NO_ANSWER));
     if (answer && trace.called && calledAt) addTiming(this.timings.model, calledAt);
-    if (trace.decision.status === 'COALESCED') this.savings.saved(trace.query.request.model, answer?.usage);
+    if (trace.decision.status === 'COALESCED' && answer?.payload !== undefined)
+      this.savings.saved(trace.query.request.model, answer?.usage);
+    else this.savings.answered(trace.query.request.model, answer?.usage);
   }
 
   stop(): void {

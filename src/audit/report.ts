@@ -5,7 +5,7 @@ import type { Findings } from './budget.js';
 import type { Journal } from './journal.js';
 import { type Histogram, type Latency, latencyOf, type Timed } from './latency.js';
 import { type MeasuredRate, measuredRate } from './rate.js';
-import type { Savings } from './savings.js';
+import { type ReportedSavings, reportedSavings, type Savings } from './savings.js';
 import { byCost, nameOf, type ScopeSplit } from './scope-splits.js';
 import type { Counts } from './tally.js';
 import { overTime, type Steps, type Traffic, type TrafficOverTime, trafficOf } from './timeline.js';
@@ -30,7 +30,7 @@ export interface Report {
   skipped: number;
   errorBudget: number | null;
   namespaces: { namespace: string; falseHits: MeasuredRate; noiseFloor: MeasuredRate; overBudget: boolean }[];
-  savings: Savings & { dollarsNet: number };
+  savings: ReportedSavings;
   latency: Record<Timed, Latency>;
   scopeSplits: ScopeSplit[];
   /** The scopes in which different questions get the same answer, the busiest first. */
@@ -42,6 +42,7 @@ export interface Snapshot {
   since: number;
   sums: { counts: Counts; steps: Steps; findings: Findings; skipped: number; savings: Savings; timings: Timings };
   namespaces: [string, Findings][];
+  unpricedModels: string[];
   splits: ScopeSplit[];
 }
 
@@ -54,6 +55,7 @@ export function snapshotOf(journal: Journal): Snapshot {
     since: journal.startedAt,
     sums: { counts, steps, findings: budget.total, skipped: comparisons.skipped, savings: savings.totals, timings },
     namespaces: budget.namespaces(),
+    unpricedModels: [...savings.unpricedModels],
     splits: journal.splits.list(),
   });
 }
@@ -112,7 +114,10 @@ export function reportOf(
     skipped,
     errorBudget: parts.settings.audit.errorBudget ?? null,
     namespaces: namespaces.sort((a, b) => Number(b.overBudget) - Number(a.overBudget) || b.falseHits.n - a.falseHits.n),
-    savings: { ...savings, dollarsNet: savings.dollarsSaved - savings.dollarsSpent },
+    savings: reportedSavings(
+      savings,
+      snapshots.flatMap(({ unpricedModels }) => unpricedModels),
+    ),
     latency: {
       exact: latencyOf(timings.exact),
       semantic: latencyOf(timings.semantic),

@@ -4,6 +4,11 @@ import { httpUrl } from './fields.js';
 const share = z.number().min(0).max(1);
 const dollars = z.number().nonnegative();
 
+/** US dollars per million tokens. `cachedInput` is for input that the provider read from its prompt cache. */
+export const price = z.strictObject({ input: dollars, output: dollars, cachedInput: dollars.optional() });
+
+export type Price = z.output<typeof price>;
+
 /** Whether two answers tell a reader the same thing. */
 export type Agreement = 'same' | 'different' | 'unsure';
 
@@ -44,8 +49,8 @@ export const auditOptions = {
       text: z.boolean().default(true),
     })
     .prefault({}),
-  /** US dollars per million tokens, by model name. They add to the built-in list, and win over it. */
-  prices: z.record(z.string().min(1), z.strictObject({ input: dollars, output: dollars })).default({}),
+  /** By model name. They add to the list prices, and win over them. */
+  prices: z.record(z.string().min(1), price).default({}),
 };
 
 /** The audit's share of the options that only the proxy takes. */

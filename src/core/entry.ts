@@ -10,6 +10,9 @@ export type RequestKind = (typeof REQUEST_KINDS)[number];
 export interface Usage {
   inputTokens: number;
   outputTokens: number;
+  /** The parts of the input that the provider read from its prompt cache, and wrote to it. They have their own prices. */
+  cacheReadTokens?: number | undefined;
+  cacheWriteTokens?: number | undefined;
 }
 
 /** The part of an entry that every process keeps in memory. Times are epoch milliseconds. */

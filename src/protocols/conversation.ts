@@ -115,5 +115,13 @@ export function readUsage(usage: unknown, inputFields: readonly string[], output
   // Some servers report zeros where they do not count.
   if (!isCount(outputTokens) || outputTokens === 0) return undefined;
   const inputs = inputFields.map((field) => usage[field]).filter(isCount);
-  return { inputTokens: inputs.reduce((sum, count) => sum + count, 0), outputTokens };
+  const details = usage.prompt_tokens_details ?? usage.input_tokens_details;
+  const read = usage.cache_read_input_tokens ?? (isObject(details) && details.cached_tokens);
+  const written = usage.cache_creation_input_tokens ?? (isObject(details) && details.cache_write_tokens);
+  return {
+    inputTokens: inputs.reduce((sum, count) => sum + count, 0),
+    outputTokens,
+    ...(isCount(read) && read > 0 && { cacheReadTokens: read }),
+    ...(isCount(written) && written > 0 && { cacheWriteTokens: written }),
+  };
 }

@@ -176,7 +176,12 @@ export class EmbeddingsRoute {
       if (foreign && !access.corsHeaders(visit)) await access.check(visit);
       headers = foreign ? { ...withoutCors(fetched.headers), ...access.corsHeaders(visit) } : fetched.headers;
     }
-    for (const { usage } of hits) tally.saved(usage);
+    if (hits.length > 0) {
+      const inputTokens = hits.reduce((sum, { usage }) => sum + (usage?.inputTokens ?? 0), 0);
+      const usage = inputTokens > 0 ? { inputTokens, outputTokens: 0 } : undefined;
+      tally.saved(usage);
+      service.journal.savings.saved(first.request.model, usage);
+    }
     const inOrder = keys.map((key) => parts.get(key) as () => Embedded);
     await send(response, headers, responseText(inOrder, reading.base64));
     return true;

@@ -1,4 +1,4 @@
-import type { Entry, EntryFilter, EntryHead, EntryKind } from '../core/entry.js';
+import type { Entry, EntryFilter, EntryHead, EntryKind, Usage } from '../core/entry.js';
 import { toRequestKind, vectorFromBytes, vectorToBytes } from './format.js';
 
 export type SqlValue = string | number | Uint8Array | null;
@@ -32,10 +32,12 @@ export interface Row extends HeadRow {
   request_kind_for: string | null;
   /** The entry's id, for the same reason, and then its users. A space follows each. */
   users: string | null;
+  /** The entry's id again, and then the input tokens that the provider read from its prompt cache and wrote to it. */
+  cached_tokens: string | null;
 }
 
 /** Text columns that a store made by release 0.1.0 gains when it is opened. That release can still use it. */
-export const ADDED_COLUMNS = ['request_kind', 'request_kind_for', 'users'] as const;
+export const ADDED_COLUMNS = ['request_kind', 'request_kind_for', 'users', 'cached_tokens'] as const;
 
 /** Callers' text is kept as the inside of a JSON string, since SQL text holds neither NUL nor half a surrogate pair. */
 export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
@@ -64,6 +66,10 @@ const WRITERS: Record<keyof Row, (entry: Entry) => SqlValue> = {
   request_kind: ({ requestKind }) => requestKind,
   request_kind_for: ({ id, requestKind }) => requestKind && id,
   users: ({ id, users }) => users && `${[id, ...users].join(' ')} `,
+  cached_tokens: ({ id, usage }) => {
+    const { cacheReadTokens: read = 0, cacheWriteTokens: written = 0 } = usage ?? {};
+    return read + written > 0 ? `${id} ${read} ${written}` : null;
+  },
 };
 
 export const COLUMNS = Object.keys(WRITERS);
@@ -91,6 +97,17 @@ export function toHead(row: HeadRow): EntryHead {
   };
 }
 
+function toUsage({ id, input_tokens, output_tokens, cached_tokens }: Row): Usage | null {
+  if (input_tokens === null) return null;
+  const [, read = 0, written = 0] = cached_tokens?.startsWith(`${id} `) ? cached_tokens.split(' ').map(Number) : [];
+  return {
+    inputTokens: input_tokens,
+    outputTokens: output_tokens ?? 0,
+    ...(read > 0 && { cacheReadTokens: read }),
+    ...(written > 0 && { cacheWriteTokens: written }),
+  };
+}
+
 export function toEntry(row: Row): Entry {
   return {
     ...toHead(row),
@@ -101,7 +118,7 @@ export function toEntry(row: Row): Entry {
     tags: JSON.parse(row.tags).map(unescaped),
     text: unescaped(row.text),
     payload: row.payload,
-    usage: row.input_tokens === null ? null : { inputTokens: row.input_tokens, outputTokens: row.output_tokens ?? 0 },
+    usage: toUsage(row),
     tokensNeeded: row.tokens_needed,
     requestKind: row.request_kind_for === row.id ? toRequestKind(row.request_kind) : null,
   };

@@ -20,6 +20,13 @@ const vector = z.base64().transform((text, context) => {
   return z.NEVER;
 });
 
+const usage = z.strictObject({
+  inputTokens: count,
+  outputTokens: count,
+  cacheReadTokens: count.optional(),
+  cacheWriteTokens: count.optional(),
+});
+
 export const entryLine = z.strictObject({
   format: z.literal(FORMAT, NEWER),
   id: key,
@@ -33,7 +40,7 @@ export const entryLine = z.strictObject({
   expiresAt: time,
   text: z.string(),
   payload: z.string().refine((text) => parseJsonOrUndefined(text) !== undefined, 'expected JSON text'),
-  usage: z.strictObject({ inputTokens: count, outputTokens: count }).nullable(),
+  usage: usage.nullable(),
   tokensNeeded: count.nullable(),
   requestKind: z.enum(REQUEST_KINDS).nullable(),
   keyVersion: z.literal(KEY_VERSION, NEWER),
@@ -44,7 +51,7 @@ export const entryLine = z.strictObject({
   vector: vector.nullable(),
 });
 
-const FIELD_ORDER = [...Object.keys(entryLine.shape), 'inputTokens', 'outputTokens'];
+const FIELD_ORDER = [...Object.keys(entryLine.shape), ...Object.keys(usage.shape)];
 
 export function toLine(entry: Entry): string {
   const vector = entry.vector && vectorToBytes(entry.vector).toString('base64');

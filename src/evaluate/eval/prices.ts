@@ -1,21 +1,19 @@
 import { z } from 'zod';
+import { price } from '../../core/audit-options.js';
 import type { Usage } from '../../core/entry.js';
 import { messageOf, VetocacheError } from '../../core/errors.js';
-import { packagePath } from '../../core/package-path.js';
 import { parse } from '../../core/parse.js';
+import { PriceList } from '../../core/prices.js';
 import { readText } from '../text-file.js';
 
-const MILLION = 1e6;
-const SNAPSHOT_DATE = /-\d{4}-?\d\d-?\d\d$/;
+/** The report says what each of these would do to the savings. */
+const COMPARED_EMBEDDERS = ['3-small', '3-large', 'ada-002'].map((name) => `openai:text-embedding-${name}`);
 
-const dollarsPerMillionTokens = z.number().nonnegative();
 const priceFile = z.strictObject({
   /** The model of requests that name none. */
-  defaultModel: z.string().optional(),
-  models: z
-    .record(z.string(), z.strictObject({ input: dollarsPerMillionTokens, output: dollarsPerMillionTokens }))
-    .default({}),
-  embedders: z.record(z.string(), dollarsPerMillionTokens).default({}),
+  defaultModel: z.string().default('gpt-4o-mini'),
+  models: z.record(z.string(), price).default({}),
+  embedders: z.record(z.string(), price.shape.input).default({}),
 });
 
 type PriceFile = z.output<typeof priceFile>;
@@ -34,32 +32,27 @@ async function readPriceFile(path: string): Promise<PriceFile> {
 /** Costs are in dollars, and null where the price is not known. */
 export class Prices {
   readonly defaultModel: string;
-  readonly #models: Map<string, { input: number; output: number }>;
-  readonly #embedders: Map<string, number>;
+  readonly embedders: string[];
+  readonly #list: PriceList;
 
-  private constructor(files: PriceFile[]) {
-    this.defaultModel = files.findLast((file) => file.defaultModel)?.defaultModel ?? '';
-    this.#models = new Map(files.flatMap((file) => Object.entries(file.models)));
-    this.#embedders = new Map(files.flatMap((file) => Object.entries(file.embedders)));
+  private constructor({ defaultModel, models, embedders }: PriceFile) {
+    this.defaultModel = defaultModel;
+    this.embedders = [...new Set([...COMPARED_EMBEDDERS, ...Object.keys(embedders)])];
+    const embedding = Object.entries(embedders).map(([name, input]) => [name, { input, output: 0 }]);
+    this.#list = new PriceList({ ...models, ...Object.fromEntries(embedding) });
   }
 
-  /** The bundled prices, under those of the user's file. */
+  /** The list prices, under those of the user's file. */
   static async load(overrides?: string): Promise<Prices> {
-    const paths = [packagePath('data', 'prices.json'), ...(overrides === undefined ? [] : [overrides])];
-    return new Prices(await Promise.all(paths.map(readPriceFile)));
+    return new Prices(overrides === undefined ? priceFile.parse({}) : await readPriceFile(overrides));
   }
 
-  get embedders(): string[] {
-    return [...this.#embedders.keys()];
-  }
-
-  ofCall(model: string, { inputTokens, outputTokens }: Usage): number | null {
-    const price = this.#models.get(model || this.defaultModel) ?? this.#models.get(model.replace(SNAPSHOT_DATE, ''));
-    return price ? (price.input * inputTokens + price.output * outputTokens) / MILLION : null;
+  ofCall(model: string, usage: Usage): number | null {
+    return this.#list.ofCall(model || this.defaultModel, usage);
   }
 
   ofEmbedding(embedder: string, tokens: number): number | null {
-    const price = this.#embedders.get(embedder) ?? this.#embedders.get(embedder.replace(/^local:.*/, 'local'));
-    return price === undefined ? null : (price * tokens) / MILLION;
+    const name = this.embedders.includes(embedder) ? embedder : embedder.replace(/^local:.*/, 'local');
+    return this.#list.ofEmbedding(name, tokens);
   }
 }

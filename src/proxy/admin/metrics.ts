@@ -21,6 +21,7 @@ export function addAuditMetrics(registry: Registry, journal: Journal): void {
   counter('judge_calls', 'Comparisons taken to the judge', () => totals.judgeCalls);
   counter('audit_tokens', 'Tokens spent on audits and the judge', () => totals.tokensSpent);
   counter('saved_dollars', 'What the answers reused had cost; in shadow mode, would be', () => totals.dollarsSaved);
+  counter('unpriced_hits', 'Reused answers that are left out of the dollars', () => totals.hitsUnpriced);
   counter('overhead_dollars', 'Spent on audits, the judge and the embedder', () => totals.dollarsSpent);
   counter('feedback', 'Verdicts received', () => verdicts, 'verdict');
   counter('error_budget_trips', 'Times that a namespace fell back to exact hits', () => budget.trips);
