@@ -3,6 +3,7 @@ import { Inspector } from './audit/inspector.js';
 import { Journal } from './audit/journal.js';
 import { Tally } from './audit/tally.js';
 import { Cache } from './cache/cache.js';
+import { KnownWordings } from './cache/known-wordings.js';
 import { allOf, type Observer } from './cache/observer.js';
 import { Query } from './cache/query.js';
 import { QuestionVectors } from './cache/question-vectors.js';
@@ -104,7 +105,8 @@ export async function openService(
     const observer = allOf([tally, journal, own]);
     const vectors = new QuestionVectors(embeddings, observer);
     const kinds = new RequestKinds(vectors, settings);
-    const cache = new Cache({ settings, notify, entries, vectors, kinds, observer, blocks: journal.blocks });
+    const wordings = new KnownWordings();
+    const cache = new Cache({ settings, notify, entries, vectors, kinds, wordings, observer, blocks: journal.blocks });
     const consensus = settings.consensus !== false ? new Consensus(entries, model.id, settings.consensus) : undefined;
     const floorOf = (profile: Profile): number =>
       similarityFloor(model.id, { minSimilarity: settings.minSimilarity, profile });

@@ -22,6 +22,13 @@ const SHADOWED = { status: 'MISS', reason: 'shadow' } as const;
 
 type Led<Live> = Hit | (NoHit & Call<Live>);
 
+interface Lead {
+  /** Nothing stored could serve the request, so its call does not wait for the embedder. */
+  atOnce: boolean;
+  /** Missing for a request that shares its call with nobody. */
+  shared: SharedTerms | undefined;
+}
+
 /** Callers share a call only if the same entry would satisfy them, and they would keep the answer alike. */
 function flightKey({ exactKey, rules, request }: Query): string {
   return JSON.stringify([
@@ -63,16 +70,19 @@ export class Cache {
         policy,
         start,
       );
-    let decision = await this.#lookup.exact(query, policy);
+    let decision = await this.#lookup.byHash(query, policy);
     if (decision.status !== 'HIT') {
-      const exact = decision;
+      // A call from before an invalidation is out of date for whoever asks after it.
+      const keyNow = (): string => `${entries.invalidations} ${flightKey(query)}`;
+      const hopeless = decision.status === 'MISS' && (await this.#lookup.isHopeless(query, policy));
+      // Only a request whose kind is known may join another's call.
+      const atOnce = hopeless && !this.#flights.has(keyNow());
+      const exact = atOnce ? decision : await this.#lookup.byKind(query, policy, decision);
       const wantsOwnAnswer = exact.status === 'BYPASS' && exact.reason !== 'store_unavailable';
       // Each sample is drawn by itself, or a vote over five of them would count one answer five times.
       const shareable = settings.singleFlight && !wantsOwnAnswer && !isSampled(query.request) && policy.mayShare(query);
-      // A call from before an invalidation is out of date for whoever asks after it.
-      const key = shareable ? `${entries.invalidations} ${flightKey(query)}` : undefined;
-      const seat = this.#flights.join(key, query.ttl, (controls, terms) =>
-        this.#lead(query, policy, exact, start, controls, shareable ? terms : undefined),
+      const seat = this.#flights.join(shareable ? keyNow() : undefined, query.ttl, (controls, terms) =>
+        this.#lead(query, policy, exact, start, controls, { atOnce, shared: shareable ? terms : undefined }),
       );
       const led = (await seat.result) as Led<Live>;
       if (led.status !== 'HIT') {
@@ -139,14 +149,14 @@ export class Cache {
     return { id: trace.id, ...SHADOWED, live, answer, leave: () => abort.abort() };
   }
 
-  /** The part of `resolve` that is done once for all who ask at the same time. `shared` is missing for a lone request. */
+  /** The part of `resolve` that is done once for all who ask at the same time. */
   async #lead<Live>(
     query: Query,
     policy: Policy,
     exact: NoHit,
     start: StartCall<Live>,
     controls: CallControls,
-    shared: SharedTerms | undefined,
+    { atOnce, shared }: Lead,
   ): Promise<Led<Live>> {
     const { entries } = this.#parts;
     let release: (() => void) | undefined;
@@ -155,7 +165,7 @@ export class Cache {
       release?.();
     };
     try {
-      const decision = exact.status === 'MISS' ? await this.#lookup.similar(query, policy, exact) : exact;
+      const decision = exact.status === 'MISS' && !atOnce ? await this.#lookup.similar(query, policy, exact) : exact;
       if (decision.status === 'HIT') {
         land();
         return decision;
@@ -181,7 +191,13 @@ export class Cache {
         if (!overtaken || refresh) await this.#store(query, policy, made, ticket, shared?.ttl);
         return made;
       });
-      return { ...decision, live: call.live, answer: answer.finally(land) };
+      const fetching = { live: call.live, answer: answer.finally(land) };
+      if (!atOnce) return { ...decision, ...fetching };
+      // The call may fail before its caller has been handed it.
+      void Promise.allSettled([fetching.live, fetching.answer]);
+      const named = await this.#lookup.besideCall(query, policy, decision);
+      if (named.status === 'BYPASS') release?.();
+      return { ...named, ...fetching };
     } catch (error) {
       land();
       throw error;

@@ -20,7 +20,12 @@ function staleness({ now, rules: { ttl }, request: { maxAge } }: Query, entry: E
   return maxAge !== undefined && now - entry.createdAt >= maxAge * 1000 ? 'too_old' : undefined;
 }
 
-/** Where a hit is decided: first by the exact key, then among the nearest questions. It never throws. */
+function scopesOf(query: Query, policy: Policy): string[] {
+  const fixed = policy.scope?.(query);
+  return fixed ? [fixed] : query.scopes;
+}
+
+/** Where a hit is decided: by the exact key, then by a known wording, then among the nearest questions. It never throws. */
 export class Lookup {
   readonly regenerations: Regenerations;
   readonly #parts: Parts;
@@ -32,26 +37,31 @@ export class Lookup {
   }
 
   async both(query: Query, policy: Policy): Promise<Decision> {
-    const exact = await this.exact(query, policy);
+    const hashed = await this.byHash(query, policy);
+    const exact = hashed.status === 'HIT' ? hashed : await this.byKind(query, policy, hashed);
     return exact.status === 'MISS' ? this.similar(query, policy, exact) : exact;
   }
 
-  /** An exact hit, a bypass, or a miss that `similar` may still turn into a hit. */
-  async exact(query: Query, policy: Policy): Promise<Decision> {
-    const { settings, entries, kinds } = this.#parts;
+  /** A hit that needs no model, a bypass, or a miss that `similar` may still turn into a hit. */
+  async byHash(query: Query, policy: Policy): Promise<Decision> {
+    const { settings, entries } = this.#parts;
     if (query.bypass) return { status: 'BYPASS', reason: query.bypass };
     if (isTooHot(query.request, settings)) return { status: 'BYPASS', reason: 'temperature' };
     // The proxy keeps the queries of repeated requests, and an earlier failure of the embedder must not stick to one.
     if (typeof query.vector === 'string') query.vector = undefined;
     const repeat = this.regenerations.isRepeat(query);
-    let found: Decision;
-    if (query.request.noCache) found = { status: 'BYPASS', reason: 'no_cache' };
-    else if (repeat && (await repeat)) found = { status: 'BYPASS', reason: 'regenerate' };
-    else if (!entries.available) found = { status: 'BYPASS', reason: 'store_unavailable' };
-    else found = await this.stored(query, policy);
-    if (found.status === 'HIT') return found;
+    if (query.request.noCache) return { status: 'BYPASS', reason: 'no_cache' };
+    if (repeat && (await repeat)) return { status: 'BYPASS', reason: 'regenerate' };
+    if (!entries.available) return { status: 'BYPASS', reason: 'store_unavailable' };
+    const found = await this.stored(query, policy);
+    if (found.reason !== 'cold') return found;
+    return (await this.#knownWording(query, policy).catch((error) => this.failOpen(error))) ?? found;
+  }
+
+  /** Turns a miss into a bypass, if the request is of a kind that is not cached. This may wait for the embedder. */
+  async byKind(query: Query, policy: Policy, found: NoHit): Promise<NoHit> {
     try {
-      if (policy.readsQuestion) await kinds.classify(query);
+      if (policy.readsQuestion) await this.#parts.kinds.classify(query);
       const bypass = policy.bypass(query);
       return bypass ? { status: 'BYPASS', reason: bypass } : found;
     } catch (error) {
@@ -71,6 +81,27 @@ export class Lookup {
     } catch (error) {
       return this.failOpen(error);
     }
+  }
+
+  /** Whether `similar` is sure to find nothing, so that the model can be called before the question is embedded. */
+  async isHopeless(query: Query, policy: Policy): Promise<boolean> {
+    const { entries } = this.#parts;
+    try {
+      if (!policy.readsQuestion || (await entries.withPlainKey(query.plainKey))) return false;
+      if (query.exactOnly || policy.exactOnly(query)) return true;
+      return !scopesOf(query, policy).some((scope) => entries.isSearchable(scope));
+    } catch {
+      // The usual way meets the same failure, and reports it.
+      return false;
+    }
+  }
+
+  /** Does for a hopeless miss, while its call is under way, what storing its answer and naming its reason need. */
+  async besideCall(query: Query, policy: Policy, miss: NoHit): Promise<NoHit> {
+    const found = await this.byKind(query, policy, miss);
+    if (found.reason !== 'cold' || query.exactOnly || policy.exactOnly(query)) return found;
+    const vector = await this.#parts.vectors.of(query);
+    return typeof vector === 'string' ? { status: 'MISS', reason: vector } : found;
   }
 
   /** The exact layer's reason for its miss stands, unless that was only `cold`. */
@@ -104,8 +135,7 @@ export class Lookup {
     const vector = await this.#parts.vectors.of(query);
     if (typeof vector === 'string') return refuse(vector);
 
-    const fixed = policy.scope?.(query);
-    const scopes = fixed ? [fixed] : query.scopes;
+    const scopes = scopesOf(query, policy);
     const lists = await this.#timed('search', query, () => Promise.all(scopes.map((scope) => search(scope, vector))));
     const merged = lists.flat().sort((a, b) => b.similarity - a.similarity);
     const found = merged.slice(0, policy.candidates ?? TOP_K);
@@ -119,8 +149,21 @@ export class Lookup {
     return this.#timed('gate', query, () => policy.select(query, candidates));
   }
 
+  async #knownWording(query: Query, policy: Policy): Promise<Hit | undefined> {
+    const { entries, wordings, kinds, blocks } = this.#parts;
+    const known = wordings.find(query, policy);
+    const entry = known && (await entries.exact(known.exactKey));
+    if (!entry || entry.exactOnly || !query.scopes.includes(entry.scope)) return undefined;
+    const candidate = { entry, similarity: known.similarity };
+    if (staleness(query, entry) || known.similarity < policy.minSimilarity(query)) return undefined;
+    if (blocks.overBudget(query.namespace) || (await blocks.reported(query, [candidate]))) return undefined;
+    kinds.recall(query, known.kind);
+    if (policy.bypass(query) || policy.objection(query, entry) || !entries.has(entry.id)) return undefined;
+    return this.#hit('semantic', candidate, policy);
+  }
+
   async #nearest(query: Query, policy: Policy): Promise<Decision> {
-    const { entries, blocks } = this.#parts;
+    const { entries, blocks, wordings } = this.#parts;
     const miss = (reason: Reason, refused?: Candidate): NoHit => ({ status: 'MISS', reason, refused });
     const selection = await this.select(query, policy, (scope, vector) =>
       entries.nearest(scope, vector, policy.candidates ?? TOP_K, policy.minSimilarity(query)),
@@ -135,6 +178,7 @@ export class Lookup {
     // A call that ran beside this request has stored the very same since the exact layer looked.
     if (entry.exactKey === query.exactKey)
       return isSampled(query.request) ? miss('cold') : this.#hit('exact', { entry, similarity: 1 }, policy);
+    if (!selection.reason) wordings.cleared(query, policy, selection.candidate);
     const hit = this.#hit(selection.reason ?? 'semantic', selection.candidate, policy);
     return blocks.overBudget(query.namespace) ? { ...miss('error_budget', selection.candidate), withheld: hit } : hit;
   }

@@ -2,6 +2,7 @@ import type { Notify } from '../core/breaker.js';
 import type { Candidate } from '../core/entry.js';
 import type { Settings } from '../core/options.js';
 import type { Entries } from '../entries/entries.js';
+import type { KnownWordings } from './known-wordings.js';
 import type { Observer } from './observer.js';
 import type { Query } from './query.js';
 import type { QuestionVectors } from './question-vectors.js';
@@ -20,6 +21,7 @@ export interface Parts {
   readonly notify: Notify;
   readonly entries: Entries;
   readonly vectors: QuestionVectors;
+  readonly wordings: KnownWordings;
   readonly kinds: RequestKinds;
   readonly observer: Required<Observer>;
   readonly blocks: Blocks;

@@ -35,6 +35,8 @@ export interface Policy {
   scope?(query: Query): string | undefined;
   /** Undoes what `terms` did to the payload. */
   unpack?(entry: Entry): Served;
+  /** Where `select` serves any text of the same normal form to this query: that form. */
+  normalForm?(query: Query, text: string): string | undefined;
   /** Why the request must not touch the cache at all. */
   bypass(query: Query): Reason | undefined;
   /** Whether one model call may answer several identical requests. */

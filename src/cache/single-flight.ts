@@ -24,6 +24,10 @@ export interface Member<Result> {
 export class SingleFlight<Result> {
   readonly #flights = new Map<string, Flight<Result>>();
 
+  has(key: string): boolean {
+    return this.#flights.has(key);
+  }
+
   /**
    * Joins the flight under `key`, or starts it, in one synchronous step. Without a key nobody else can join. A flight
    * that rejects is closed to joiners; otherwise `start` must close it.

@@ -49,6 +49,7 @@ export class Catalog {
   readonly #byExactKey = new Map<string, Listing>();
   readonly #latestUnsearched = new Map<string, Listing>();
   readonly #byRow = new Map<number, Listing>();
+  readonly #rowsByScope = new Map<string, number>();
   readonly #recency = new FairLru<string>();
   /** By width, in case a model changes behind its id. */
   readonly #indexes = new Map<number, VectorIndex>();
@@ -70,6 +71,10 @@ export class Catalog {
 
   ids(): string[] {
     return [...this.#byId.keys()];
+  }
+
+  isSearchable(scope: string): boolean {
+    return this.#rowsByScope.has(scope);
   }
 
   /** Oldest first. It reads the whole catalog. */
@@ -125,6 +130,7 @@ export class Catalog {
     if (listing.placed) {
       listing.placed.index.remove(listing.placed.row);
       this.#byRow.delete(listing.placed.row);
+      this.#countRows(listing.placed.scope, -1);
     }
     this.#onRemove(id);
   }
@@ -173,6 +179,12 @@ export class Catalog {
     await Promise.all([...this.#indexes.values()].map((index) => index.close()));
   }
 
+  #countRows(scope: string, change: 1 | -1): void {
+    const rows = (this.#rowsByScope.get(scope) ?? 0) + change;
+    if (rows > 0) this.#rowsByScope.set(scope, rows);
+    else this.#rowsByScope.delete(scope);
+  }
+
   #weigh({ recency, bytes }: Listing, sign: 1 | -1): void {
     if (!recency || bytes === 0) return;
     const { name } = recency.tenant;
@@ -205,6 +217,7 @@ export class Catalog {
       return;
     }
     this.#byRow.set(row, listing);
+    this.#countRows(scope, 1);
     this.unembedded.delete(listing.id);
   }
 }

@@ -149,6 +149,11 @@ export class Entries {
     return this.#catalog.ids();
   }
 
+  /** Whether a search of `scope` has anything to find, as of the last look at the change log. */
+  isSearchable(scope: string): boolean {
+    return this.#catalog.isSearchable(scope);
+  }
+
   /** The ids of the entries that a search of `scope` can find, oldest first. It is slow. */
   searchableIn(scope: string): string[] {
     return this.#catalog.searchableIn(scope);

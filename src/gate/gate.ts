@@ -117,6 +117,11 @@ export class Gate {
     return this.#readings.memo(text);
   }
 
+  /** Two texts with one normal form are served for each other, unless it is empty. */
+  normalForm(text: string): string {
+    return normalForm(this.#userTerms.unify(text));
+  }
+
   /** Drops every text that it remembers. */
   forget(): void {
     this.#readings.clear();
@@ -134,8 +139,8 @@ export class Gate {
       return { index, serve: index >= 0, stage: 'profile', why: WHY.profile, reason: 'veto:unexplained' };
     }
     const unify = (text: string): string => this.#userTerms.unify(text);
-    const form = normalForm(unify(question));
-    const twin = candidates.findIndex((text) => text === question || (form !== '' && normalForm(unify(text)) === form));
+    const form = this.normalForm(question);
+    const twin = candidates.findIndex((text) => text === question || (form !== '' && this.normalForm(text) === form));
     if (twin >= 0) return { index: twin, serve: true, stage: 'normal form', why: WHY.sameForm };
 
     const rulings: Ruling[] = [];

@@ -6,7 +6,7 @@ import type { Profile } from '../core/gate-options.js';
 import type { Settings } from '../core/options.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer } from '../core/request.js';
-import type { Gate } from '../gate/gate.js';
+import { type Gate, usesVerifier } from '../gate/gate.js';
 import type { Consensus } from './consensus/consensus.js';
 import { VOTERS } from './consensus/rules.js';
 
@@ -66,6 +66,11 @@ export class AnswerPolicy implements Policy {
     // The same words under other values of the variables are found by the search.
     const closed = needsSameWords(query) && query.variables.length === 0;
     return closed || query.rules.profile === 'exact' || query.request.followsToolResult ? 'cold' : undefined;
+  }
+
+  normalForm(query: Query, text: string): string | undefined {
+    const open = usesVerifier(query.rules.profile) && !needsSameWords(query) && !this.noRewording(query);
+    return open ? this.#gate.normalForm(text) : undefined;
   }
 
   objection(query: Query, entry: Entry): Reason | undefined {
