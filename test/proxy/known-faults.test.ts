@@ -187,9 +187,9 @@ describe('the embedder', () => {
     expect(await proxy.health()).toEqual({ status: 'degraded', failing: ['embedder'] });
 
     embed.mockImplementation(flat().embed);
-    const probe = () => proxy.ask(chat, REWORDED, { headers: { 'cache-control': 'no-store' } });
+    const probe = () => proxy.ask(chat, 'How can I make lentil soup?', { headers: { 'cache-control': 'no-store' } });
+    await vi.waitFor(async () => expect(await proxy.health()).toEqual({ status: 'ok' }), 20_000);
     await vi.waitFor(async () => expect((await probe()).outcome).toBe('HIT semantic'), 20_000);
-    expect(await proxy.health()).toEqual({ status: 'ok' });
   });
 
   it.each([8, 16])('is never compared with another one of %i dimensions after a restart', async (dimensions) => {

@@ -91,8 +91,8 @@ describe('the admin routes', () => {
     const proxy = await adminProxy();
     const starts = ['=SUM(A1) ', '+1 ', '- ', '@me ', "'=x ", 'Café "à la", b;\nc '];
     const labelled = starts.map((start) => ({
-      a: `${start}turn on autosave`,
-      b: `${start}turn off autosave`,
+      a: `${start}How do I turn on autosave in the settings of the editor?`,
+      b: `${start}How do I turn off autosave in the settings of the editor?`,
       reuse: false,
     }));
     for (const [serial, { a, b }] of labelled.entries()) {
@@ -134,7 +134,7 @@ describe('the admin routes', () => {
     for (const prompt of [A, A, B, 'How do I not reset my password?']) await proxy.ask(chat, prompt);
     await proxy.ask(chat, A, { key: null });
     const { traffic, overTime } = await proxy.admin('report');
-    expect(traffic).toEqual({ exact: 1, semantic: 1, coalesced: 0, refused: 1, cold: 1, bypassed: 1 });
+    expect(traffic).toEqual({ exact: 1, semantic: 1, consensus: 0, coalesced: 0, refused: 1, cold: 1, bypassed: 1 });
     expect(overTime).toHaveLength(3);
     for (const { steps } of overTime) {
       const sums = Object.keys(traffic).map((kind) => [kind, steps.reduce((sum, step) => sum + step[kind], 0)]);
