@@ -2,14 +2,17 @@
 
 import json
 import random
+import re
 import zlib
 from collections import defaultdict
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).parent
 VALIDATION_PERCENT = 3
 PAWS_ROWS = 3000
+MISSPELT_SHARE = 0.08
 
 
 class Pair(NamedTuple):
@@ -77,3 +80,18 @@ def draw_pass(groups: list[Group], chance: random.Random) -> list[Pair]:
             a, b = chance.sample([roughen(partner, chance), roughen(text, chance)], 2)
             drawn.append(Pair(a, b, reuse))
     return drawn
+
+
+def misspell(pair: Pair, words: Container[str], chance: random.Random) -> Pair:
+    """Now and then, a slip of the finger in an ordinary word. It keeps the label, since it makes no other word."""
+    found = [word for word in re.finditer(r"(?<!\S)[a-z]{5,}(?![^\s?.,])", pair.b) if word[0] in words]
+    if not found or chance.random() > MISSPELT_SHARE:
+        return pair
+    word = chance.choice(found)
+    at = chance.randrange(1, len(word[0]) - 2)
+    head, (first, second), tail = word[0][:at], word[0][at : at + 2], word[0][at + 2 :]
+    slip = head + chance.choice([second + first, second, first + first + second]) + tail
+    if slip in words:
+        return pair
+    a, b = chance.sample([pair.a, pair.b[: word.start()] + slip + pair.b[word.end() :]], 2)
+    return pair._replace(a=a, b=b)

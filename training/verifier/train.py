@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 from model import WINDOW, Verifier, published_model
-from pairs import HERE, Pair, draw_pass, every_group, groups_of, is_validation, read_rows
+from pairs import HERE, Pair, draw_pass, every_group, groups_of, is_validation, misspell, read_rows
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
@@ -107,10 +107,12 @@ def train_round(name: str, work: Path, paws: Path) -> None:
     model = load_model(plan["size"], kept, work / f"{plan['after']}.pt" if "after" in plan else None)
     tokenizer = Tokenizer.from_file(str(work / f"{name}.json"))
 
+    words = {piece[1:] for piece in tokenizer.get_vocab() if piece[0] == "▁"}
     steps: list[tuple[Batch, Tensor]] = []
     for files, groups in zip(plan["passes"], passes, strict=True):
         pairs = draw_pass([group for group in groups if not is_validation(group)], chance)
         pairs += [Pair(**row) for file in files if file in TAUGHT for row in read_rows(work / f"{file}.jsonl")]
+        pairs = [misspell(pair, words, chance) for pair in pairs]
         chance.shuffle(pairs)
         batches = batches_of(pairs, tokenizer)
         chance.shuffle(batches)

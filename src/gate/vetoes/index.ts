@@ -57,5 +57,6 @@ export const HARD_VETOES: readonly RuleName[] = [
   'swappedValues',
   'formulas',
   'shownWords',
+  'questionMark',
   'unrelated',
 ];
