@@ -1,10 +1,10 @@
 import type { z } from 'zod';
 import { cacheOptions } from './core/options.js';
 import { parse } from './core/parse.js';
-import { noticesOf } from './library/adapters/notices.js';
 import { type AgentMethods, agentMethods } from './library/agents.js';
 import { type AnswerMethods, LibraryAnswers } from './library/answers.js';
 import { type AuditMethods, auditMethods } from './library/audit.js';
+import { serviceOf } from './library/service-of.js';
 import { openService } from './service.js';
 
 export type { ScopeSplit } from './audit/scope-splits.js';
@@ -31,6 +31,6 @@ export type CacheOptions = z.input<typeof cacheOptions>;
 export async function createCache(options: CacheOptions = {}): Promise<Cache> {
   const service = await openService(parse(cacheOptions, options, 'INVALID_OPTIONS', 'options'));
   const cache = Object.assign(new LibraryAnswers(service), agentMethods(service), auditMethods(service));
-  noticesOf.set(cache, service.notify);
+  serviceOf.set(cache, service);
   return cache;
 }

@@ -1,6 +1,7 @@
 import { getHeapStatistics } from 'node:v8';
 import { Inspector } from './audit/inspector.js';
 import { Journal } from './audit/journal.js';
+import { Spans } from './audit/spans.js';
 import { Tally } from './audit/tally.js';
 import { Cache } from './cache/cache.js';
 import { KnownWordings } from './cache/known-wordings.js';
@@ -102,7 +103,7 @@ export async function openService(
 
     const tally = new Tally();
     const journal = new Journal({ settings, notify, entries, gate, tally });
-    const observer = allOf([tally, journal, own]);
+    const observer = allOf([tally, journal, new Spans(model.id), own]);
     const vectors = new QuestionVectors(embeddings, observer);
     const kinds = new RequestKinds(vectors, settings);
     const wordings = new KnownWordings();

@@ -5,6 +5,7 @@ import type { JsonObject } from '../core/json.js';
 import { parse } from '../core/parse.js';
 import { type ProxySettings, proxyOptions } from '../proxy/options.js';
 import { tuneCollector } from './collector.js';
+import { exitDespiteUnreadLines, printLines } from './log-output.js';
 import { ALL_FLAGS, givenOptions, withSettings } from './settings.js';
 import { stopRequested } from './shutdown.js';
 import type { Serving } from './workers/supervisor.js';
@@ -21,6 +22,7 @@ async function start(settings: ProxySettings, given: JsonObject): Promise<Servin
   tuneCollector();
   const { url, close, context } = await (await import('../proxy/server.js')).startProxy(settings, {
     loadsVerifier: true,
+    writeLog: printLines,
   });
   return { url, close, reload: (changed) => context.service.configure(settingsOf({ ...given, ...changed })) };
 }
@@ -50,5 +52,6 @@ export function serveCommand(): Command {
     console.log(`  Anthropic clients: ${server.url} → ${withoutQuery(settings.anthropicUpstream)}`);
     await stopping;
     await server.close();
+    exitDespiteUnreadLines();
   });
 }

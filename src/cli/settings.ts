@@ -31,6 +31,7 @@ const FLAGS = {
   profile: { usage: '--profile <name>', help: 'exact, strict, balanced or threshold' },
   mode: { usage: '--mode <name>', help: 'serve, or shadow to measure without serving' },
   adminToken: { usage: '--admin-token <token>', help: 'opens /admin and the dashboard' },
+  logLevel: { usage: '--log-level <level>', help: 'debug, info, warn, error or silent' },
   minSimilarity: { usage: '--min-similarity <cosine>', help: 'the floor for candidates', numeric: true },
   volatility: { usage: '--volatility <policy>', help: 'for answers that decay: deny, ttl or allow' },
   ttl: { usage: '--ttl <seconds>', help: 'how long an entry lives', numeric: true },

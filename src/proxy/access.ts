@@ -6,7 +6,7 @@ import { type Credential, Credentials } from './credentials.js';
 import type { Exchange } from './exchange.js';
 import { FRAMING_HEADERS, forwardedHeaders } from './headers.js';
 import type { ProxySettings } from './options.js';
-import type { Upstream, Upstreams } from './upstreams.js';
+import { CHECK_HEADER, type Upstream, type Upstreams } from './upstreams.js';
 
 /** How long a hit waits for a check. The check itself goes on, so that a late 401 still counts. */
 const LONGEST_WAIT_MS = 500;
@@ -93,11 +93,11 @@ export class Access {
     const { statusCode, headers, body } = await this.#upstreams.send(upstream, {
       method: 'GET',
       target: freeTarget(exchange, upstream),
-      headers: { ...forwardedHeaders(exchange.request.headers, NOT_FOR_A_CHECK), 'x-vetocache-check': '1' },
+      headers: { ...forwardedHeaders(exchange.request.headers, NOT_FOR_A_CHECK), [CHECK_HEADER]: '1' },
       body: undefined,
       signal: AbortSignal.timeout(LONGEST_CHECK_MS),
     });
-    body.dump().catch(() => {});
+    body.on('error', () => {}).resume();
     this.#checked(visit, statusCode, headers);
   }
 

@@ -36,6 +36,8 @@ interface CallerSettings {
   endUser: { header?: string | undefined; shared: boolean; required: boolean };
   scopeHeaders: readonly string[];
   tenantHeader?: string | undefined;
+  /** In `cacheFetch`, the tenant that the program names. The credential must then match as a header does. */
+  fixedPrincipal?: string | undefined;
 }
 
 /** The headers that are keyed whatever `ignoreHeaders` says. */
@@ -92,9 +94,9 @@ function tenantIn(headers: IncomingHttpHeaders, name: string): string {
 export function ownerOfRequest(
   headers: IncomingHttpHeaders,
   keylessPrincipal: string | undefined,
-  { tenantHeader }: CallerSettings,
+  { tenantHeader, fixedPrincipal }: CallerSettings,
 ): string | { bypass: Reason } {
-  const principal = principalOf(headers) ?? keylessPrincipal;
+  const principal = fixedPrincipal ?? principalOf(headers) ?? keylessPrincipal;
   if (principal === undefined) return { bypass: 'no_credential' };
   if (tenantHeader === undefined) return principal;
   const tenant = tenantIn(headers, tenantHeader);
@@ -118,10 +120,11 @@ export function identifyCaller(
   const endUser = header && headers[header] ? { ...endUserFields, header: headers[header] } : endUserFields;
   if (required && !Object.values(without(endUser, ['tags'])).some(Boolean)) return { bypass: 'no_end_user' };
 
+  const scoped = scopedHeaders(headers, settings);
   const { user, safety_identifier, user_id } = endUserFields;
   return {
     principal,
-    headers: scopedHeaders(headers, settings),
+    headers: settings.fixedPrincipal ? { ...scoped, authorization: principalOf(headers) ?? '' } : scoped,
     // Anthropic's `metadata` names the end user, but may hold a gateway's routing too.
     endUser: shared ? (routingTags(endUser) ?? {}) : endUser,
     endUsers: userNames([user, safety_identifier, user_id, header && headerText(headers[header] ?? '')]),

@@ -22,6 +22,7 @@ import { type LiveReply, startModelCall } from './model-call.js';
 import type { WireReading } from './parsing.js';
 import type { KeyedRequest } from './repeats.js';
 import { LARGE_BODY_BYTES } from './shared-bytes.js';
+import { traceUpstreamCall } from './spans.js';
 import type { ModelReply } from './stream-usage.js';
 import { askUpstream, type UpstreamReply } from './upstream-reply.js';
 import { upstreamFailure } from './upstreams.js';
@@ -85,7 +86,8 @@ async function keyRequest(
   if ('invalid' in parsed) throw new HttpError(400, 'invalid_json', parsed.invalid);
 
   const { model } = parsed;
-  const upstream = context.upstreams.choose(PROTOCOLS[api].vendor, exchange.deployment ?? model);
+  exchange.model = model || exchange.deployment;
+  const upstream = exchange.upstream ?? context.upstreams.choose(PROTOCOLS[api].vendor, exchange.deployment ?? model);
   const reading =
     'bypass' in parsed.reading && parsed.reading.references
       ? await readWithItems(context, exchange, upstream, { bytes, api, options }, parsed.reading.references)
@@ -105,15 +107,21 @@ async function keyRequest(
 
 function callModel(
   { settings, intake }: ProxyContext,
-  { protocol, upstream }: Target,
+  target: Target,
   controls: CallControls,
   ask: (signal: AbortSignal) => Promise<ModelReply>,
 ): ModelCall {
+  const { protocol, upstream } = target;
   const failure = (cause: unknown): HttpError => upstreamFailure(upstream, cause);
-  return startModelCall(
+  const call = startModelCall(
     { protocol, limitBytes: settings.maxStreamBytes, hold: intake.hold('reply'), ask, failure },
     controls,
   );
+  traceUpstreamCall('chat', protocol.vendor, target, async () => {
+    const [{ status }, { usage }] = await Promise.all([call.live, call.answer]);
+    return { status, usage };
+  });
+  return call;
 }
 
 /** Asks upstream after a miss, for the stream's usage too where the client has not. */
@@ -183,6 +191,7 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
   if ('bypass' in keyed) return bypass(context, target, bytes, keyed.bypass);
 
   const { reading, query } = keyed;
+  exchange.model = query.request.model;
   // Only a hit needs a check, since a miss is checked by upstream itself. Where one is in sight, the check goes first.
   if (access.needsCheck(target) && service.entries.idOf(query.exactKey)) await access.check(target);
   if (access.isRejected(target)) return bypass(context, target, bytes, 'credential_rejected');
@@ -210,7 +219,9 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
     if (reading.view.heldByProvider) await noteItemsOfHit(context, keyed, entry);
     const headers = Object.assign(cacheHeaders(resolution), access.corsHeaders(target));
     headers.age = ageHeader(entry.createdAt);
-    return delivery.replay(toolCalls ? delivery.withOwnIds(callsFor(resolution, protocol)) : entry.payload, headers);
+    delivery.replay(toolCalls ? delivery.withOwnIds(callsFor(resolution, protocol)) : entry.payload, headers);
+    exchange.hit = resolution;
+    return;
   }
   if (response.destroyed) return resolution.leave();
   response.on('close', () => response.writableFinished || resolution.leave());

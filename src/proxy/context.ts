@@ -1,15 +1,16 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Service } from '../service.js';
-import type { Access } from './access.js';
-import type { DeletedResponses } from './deleted-responses.js';
-import type { Intake } from './intake.js';
+import { Access } from './access.js';
+import { DeletedResponses } from './deleted-responses.js';
+import { Intake } from './intake.js';
+import { headerPicker } from './keyed-headers.js';
 import type { Metrics } from './metrics.js';
 import type { ProxySettings } from './options.js';
-import type { Parser } from './parser.js';
-import type { Repeats } from './repeats.js';
-import type { SeenItems } from './seen-items.js';
-import type { StreamUsage } from './stream-usage.js';
-import type { Upstreams } from './upstreams.js';
+import { Parser } from './parser.js';
+import { Repeats } from './repeats.js';
+import { SeenItems } from './seen-items.js';
+import { StreamUsage } from './stream-usage.js';
+import { Upstreams } from './upstreams.js';
 
 /** What the routes work with. */
 export interface ProxyContext {
@@ -25,4 +26,23 @@ export interface ProxyContext {
   readonly parser: Parser;
   readonly repeats: Repeats;
   readonly metrics: Metrics;
+}
+
+export function createContext(settings: ProxySettings, service: Service, metrics: Metrics): ProxyContext {
+  const { entries } = service;
+  const upstreams = new Upstreams(settings, metrics.upstreamAnswered);
+  return {
+    settings,
+    service,
+    upstreams,
+    access: new Access(settings, entries, upstreams),
+    deletedResponses: new DeletedResponses(entries),
+    seenItems: new SeenItems(entries),
+    streamUsage: new StreamUsage(),
+    keyedHeaders: headerPicker(settings),
+    intake: new Intake(settings),
+    parser: new Parser(),
+    repeats: new Repeats(entries),
+    metrics,
+  };
 }

@@ -20,7 +20,8 @@ import { ageHeader, cacheHeaders, type Decided, setHeaders } from './headers.js'
 import { type Hold, overloaded } from './intake.js';
 import { noteBypass } from './passthrough.js';
 import { bulkTurn, inSlices, SLICE_LENGTH } from './slices.js';
-import { askUpstream } from './upstream-reply.js';
+import { traceUpstreamCall } from './spans.js';
+import { askUpstream, type UpstreamReply } from './upstream-reply.js';
 import { upstreamFailure } from './upstreams.js';
 import { end, write, writeAll } from './writing.js';
 
@@ -81,7 +82,8 @@ export class EmbeddingsRoute {
     if ('invalid' in parsed) throw new HttpError(400, 'invalid_json', parsed.invalid);
 
     const { model, reading } = parsed;
-    const upstream = context.upstreams.choose(openai, exchange.deployment ?? model);
+    exchange.model = model || exchange.deployment;
+    const upstream = exchange.upstream ?? context.upstreams.choose(openai, exchange.deployment ?? model);
     const visit = { exchange, upstream, credential: access.credentials.of(exchange.keyedHeaders, upstream) };
     const bypass = (reason: Reason): Visit => {
       noteBypass(context, exchange, reason);
@@ -150,8 +152,8 @@ export class EmbeddingsRoute {
     if (!miss) {
       tally.count('HIT', 'exact');
       const age = ageHeader(Math.min(...hits.map(({ createdAt }) => createdAt)));
-      const decided = cacheHeaders({ id: randomUUID(), status: 'HIT', reason: 'exact', similarity: 1 });
-      headers = { ...decided, ...access.corsHeaders(visit), age };
+      visit.exchange.hit = { id: randomUUID(), status: 'HIT', reason: 'exact', similarity: 1 };
+      headers = { ...cacheHeaders(visit.exchange.hit), ...access.corsHeaders(visit), age };
     } else if (found.size === 0 && (first.request.noStore || miss.reason === 'store_unavailable')) {
       this.#note(response, miss);
       return false;
@@ -227,8 +229,7 @@ export class EmbeddingsRoute {
     const ticket = await entries.beginWrite();
     const inputs = positions.map((position) => reading.inputs[position] as Input);
     const asked = Buffer.from(JSON.stringify({ ...reading.fields, input: reading.single ? inputs[0] : inputs }));
-    tally.calledUpstream();
-    const reply = await askUpstream(this.#context, visit, asked, controls.signal);
+    const reply = await this.#ask(visit, asked, controls.signal);
     const fetched = await readFetched(reply, inputs, hold).catch((cause) => {
       throw upstreamFailure(visit.upstream, cause);
     });
@@ -251,9 +252,15 @@ export class EmbeddingsRoute {
     if (response.destroyed) return;
     const abort = new AbortController();
     response.on('close', () => abort.abort());
-    this.#context.service.tally.calledUpstream();
-    const reply = await askUpstream(this.#context, visit, bytes, abort.signal);
+    const reply = await this.#ask(visit, bytes, abort.signal);
     await this.#pass(response, reply, reply.body);
+  }
+
+  #ask(visit: Visit, body: Buffer, signal: AbortSignal): Promise<UpstreamReply> {
+    this.#context.service.tally.calledUpstream();
+    const asking = askUpstream(this.#context, visit, body, signal);
+    traceUpstreamCall('embeddings', openai, visit, () => asking);
+    return asking;
   }
 
   #pass(

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import type { Notify } from '../core/breaker.js';
 import { VetocacheError } from '../core/errors.js';
 import type { Vendor } from '../protocols/vendor.js';
 
@@ -51,4 +52,11 @@ export function sendError(response: ServerResponse, vendor: Vendor, { status, co
     ...(status === 503 && { 'retry-after': '1' }),
   });
   response.end(body);
+}
+
+/** Answers with whatever was thrown. Of a bug, only the operator hears the details. */
+export function sendFailure(response: ServerResponse, vendor: Vendor, error: unknown, notify: Notify): void {
+  const known = asHttpError(error);
+  if (!known) notify(`a request failed: ${error instanceof Error ? error.stack : error}`);
+  sendError(response, vendor, known ?? new HttpError(500, 'internal_error', 'internal error'));
 }

@@ -1,4 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import type { Decided } from './headers.js';
+import type { Upstream } from './upstreams.js';
 
 /** One request to a provider's route, and its response. */
 export interface Exchange {
@@ -10,4 +12,9 @@ export interface Exchange {
   target: string;
   /** The model, where an Azure path names it. */
   deployment: string | undefined;
+  /** In `cacheFetch`, where the caller's own address says it. */
+  upstream?: Upstream | undefined;
+  /** Noted on the way, for the log and the spans. Any other decision than a hit can be read from the response. */
+  model?: string | undefined;
+  hit?: Decided | undefined;
 }

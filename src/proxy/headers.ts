@@ -32,6 +32,12 @@ export function cacheHeaders({ id, status, reason, similarity }: Decided): Outgo
   return headers;
 }
 
+/** Reads back what `setHeaders` has set. */
+export function decidedIn(response: ServerResponse): Partial<Decided> {
+  const [status, reason, id] = ['x-cache', 'x-cache-reason', 'x-cache-id'].map((name) => response.getHeader(name));
+  return { status, reason, id } as Partial<Decided>;
+}
+
 export function ageHeader(createdAt: number): string {
   return String(Math.max(0, Math.floor((clock.now() - createdAt) / 1000)));
 }

@@ -3,13 +3,18 @@ import type { Observer } from '../cache/observer.js';
 import type { Usage } from '../core/entry.js';
 import { REASONS, type Reason } from '../core/reasons.js';
 import type { Service } from '../service.js';
+import type { OnAnswer } from './upstreams.js';
 
 const SECONDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5];
+const UPSTREAM_SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
+/** These start at 0, or Prometheus would miss the first of each. */
+const USUAL_OUTCOMES = ['200', '400', '401', '429', '500', '502', '503', '504', '529', 'timeout', 'failed', 'aborted'];
 const SERVED: readonly Reason[] = ['exact', 'semantic', 'consensus', 'in_flight'];
 
 export interface Metrics extends Observer {
   readonly registry: Registry;
   readonly lookupSeconds: Histogram;
+  readonly upstreamAnswered: OnAnswer;
 }
 
 /** A counter whose numbers are kept elsewhere, and read only when somebody scrapes. `read` gives them by label. */
@@ -80,6 +85,26 @@ function addGauges(registry: Registry, service: Service): void {
   });
 }
 
+function addUpstreamMetrics(registry: Registry): OnAnswer {
+  const responses = new Counter({
+    name: 'vetocache_upstream_responses_total',
+    help: 'Calls to upstream, by HTTP status, or timeout, failed or aborted',
+    labelNames: ['status'],
+    registers: [registry],
+  });
+  const duration = new Histogram({
+    name: 'vetocache_upstream_duration_seconds',
+    help: 'Time until upstream began its reply',
+    buckets: UPSTREAM_SECONDS,
+    registers: [registry],
+  });
+  for (const status of USUAL_OUTCOMES) responses.inc({ status }, 0);
+  return (outcome, seconds) => {
+    responses.inc({ status: String(outcome) });
+    if (typeof outcome === 'number') duration.observe(seconds);
+  };
+}
+
 /** Every label comes from a fixed list, never from a request. The metrics are made first, so that they can observe. */
 export function createMetrics(): Metrics {
   const registry = new Registry();
@@ -98,6 +123,7 @@ export function createMetrics(): Metrics {
   return {
     registry,
     lookupSeconds,
+    upstreamAnswered: addUpstreamMetrics(registry),
     timed: (stage, milliseconds) => stageSeconds.observe({ stage }, milliseconds / 1000),
   };
 }

@@ -23,6 +23,8 @@ export const proxyOptions = cacheOptions.extend({
   port: z.int().min(0).max(65_535).default(8080),
   host: z.string().min(1).default('127.0.0.1'),
   workers: z.int().min(1).max(256).default(1),
+  /** `info` logs every request to a model, and `warn` those that fail. `debug` adds the proxy's own routes. */
+  logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),
   /** An OpenAI-style base URL, with its `/v1`. */
   upstream: upstreamUrl.default('https://api.openai.com/v1'),
   /** Without its `/v1`, as Anthropic's clients take it. */

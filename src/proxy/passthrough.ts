@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
-import type { Dispatcher } from 'undici';
 import { messageOf } from '../core/errors.js';
 import type { Reason } from '../core/reasons.js';
 import type { Vendor } from '../protocols/vendor.js';
@@ -9,6 +8,7 @@ import type { ProxyContext } from './context.js';
 import { responseIdIn } from './deleted-responses.js';
 import type { Exchange } from './exchange.js';
 import { cacheHeaders, FRAMING_HEADERS, forwardedHeaders, setHeaders } from './headers.js';
+import type { Incoming } from './upstreams.js';
 import { writeAll } from './writing.js';
 
 /** Sends a request upstream untouched. `body` is the request's, if it has been read. */
@@ -16,7 +16,7 @@ function forward(
   { upstreams, service }: ProxyContext,
   { exchange, upstream }: Visit,
   body?: Uint8Array,
-): Promise<Dispatcher.ResponseData> {
+): Promise<Incoming> {
   const { request, response, target } = exchange;
   const abort = new AbortController();
   if (response.destroyed) abort.abort();
@@ -35,7 +35,7 @@ function forward(
   });
 }
 
-function sendBack({ response }: Exchange, answer: Dispatcher.ResponseData): Promise<void> {
+function sendBack({ response }: Exchange, answer: Incoming): Promise<void> {
   response.writeHead(answer.statusCode, forwardedHeaders(answer.headers)).flushHeaders();
   return writeAll(response, answer.body);
 }
@@ -53,7 +53,7 @@ export async function passThrough(context: ProxyContext, exchange: Exchange, ven
     context.settings.upstreams.length > 0 && /^application\/json/i.test(request.headers['content-type'] ?? '');
   const bytes = routed ? await context.intake.readBody(request, response) : undefined;
   const model = bytes && (await context.parser.run('modelNamed', { bytes }));
-  const upstream = context.upstreams.choose(vendor, model);
+  const upstream = exchange.upstream ?? context.upstreams.choose(vendor, model);
   const visit = { exchange, upstream, credential: context.access.credentials.of(exchange.keyedHeaders, upstream) };
   noteBypass(context, exchange, 'passthrough');
   const answer = await forward(context, visit, bytes);

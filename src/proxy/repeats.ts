@@ -34,8 +34,9 @@ export class Repeats {
   }
 
   /** Covers all that a request's keys are made from. A large body has none, since hashing it would stall others. */
-  fingerprint({ target, keyedHeaders }: Exchange, body: Buffer): string | undefined {
-    if (body.length > LARGE_BODY_BYTES) return undefined;
+  fingerprint({ target, keyedHeaders, upstream }: Exchange, body: Buffer): string | undefined {
+    // In `cacheFetch` the keys depend on the caller's address and options as well.
+    if (upstream || body.length > LARGE_BODY_BYTES) return undefined;
     return hash('sha256', `${target}\n${JSON.stringify(keyedHeaders)}\n${body.toString('latin1')}`, 'binary');
   }
 

@@ -2,22 +2,14 @@ import type { AddressInfo } from 'node:net';
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import { openService } from '../service.js';
-import { Access } from './access.js';
 import { adminRoutes } from './admin/routes.js';
 import { agentRoutes } from './agent-routes.js';
-import type { ProxyContext } from './context.js';
-import { DeletedResponses } from './deleted-responses.js';
-import { asHttpError, HttpError, sendError } from './errors.js';
-import { Intake } from './intake.js';
-import { headerPicker } from './keyed-headers.js';
-import { addServiceMetrics, createMetrics } from './metrics.js';
+import { createContext, type ProxyContext } from './context.js';
+import { HttpError, sendFailure } from './errors.js';
+import { addServiceMetrics, createMetrics, mirrorCounter } from './metrics.js';
 import type { ProxySettings } from './options.js';
-import { Parser } from './parser.js';
 import { providerRoutes, vendorOf } from './provider-routes.js';
-import { Repeats } from './repeats.js';
-import { SeenItems } from './seen-items.js';
-import { StreamUsage } from './stream-usage.js';
-import { Upstreams } from './upstreams.js';
+import { RequestLog, type WriteLines } from './request-log.js';
 
 /** A client that takes longer than this to send its request is dropped. */
 const REQUEST_LIMIT_MS = 600_000;
@@ -36,38 +28,53 @@ export interface ProxyHooks {
   loadsVerifier?: boolean;
   /** The text of `/metrics`, where that is more than this process's own. */
   metricsText?: () => Promise<string>;
+  /** Where the log of requests goes. Without it there is none. */
+  writeLog?: WriteLines;
 }
 
-function buildApp(context: ProxyContext, { metricsText }: ProxyHooks): FastifyInstance {
+function buildApp(context: ProxyContext, { metricsText }: ProxyHooks, log: RequestLog | undefined): FastifyInstance {
   const { service } = context;
   const { registry } = context.metrics;
   const fail = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
-    const known = asHttpError(error);
-    if (!known) service.notify(`a request failed: ${error instanceof Error ? error.stack : error}`);
     reply.hijack();
-    sendError(reply.raw, vendorOf(request), known ?? new HttpError(500, 'internal_error', 'internal error'));
+    sendFailure(reply.raw, vendorOf(request), error, service.notify);
   };
   const app = Fastify({
     bodyLimit: context.settings.maxBodyBytes,
     requestTimeout: REQUEST_LIMIT_MS,
     return503OnClosing: false,
-    frameworkErrors: fail,
+    frameworkErrors(error, request, reply) {
+      log?.follow(`${request.method} *`, { response: reply.raw });
+      fail(error, request, reply);
+    },
   });
   app.setErrorHandler(fail);
-  app.setNotFoundHandler(({ method, url }) => {
+  app.setNotFoundHandler(({ method, url }, reply) => {
+    log?.follow(`${method} *`, { response: reply.raw });
     const hint = "an OpenAI client's base URL ends in /v1, and an Anthropic client's does not";
     throw new HttpError(404, 'not_found', `there is no ${method} ${url.split('?')[0]}; ${hint}`);
   });
 
-  app.get('/health', () => {
-    const { status, failing } = service.health();
-    return status === 'ok' ? { status } : { status, failing };
-  });
-  app.get('/metrics', async (_request, reply) =>
-    reply.type(registry.contentType).send(await (metricsText?.() ?? registry.metrics())),
-  );
-  for (const routes of [providerRoutes, agentRoutes, adminRoutes])
-    app.register(async (scope) => routes(scope, context));
+  const statusRoutes = (scope: FastifyInstance): void => {
+    scope.get('/health', () => {
+      const { status, failing } = service.health();
+      return status === 'ok' ? { status } : { status, failing };
+    });
+    scope.get('/metrics', async (_request, reply) =>
+      reply.type(registry.contentType).send(await (metricsText?.() ?? registry.metrics())),
+    );
+  };
+  // The providers' routes log by themselves, since a hook would slow every hit.
+  app.register(async (scope) => providerRoutes(scope, context, log));
+  for (const routes of [statusRoutes, agentRoutes, adminRoutes]) {
+    app.register(async (scope) => {
+      scope.addHook('onRequest', async ({ method, routeOptions }, reply) => {
+        // Probes, scrapes and the dashboard's polling would drown the rest.
+        log?.follow(`${method} ${routeOptions.url}`, { response: reply.raw }, method === 'POST' ? 'info' : 'debug');
+      });
+      routes(scope, context);
+    });
+  }
   return app;
 }
 
@@ -89,28 +96,21 @@ export async function startProxy(settings: ProxySettings, hooks: ProxyHooks = {}
   const service = await openService(settings, { observer: metrics });
   if (hooks.loadsVerifier) await service.loadVerifier();
   addServiceMetrics(metrics, service);
-  const { entries } = service;
-  const upstreams = new Upstreams(settings);
-  const context: ProxyContext = {
-    settings,
-    service,
-    upstreams,
-    access: new Access(settings, entries, upstreams),
-    deletedResponses: new DeletedResponses(entries),
-    seenItems: new SeenItems(entries),
-    streamUsage: new StreamUsage(),
-    keyedHeaders: headerPicker(settings),
-    intake: new Intake(settings),
-    parser: new Parser(),
-    repeats: new Repeats(entries),
-    metrics,
-  };
-  const app = buildApp(context, hooks);
+  const context = createContext(settings, service, metrics);
+  const { writeLog } = hooks;
+  const log = writeLog && settings.logLevel !== 'silent' ? new RequestLog(settings.logLevel, writeLog) : undefined;
+  mirrorCounter(
+    metrics.registry,
+    { name: 'dropped_log_lines', help: 'Lost to a slow reader' },
+    () => log?.dropped ?? 0,
+  );
+  const app = buildApp(context, hooks, log);
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
     closing ??= drain(app, settings.shutdownGraceMs).then(async () => {
       await Promise.all([context.upstreams.close(), context.parser.close()]);
       await service.close();
+      log?.close();
     });
     return closing;
   };

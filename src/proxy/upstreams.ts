@@ -7,6 +7,9 @@ import type { Vendor } from '../protocols/vendor.js';
 import { HttpError } from './errors.js';
 import type { ProxySettings } from './options.js';
 
+/** Marks the proxy's own free calls about a key. */
+export const CHECK_HEADER = 'x-vetocache-check';
+
 export interface Upstream {
   url: string;
   /** Whose the requests without a credential are. */
@@ -15,6 +18,8 @@ export interface Upstream {
   origin: string;
   /** The path on the upstream for a path on the proxy, each with its query. */
   pathFor(target: string): string;
+  /** In place of the proxy's own connections. */
+  transport?: Transport;
 }
 
 export interface Outgoing {
@@ -26,9 +31,24 @@ export interface Outgoing {
   signal: AbortSignal;
 }
 
+export interface Incoming {
+  statusCode: number;
+  headers: IncomingHttpHeaders;
+  body: Readable;
+}
+
+export type Transport = (request: Omit<Outgoing, 'target'> & { origin: string; path: string }) => Promise<Incoming>;
+
+/** `outcome` is an HTTP status, or why none came. The time is until the reply began. */
+export type OnAnswer = (outcome: number | 'timeout' | 'failed' | 'aborted', seconds: number) => void;
+
 type Api = Vendor['name'];
 
-function upstreamAt(url: string, api: Api, traits: Pick<Upstream, 'principal' | 'requestStreamUsage'>): Upstream {
+export function upstreamAt(
+  url: string,
+  api: Api,
+  traits: Pick<Upstream, 'principal' | 'requestStreamUsage'>,
+): Upstream {
   const { origin, pathname, search } = new URL(url);
   const base = pathname.replace(/\/+$/, '');
   const v1 = api === 'anthropic' ? `${base.replace(/\/v1$/, '')}/v1` : base;
@@ -59,8 +79,10 @@ export class Upstreams {
   readonly #defaults: Record<Api, Upstream>;
   readonly #byModel: { api: Api; models: RegExp; upstream: Upstream }[];
   readonly #agent: Dispatcher;
+  readonly #onAnswer: OnAnswer | undefined;
 
-  constructor(settings: ProxySettings) {
+  constructor(settings: ProxySettings, onAnswer?: OnAnswer) {
+    this.#onAnswer = onAnswer;
     const { upstream, anthropicUpstream, upstreams, principal, requestStreamUsage, upstreamTimeoutMs } = settings;
     this.#defaults = {
       openai: upstreamAt(upstream, 'openai', { principal, requestStreamUsage }),
@@ -83,12 +105,19 @@ export class Upstreams {
   }
 
   /** Throws an `HttpError` when no answer comes. */
-  async send(upstream: Upstream, { target, body, ...request }: Outgoing): Promise<Dispatcher.ResponseData> {
+  async send(upstream: Upstream, { target, ...outgoing }: Outgoing): Promise<Incoming> {
+    const sentAt = performance.now();
+    const onAnswer = CHECK_HEADER in outgoing.headers ? undefined : this.#onAnswer;
+    const note = (outcome: Parameters<OnAnswer>[0]): void => onAnswer?.(outcome, (performance.now() - sentAt) / 1000);
     try {
-      const path = upstream.pathFor(target);
-      return await this.#agent.request({ ...request, origin: upstream.origin, path, body: body ?? null });
+      const request = { ...outgoing, origin: upstream.origin, path: upstream.pathFor(target) };
+      const reply = await (upstream.transport?.(request) ?? this.#agent.request(request));
+      note(reply.statusCode);
+      return reply;
     } catch (cause) {
-      throw upstreamFailure(upstream, cause);
+      const failure = upstreamFailure(upstream, cause);
+      note(outgoing.signal.aborted ? 'aborted' : failure.code === 'upstream_timeout' ? 'timeout' : 'failed');
+      throw failure;
     }
   }
 

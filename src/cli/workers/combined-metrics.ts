@@ -15,6 +15,11 @@ export class CombinedMetrics {
     help: 'Worker processes that ended and were replaced',
     registers: [this.#own],
   });
+  readonly droppedLogLines = new Counter({
+    name: 'vetocache_dropped_log_lines_total',
+    help: 'Lost to a slow reader',
+    registers: [this.#own],
+  });
   /** What departed workers had counted. Without it a total would fall, which Prometheus reads as a burst. */
   #departed: object[] = [];
 

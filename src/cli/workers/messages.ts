@@ -15,6 +15,7 @@ export type ToPrimary =
   | { type: 'loaded' }
   | { type: 'listening'; url: string }
   | { type: 'failed'; code: ErrorCode; message: string }
+  | { type: 'log'; lines: string }
   | { type: 'notice'; message: string }
   | { type: 'readings'; id: number; readings: Readings }
   | { type: 'combine-metrics'; id: number };

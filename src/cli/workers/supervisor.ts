@@ -9,6 +9,7 @@ import { packagePath } from '../../core/package-path.js';
 import type { ProxySettings } from '../../proxy/options.js';
 import { availableThreads } from '../../search/threads.js';
 import { isMemory } from '../../stores/open-store.js';
+import { printLines } from '../log-output.js';
 import { CombinedMetrics } from './combined-metrics.js';
 import { type Primary, WorkerProcess } from './worker-process.js';
 
@@ -42,6 +43,11 @@ class Supervisor implements Primary {
     if (this.#said.has(message)) return;
     this.#said.set(message, true);
     console.warn(`vetocache: ${message}`);
+  }
+
+  /** Workers that wrote to one pipe themselves would tear each other's lines. */
+  print(lines: string): void {
+    if (!printLines(lines)) this.#metrics.droppedLogLines.inc(lines.split('\n').length - 1);
   }
 
   metricsText(): Promise<string> {

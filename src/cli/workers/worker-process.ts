@@ -8,6 +8,7 @@ const READING_LIMIT_MS = 2000;
 export interface Primary {
   options: JsonObject;
   notify(message: string): void;
+  print(lines: string): void;
   metricsText(): Promise<string>;
 }
 
@@ -53,6 +54,8 @@ export class WorkerProcess {
             return resolve(message.url);
           case 'failed':
             return reject(new VetocacheError(message.code, message.message));
+          case 'log':
+            return primary.print(message.lines);
           case 'notice':
             return primary.notify(message.message);
           case 'readings':

@@ -14,9 +14,15 @@ const combining = new Questions<string>();
 let proxy: RunningProxy | undefined;
 /** Kept, since they may arrive while the proxy is still starting. */
 let reloaded: JsonObject | undefined;
+let logSent: Promise<unknown> | undefined;
 
 // A send fails only when the primary has gone, and this process then ends too.
 const send = (message: ToPrimary): void => void cluster.worker?.send(message, () => {});
+
+function writeLog(lines: string): boolean {
+  logSent = new Promise((sent) => cluster.worker?.send({ type: 'log', lines } satisfies ToPrimary, sent));
+  return true;
+}
 
 function applyReloaded(): void {
   if (reloaded) proxy?.context.service.configure(proxyOptions.parse(reloaded));
@@ -27,7 +33,11 @@ async function serve(options: JsonObject): Promise<void> {
   const metricsText = (): Promise<string> =>
     combining.ask((id) => send({ type: 'combine-metrics', id }), COMBINING_LIMIT_MS);
   try {
-    proxy = await startProxy(proxyOptions.parse({ ...options, onNotice }), { metricsText, loadsVerifier: true });
+    proxy = await startProxy(proxyOptions.parse({ ...options, onNotice }), {
+      metricsText,
+      writeLog,
+      loadsVerifier: true,
+    });
     applyReloaded();
   } catch (error) {
     if (!(error instanceof VetocacheError)) throw error;
@@ -37,6 +47,7 @@ async function serve(options: JsonObject): Promise<void> {
   send({ type: 'listening', url: proxy.url });
   await stopping;
   await proxy.close();
+  await logSent;
 }
 
 process.on('message', async (message: ToWorker) => {

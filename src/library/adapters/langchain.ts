@@ -5,10 +5,10 @@ import { label } from '../../core/fields.js';
 import { parse } from '../../core/parse.js';
 import type { AgentDecision, Cache, DecisionRequest } from '../../index.js';
 import { isSigned } from '../../protocols/signatures.js';
+import { serviceOf } from '../service-of.js';
 import { type AdapterOptions, adapterOptions } from './caller.js';
 import { modelIn, readLlmKey } from './langchain-key.js';
 import { readPrompt } from './langchain-request.js';
-import { noticesOf } from './notices.js';
 
 export interface LangChainOptions extends AdapterOptions {
   /** Names the model and its settings, for a class that does not show them to a cache. One name serves one model. */
@@ -91,10 +91,12 @@ export class LangChainCache extends BaseCache {
     const settings = readLlmKey(llmKey);
     if (!this.#model && !modelIn(settings) && !told.has(this.#cache)) {
       told.add(this.#cache);
-      noticesOf.get(this.#cache)?.(
-        `LangChain does not say which ${settings._type ?? 'chat'} model it calls, so its answers are not cached; ` +
-          'name it, as in new LangChainCache(cache, { principal, model })',
-      );
+      serviceOf
+        .get(this.#cache)
+        ?.notify(
+          `LangChain does not say which ${settings._type ?? 'chat'} model it calls, so its answers are not cached; ` +
+            'name it, as in new LangChainCache(cache, { principal, model })',
+        );
     }
     return undefined;
   }
