@@ -66,13 +66,15 @@ export interface ServiceOptions {
   observer?: Observer | undefined;
   /** Whether to embed the stored entries that lack a vector from this embedder. */
   backfill?: boolean | undefined;
+  /** `false` keeps no wording and no verdict, so that a benchmark can repeat its questions. */
+  remembers?: boolean | undefined;
   /** For evaluation alone. */
   ablation?: Ablation | undefined;
 }
 
 export async function openService(
   settings: Settings,
-  { observer: own = {}, ablation, backfill = true }: ServiceOptions = {},
+  { observer: own = {}, ablation, backfill = true, remembers = true }: ServiceOptions = {},
 ): Promise<Service> {
   const notify = settings.onNotice ?? warn;
   const threads = settings.threads ?? availableThreads();
@@ -89,7 +91,13 @@ export async function openService(
 
   try {
     const budget = model.budget ?? new ThreadBudget(threads);
-    const verifier = new ShippedVerifier({ threads, budget, deadlineMs: settings.embedderTimeoutMs, notify });
+    const verifier = new ShippedVerifier({
+      threads,
+      budget,
+      deadlineMs: settings.embedderTimeoutMs,
+      notify,
+      remembers,
+    });
     const gate = new Gate(settings, verifier, ablation);
     // Text that somebody has asked to delete must not linger.
     entries.onInvalidation(({ kind }) => kind === 'trajectory' || gate.forget());
@@ -106,7 +114,7 @@ export async function openService(
     const observer = allOf([tally, journal, new Spans(model.id), own]);
     const vectors = new QuestionVectors(embeddings, observer);
     const kinds = new RequestKinds(vectors, settings);
-    const wordings = new KnownWordings();
+    const wordings = remembers ? new KnownWordings() : undefined;
     const cache = new Cache({ settings, notify, entries, vectors, kinds, wordings, observer, blocks: journal.blocks });
     const consensus = settings.consensus !== false ? new Consensus(entries, model.id, settings.consensus) : undefined;
     const floorOf = (profile: Profile): number =>

@@ -1,6 +1,6 @@
 import { closedLoop } from '../../src/evaluate/load.js';
 import type { Server } from './servers.js';
-import { API_KEY, CHAT_PATH, requestBody } from './workload.js';
+import { API_KEY, CHAT_PATH, type Question, requestBody } from './workload.js';
 
 export interface Reply {
   status: string | null;
@@ -10,7 +10,11 @@ export interface Reply {
   serial: number;
 }
 
-export async function ask({ url }: Server, question: string, headers: Record<string, string> = {}): Promise<Reply> {
+export async function ask(
+  { url }: Pick<Server, 'url'>,
+  question: string,
+  headers: Record<string, string> = {},
+): Promise<Reply> {
   const response = await fetch(url + CHAT_PATH, {
     method: 'POST',
     headers: { authorization: `Bearer ${API_KEY}`, 'content-type': 'application/json', ...headers },
@@ -29,6 +33,18 @@ export async function askAll(server: Server, questions: readonly string[], clien
     replies[turn] = await ask(server, questions[turn] as string);
   });
   return replies;
+}
+
+/** Stores an answer to each question, and returns those whose light rewording then hits. The others are not cached. */
+export async function storeAll(proxy: Server, questions: readonly Question[]): Promise<Question[]> {
+  await closedLoop({ clients: 32, count: questions.length }, (turn) =>
+    ask(proxy, (questions[turn] as Question).stored, { 'cache-control': 'no-cache' }),
+  );
+  const replies = await askAll(
+    proxy,
+    questions.map(({ reworded }) => reworded),
+  );
+  return questions.filter((_, at) => replies[at]?.reason === 'semantic');
 }
 
 export type Metrics = (series: string) => number;

@@ -1,7 +1,7 @@
 import { percent } from '../../src/evaluate/report/format.js';
 import { note, type Report, table } from '../../src/evaluate/report/model.js';
 import { median } from '../../src/evaluate/statistics.js';
-import { ask, askAll } from './client.js';
+import { ask, storeAll } from './client.js';
 import type { Options } from './options.js';
 import { startBareFastify, startVetocache } from './servers.js';
 import { startUpstream } from './upstream.js';
@@ -9,10 +9,9 @@ import { QUESTIONS } from './workload.js';
 import { interleave, LOAD_COLUMNS, medianCells, ratios, runHits, runWrk } from './wrk.js';
 
 export async function exactHits({ runs, serveFlags, seconds, connections }: Options): Promise<Report> {
-  const questions = QUESTIONS.map(({ stored }) => stored);
   await using upstream = await startUpstream();
   await using proxy = await startVetocache(upstream, serveFlags);
-  await askAll(proxy, questions);
+  const questions = (await storeAll(proxy, QUESTIONS)).map(({ stored }) => stored);
   const { body } = await ask(proxy, questions[0] as string);
   await using bare = await startBareFastify(body);
 

@@ -21,6 +21,7 @@ const SYSTEM_PROMPT =
   'Ask for details if the question is unclear, and never make up the name of a feature.';
 
 export interface Question {
+  task: string;
   stored: string;
   reworded: string;
 }
@@ -29,8 +30,9 @@ export interface Question {
 export const QUESTIONS: Question[] = PLACES.flatMap((place) =>
   ACTIONS.split(/\s+/).flatMap((action) =>
     THINGS.split(/\s+/).map((thing) => ({
+      task: `${action} my ${thing} ${place}`,
       stored: `How do I ${action} my ${thing} ${place}?`,
-      reworded: `Hi, how can I ${action} my ${thing} ${place}, please?`,
+      reworded: `Hi, how do I ${action} my ${thing} ${place}, please?`,
     })),
   ),
 );

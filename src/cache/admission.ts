@@ -89,6 +89,6 @@ export async function admit(
 ): Promise<Entry | undefined> {
   policy.answered?.(query, answer);
   const entry = parts.entries.writable ? await entryFor(parts, query, policy, answer, ttl) : undefined;
-  if (entry) parts.wordings.stored(query, policy, entry);
+  if (entry) parts.wordings?.stored(query, policy, entry);
   return entry && (await parts.entries.add(entry, ticket)) ? entry : undefined;
 }

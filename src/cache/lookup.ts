@@ -151,7 +151,7 @@ export class Lookup {
 
   async #knownWording(query: Query, policy: Policy): Promise<Hit | undefined> {
     const { entries, wordings, kinds, blocks } = this.#parts;
-    const known = wordings.find(query, policy);
+    const known = wordings?.find(query, policy);
     const entry = known && (await entries.exact(known.exactKey));
     if (!entry || entry.exactOnly || !query.scopes.includes(entry.scope)) return undefined;
     const candidate = { entry, similarity: known.similarity };
@@ -178,7 +178,7 @@ export class Lookup {
     // A call that ran beside this request has stored the very same since the exact layer looked.
     if (entry.exactKey === query.exactKey)
       return isSampled(query.request) ? miss('cold') : this.#hit('exact', { entry, similarity: 1 }, policy);
-    if (!selection.reason) wordings.cleared(query, policy, selection.candidate);
+    if (!selection.reason) wordings?.cleared(query, policy, selection.candidate);
     const hit = this.#hit(selection.reason ?? 'semantic', selection.candidate, policy);
     return blocks.overBudget(query.namespace) ? { ...miss('error_budget', selection.candidate), withheld: hit } : hit;
   }

@@ -21,7 +21,7 @@ export interface Parts {
   readonly notify: Notify;
   readonly entries: Entries;
   readonly vectors: QuestionVectors;
-  readonly wordings: KnownWordings;
+  readonly wordings: KnownWordings | undefined;
   readonly kinds: RequestKinds;
   readonly observer: Required<Observer>;
   readonly blocks: Blocks;

@@ -27,6 +27,8 @@ export interface ShippedVerifierSettings extends VerifierSettings {
   /** For all of one request's pairs, waiting and running together. */
   deadlineMs: number;
   notify: Notify;
+  /** `false` asks the model about every pair, as a benchmark must. */
+  remembers?: boolean;
 }
 
 /** Runs the model in data/verifier in child processes. Unless it was started, the first pair loads it. */
@@ -34,9 +36,11 @@ export class ShippedVerifier implements Verifier {
   readonly #pool: ModelPool<VerifierSettings, VerifierJob[], Score[][]>;
   readonly #queue: BatchQueue<VerifierJob, Score[]>;
   readonly #breaker: Breaker;
+  readonly #remembers: boolean;
   #closed = false;
 
-  constructor({ threads, budget, deadlineMs, notify }: ShippedVerifierSettings) {
+  constructor({ threads, budget, deadlineMs, notify, remembers = true }: ShippedVerifierSettings) {
+    this.#remembers = remembers;
     this.#pool = new ModelPool(packagePath('dist', 'models', 'verifier-process.js'), { threads }, budget);
     this.#breaker = new Breaker({
       subject: 'the verifier',
@@ -72,7 +76,7 @@ export class ShippedVerifier implements Verifier {
     const pairs = candidates.map((text) => {
       const texts = question < text ? ([question, text] as const) : ([text, question] as const);
       const key = hash('sha256', JSON.stringify([profile, principal, texts]), 'base64url');
-      return { texts, key, score: remembered.get(key) };
+      return { texts, key, score: this.#remembers ? remembered.get(key) : undefined };
     });
     const open = pairs.some(({ score }) => score?.passes) ? [] : pairs.filter(({ score }) => !score);
     const job = { pairs: open.map(({ texts }) => texts), profile };

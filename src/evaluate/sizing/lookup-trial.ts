@@ -11,7 +11,6 @@ import { SATURATING_CLIENTS } from './search-trial.js';
 import { measureSteady } from './steady.js';
 import { type Supply, sampleSupply } from './supply.js';
 import type { Target } from './target.js';
-import { TOP_K } from './testbed.js';
 
 const STAGES: readonly Stage[] = ['embed', 'search', 'gate'];
 const EMBED_STEP = 32;
@@ -97,7 +96,7 @@ async function operationsOf(
   const blank = queryOf(service, '');
   const [scope, floor] = [blank.scope, answers.minSimilarity(blank)];
   const search = (turn: number): ReturnType<typeof entries.nearest> =>
-    entries.nearest(scope, supply.queries[turn % asked.length] as Float32Array, TOP_K, floor);
+    entries.nearest(scope, supply.queries[turn % asked.length] as Float32Array, answers.candidates, floor);
   const candidates = await Promise.all(asked.map((_, turn) => search(turn)));
   // The gate remembers the texts that it has read. Spaces make a question new to it, and change no verdict.
   const textOf = (turn: number): string =>

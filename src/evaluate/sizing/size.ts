@@ -117,6 +117,7 @@ export async function size(request: SizingRequest, settings: Settings, progress:
   const own = { volatility: 'allow', maxEntries: request.entries, ttl: 86_400 } as const;
   const service = request.wholeLookup
     ? await openService(forMeasuring({ ...settings, ...own, embedderTimeoutMs: EMBEDDER_TIMEOUT_MS }), {
+        remembers: false,
         observer: stageTimes,
       })
     : undefined;
