@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { clock } from '../core/clock.js';
 import type { Candidate, Entry, EntryFilter, RequestKind } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
 import { isObject, parseJsonOrUndefined } from '../core/json.js';
@@ -8,6 +7,7 @@ import type { Embeddings } from '../models/embeddings.js';
 import type { GuardedStore } from '../stores/guarded-store.js';
 import { Backfill } from './backfill.js';
 import { Catalog, type CatalogSettings } from './catalog.js';
+import { Deleter } from './deleter.js';
 import { Follower } from './follower.js';
 import { Invalidations } from './invalidations.js';
 import { mark, takeTurn } from './lease.js';
@@ -17,8 +17,6 @@ import { Writer } from './writer.js';
 
 const HOT_BYTES = 64 * 2 ** 20;
 const ENTRY_OVERHEAD_BYTES = 600;
-const PURGE_EVERY_MS = 60_000;
-const RETRY_EVERY_MS = 250;
 /** Nothing is served from an older view of the store, even by a process that was suspended and so has not polled. */
 const STALEST_MS = 1000;
 /** A search costs more than a poll, and a rewording often follows its original at once, to another replica. */
@@ -40,6 +38,7 @@ export class Entries {
   readonly #store: GuardedStore;
   readonly #follower: Follower;
   readonly #writer: Writer;
+  readonly #deleter: Deleter;
   readonly #hot = new LRUCache<string, Entry>({
     maxSize: HOT_BYTES,
     sizeCalculation: ({ payload, text }) => ENTRY_OVERHEAD_BYTES + 2 * (payload.length + text.length),
@@ -47,16 +46,9 @@ export class Entries {
   readonly #invalidations = new Invalidations();
   readonly #invalidationListeners: ((filter: EntryFilter) => void)[] = [];
   readonly #noticeListeners: ((notice: string) => void)[] = [];
-  /** Invalidations that the store failed to take, by their notices. */
-  readonly #owed = new Map<string, EntryFilter>();
-  readonly #timers = [
-    setInterval(() => this.#purge(), PURGE_EVERY_MS).unref(),
-    setInterval(() => this.#retry(), RETRY_EVERY_MS).unref(),
-  ];
   /** Leases that this process holds. */
   readonly #leased = new Set<string>();
   #backfill: Backfill | undefined;
-  #retrying: Promise<void> | undefined;
 
   private constructor(store: GuardedStore, settings: CatalogSettings) {
     this.#store = store;
@@ -66,18 +58,19 @@ export class Entries {
       onGap: () => this.#voidWorkUnderWay({}),
     });
     this.#writer = new Writer(store, this.#catalog, this.#follower);
+    this.#deleter = new Deleter(store, this.#catalog, this.#follower, this.#writer);
   }
 
   static async open(store: GuardedStore, settings: CatalogSettings): Promise<Entries> {
     const entries = new Entries(store, settings);
     await entries.#follower.catchUp();
-    await entries.#purge();
+    await entries.#deleter.purge();
     return entries;
   }
 
   /** False while this process may hold something that has been invalidated. */
   get available(): boolean {
-    return this.#follower.current && this.#store.readable && this.#owed.size === 0;
+    return this.#follower.current && this.#store.readable && !this.#deleter.owes;
   }
 
   get writable(): boolean {
@@ -306,20 +299,12 @@ export class Entries {
   async invalidate(filter: EntryFilter): Promise<number> {
     this.#invalidations.note(filter);
     for (const listener of this.#invalidationListeners) listener(filter);
-    const notice = this.#invalidations.toNotice(filter);
-    try {
-      await this.#writer.flush();
-      return await this.#carryOut(notice, filter);
-    } catch (error) {
-      this.#owed.set(notice, filter);
-      throw error;
-    }
+    return this.#deleter.invalidate(this.#invalidations.toNotice(filter), filter);
   }
 
   async close(): Promise<void> {
     this.#backfill?.stop();
-    for (const timer of this.#timers) clearInterval(timer);
-    await this.#retry();
+    await this.#deleter.stop();
     await this.#writer.finish();
     await Promise.all([this.#follower.stop(), this.#store.close()]);
     await this.#catalog.close();
@@ -354,47 +339,6 @@ export class Entries {
   #voidWorkUnderWay(filter: EntryFilter): void {
     this.#invalidations.note(filter);
     this.#writer.retract(filter);
-  }
-
-  /** The notice goes first: a write that the search then misses comes after it in the log, and its writer sees that. */
-  async #carryOut(notice: string, filter: EntryFilter): Promise<number> {
-    await this.#store.delete((store) => store.announce(notice));
-    const count = await this.#delete(filter);
-    // Another process may have deleted some of the same entries first.
-    await this.#follower.catchUp();
-    return count;
-  }
-
-  async #delete(filter: EntryFilter): Promise<number> {
-    let count = 0;
-    for await (const ids of this.#store.find(filter)) {
-      count += await this.#store.delete((store) => store.delete(ids));
-      for (const id of ids) this.#catalog.remove(id);
-      // Keeps a long run of deletions from pushing this process's place out of the log.
-      await this.#follower.catchUp();
-    }
-    return count;
-  }
-
-  #retry(): Promise<void> {
-    this.#writer.resume();
-    this.#retrying ??= this.#settleOwed()
-      .catch(ignore)
-      .finally(() => {
-        this.#retrying = undefined;
-      });
-    return this.#retrying;
-  }
-
-  async #settleOwed(): Promise<void> {
-    for (const [notice, filter] of this.#owed) {
-      await this.#carryOut(notice, filter);
-      this.#owed.delete(notice);
-    }
-  }
-
-  async #purge(): Promise<void> {
-    await this.#delete({ expiredBy: clock.now() }).catch(ignore);
   }
 
   #keepHot(entry: Entry): Entry {
