@@ -1,6 +1,7 @@
 /** @import { Overview } from '../src/proxy/admin/routes.js' */
 import { element, empty, fill, muted } from './dom.js';
-import { count, sum } from './format.js';
+import { count, plural, sum } from './format.js';
+import { reasonInWords } from './words.js';
 
 const MOST_SPLITS = 3;
 /** A reason is worth advice at this share of the requests, and a field at this share of the worst one's misses. */
@@ -40,7 +41,7 @@ export function showAdvice({ scopeSplits, reasons, traffic }) {
         'item',
         heading(
           cause ? `${field}: ${cause.replace('_', ' ')}` : field,
-          `misses: ${count(misses)}, asked before: ${count(repeats)}`,
+          `${plural(misses, 'miss', 'misses')}, ${count(repeats)} asked before`,
         ),
         examples && muted(`“${examples[0]}”, then “${examples[1]}”`),
         withCode(advice),
@@ -50,7 +51,9 @@ export function showAdvice({ scopeSplits, reasons, traffic }) {
   const least = Math.max(1, NOTABLE_SHARE * sum(Object.values(traffic)));
   const others = Object.entries(BY_REASON).flatMap(([reason, advice]) => {
     const times = reasons[/** @type {keyof typeof reasons} */ (reason)] ?? 0;
-    return times >= least ? element('div', 'item', heading(reason, `${count(times)} requests`), withCode(advice)) : [];
+    return times >= least
+      ? element('div', 'item', heading(reasonInWords(reason), plural(times, 'request')), withCode(advice))
+      : [];
   });
   const nothing = splits.length + others.length === 0;
   fill('advice', ...splits, ...others, nothing && empty('No field or setting has been seen to cost hits.'));

@@ -1,4 +1,5 @@
 const TOKEN_KEY = 'vetocache-admin-token';
+const LONGEST_WAIT_MS = 60_000;
 
 export class AdminError extends Error {
   /** @param {number} status @param {string} message */
@@ -20,8 +21,9 @@ async function send(path, body) {
     // A header cannot carry other characters, and no token has them.
     headers: { authorization: `Bearer ${sessionStorage.getItem(TOKEN_KEY)?.replace(/[^!-~]/g, '') ?? ''}` },
     body: JSON.stringify(body),
-  }).catch(() => {
-    throw new AdminError(0, 'The proxy cannot be reached.');
+    signal: AbortSignal.timeout(LONGEST_WAIT_MS),
+  }).catch(({ name }) => {
+    throw new AdminError(0, name === 'TimeoutError' ? 'The proxy is not answering.' : 'The proxy cannot be reached.');
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
@@ -29,7 +31,7 @@ async function send(path, body) {
 }
 
 /**
- * @template Reply
+ * @template [Reply=any]
  * @param {string} path
  * @param {object} [body] Makes it a POST.
  * @returns {Promise<Reply>}

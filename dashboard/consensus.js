@@ -1,6 +1,6 @@
 /** @import { Overview } from '../src/proxy/admin/routes.js' */
 import { badge, element, empty, fill, muted } from './dom.js';
-import { count, percent } from './format.js';
+import { count, percent, plural } from './format.js';
 
 const MOST_SHOWN = 8;
 
@@ -21,7 +21,7 @@ function outlook({ state, moreRequests }) {
   if (state === 'needs_consent') return 'One answer has over 90% of the requests. Set the option consensus to serve.';
   return moreRequests === null
     ? 'So far it errs too often to meet the budget.'
-    : `Its proof needs about ${count(moreRequests)} more requests.`;
+    : `Its proof needs about ${plural(moreRequests, 'more request')}.`;
 }
 
 /** @param {Overview} report */
@@ -33,7 +33,7 @@ export function showConsensus({ consensus }) {
       'div',
       'item',
       element('div', 'row', name, element('code', '', scope.scope.slice(0, 8)), badge(...STATES[state])),
-      element('p', '', `The rule “${rule}” was wrong in ${count(k)} of ${count(n)} trials.`),
+      element('p', '', `The rule “${rule}” was wrong in ${count(k)} of ${plural(n, 'trial')}.`),
       muted(`Its error is at most ${percent(bound)}, and the budget is ${percent(errorBudget)}. ${outlook(scope)}`),
     );
   });
@@ -42,6 +42,6 @@ export function showConsensus({ consensus }) {
     'consensus',
     ...rows,
     others > 0 && muted(`${others} more are in /admin/report.`),
-    rows.length === 0 && empty('No scope has yet given many similar questions the same answer.'),
+    rows.length === 0 && empty('No group of similar questions has yet kept getting the same answer.'),
   );
 }

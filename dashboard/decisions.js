@@ -1,41 +1,89 @@
+/** @import { Receipt } from '../src/audit/feedback.js' */
 /** @import { FeedbackVerdict, LoggedDecision } from '../src/library/audit.js' */
-import { admin } from './api.js';
-import { badge, button, byId, element, empty, fill, muted, tabs } from './dom.js';
-import { clock } from './format.js';
-import { answerPair, labelled, questionPair } from './texts.js';
+import { admin, download } from './api.js';
+import { badge, button, byId, element, fill, muted, onClick, tabs } from './dom.js';
+import { clock, count, plural } from './format.js';
+import { RowList } from './row-list.js';
+import { choices, MOST_DECISIONS, refreshAll, state } from './state.js';
+import { answerPair, contextLines, labelled, questionPair } from './texts.js';
+import { reasonInWords } from './words.js';
 
 const VIEWS = { All: 'all', 'Semantic hits': 'semantic', Refusals: 'refused', 'To review': 'unsure', Wrong: 'wrong' };
-const TONES = /** @type {const} */ ({ same: 'good', unsure: 'warn', different: 'bad' });
-const EFFECTS = { blocked: 'This pair is blocked.', deleted: 'The entry is deleted.', noted: 'Noted.' };
 
-let view = VIEWS.All;
+/** @type {Record<string, [FeedbackVerdict, string][]>} */
+const VERDICTS = {
+  hit: [
+    ['right', 'Right'],
+    ['wrong', 'Wrong'],
+  ],
+  refusal: [
+    ['right', 'Right to refuse'],
+    ['needless', 'Should have hit'],
+  ],
+};
+
+const FINDINGS = /** @type {const} */ ({
+  same: ['good', 'A fresh answer agrees'],
+  unsure: ['warn', 'Unsure if a fresh answer agrees'],
+  different: ['bad', 'A fresh answer differs'],
+});
+
+/** @param {Receipt} receipt */
+function inWords({ effect, unblocked }) {
+  if (unblocked) return 'This pair was blocked. Your verdict has lifted the block, so it can be served again.';
+  if (effect === 'blocked') return "This pair is blocked: neither question gets the other's answer.";
+  return effect === 'deleted' ? 'The entry that was served is gone.' : 'Your verdict is recorded.';
+}
 
 /** @param {LoggedDecision} decision */
-function verdictButtons({ id, status, entryId, verdict: given }) {
-  if (!entryId) return [];
-  /** @type {[string, FeedbackVerdict][]} */
-  const choices = [['Right', 'right'], status === 'HIT' ? ['Wrong', 'wrong'] : ['Needless', 'needless']];
-  const receipt = element('span', '');
-  const buttons = choices.map(([label, verdict]) => {
+function verdictButtons(decision) {
+  const { id, status, entryId, pairId, verdict: given } = decision;
+  if (!entryId || (status !== 'HIT' && !pairId)) return [];
+  return (VERDICTS[status === 'HIT' ? 'hit' : 'refusal'] ?? []).map(([verdict, label]) => {
     const made = button(label, async () => {
-      /** @type {{ effect: keyof typeof EFFECTS }} */
-      const { effect } = await admin('feedback', { id, verdict });
-      for (const each of buttons) each.ariaPressed = String(each === made);
-      receipt.replaceChildren(muted(EFFECTS[effect]));
+      const receipt = await admin('feedback', { id, verdict });
+      await refreshAll(state.decisions);
+      list.movePast(decision);
+      return inWords(receipt);
     });
     made.ariaPressed = String(verdict === given);
     return made;
   });
-  return [receipt, ...buttons];
+}
+
+/** @param {LoggedDecision} decision */
+function outcome({ status, reason, withheld, entryId }) {
+  const why = reasonInWords(reason);
+  if (withheld === 'error_budget') return badge('warn', `Held back: ${reasonInWords(withheld)}`);
+  const served = status === 'HIT' || status === 'COALESCED';
+  if (served) return withheld ? badge('plain', `Would be served: ${why}`) : badge('good', `Served: ${why}`);
+  if (entryId) return badge('warn', `${withheld ? 'Would be refused' : 'Refused'}: ${why}`);
+  return badge('plain', `Sent to the model: ${why}`);
+}
+
+/** @param {LoggedDecision} decision */
+function texts({ context, question, stored, differences, comparison, answer }) {
+  if (question === undefined) return [muted('The log keeps no text of this request.')];
+  return [
+    ...contextLines(context),
+    ...(stored ? questionPair(stored, question, differences) : [labelled('asked', question)]),
+    comparison?.cached === undefined
+      ? answer && element('div', 'answers', labelled('cached answer', answer))
+      : answerPair(comparison.cached, comparison.fresh ?? ''),
+  ];
 }
 
 /** @param {LoggedDecision} decision */
 function item(decision) {
-  const { id, time, status, reason, withheld, namespace, similarity, question, stored, comparison } = decision;
+  const { id, time, reason, namespace, principal, model, similarity, comparison, blocked, times = 1 } = decision;
+  const [tone, finding] = comparison ? FINDINGS[comparison.agreement] : [];
   const facts = [
     clock(time),
     namespace,
-    reason !== 'exact' && similarity !== undefined && `cosine ${similarity.toFixed(3)}`,
+    model,
+    `tenant ${principal}`,
+    reason !== 'exact' && similarity !== undefined && `similarity ${similarity.toFixed(3)}`,
+    times > 1 && `asked ${count(times)} times`,
   ];
   const made = element(
     'article',
@@ -43,43 +91,49 @@ function item(decision) {
     element(
       'div',
       'row',
-      badge(status === 'HIT' ? 'good' : decision.entryId ? 'warn' : 'plain', `${status} ${reason}`),
-      withheld && status === 'HIT' && badge('plain', `not served: ${withheld}`),
-      comparison &&
-        Object.assign(badge(TONES[comparison.agreement], `answers: ${comparison.agreement}`), {
-          title: comparison.why,
+      Object.assign(outcome(decision), { title: reason }),
+      tone &&
+        Object.assign(badge(tone, `${finding}${comparison?.by === 'judge' ? ', says the judge' : ''}`), {
+          title: comparison?.why,
         }),
-      muted(facts.filter(Boolean).join(' · ')),
-      element('div', 'row', ...verdictButtons(decision)),
+      blocked && reason !== 'reported_wrong' && badge('bad', 'Now blocked'),
     ),
-    ...(stored && question
-      ? questionPair(stored, question, decision.differences)
-      : [question && labelled('asked', question)]),
-    comparison?.cached !== undefined && answerPair(comparison.cached, comparison.fresh ?? ''),
+    ...texts(decision),
+    element('div', 'row', muted(facts.filter(Boolean).join(' · ')), element('div', 'row', ...verdictButtons(decision))),
   );
   made.dataset.id = id;
   return made;
 }
 
-/** The list holds still while it is being read or used, so that a click never lands on another row. */
-function inUse() {
-  const list = byId('decisions');
-  return list.querySelector('.item') !== null && (list.matches(':hover, :has(:focus-visible)') || list.scrollTop > 0);
-}
+/** @type {RowList<LoggedDecision>} */
+const list = new RowList('decisions', ({ id, pairId }) => (choices.view === 'unsure' && pairId) || id, item);
 
-export async function showDecisions(force = false) {
-  if (!force && inUse()) return;
-  const asked = view;
-  /** @type {{ decisions: LoggedDecision[] }} */
-  const { decisions } = await admin(`decisions?show=${asked}&limit=30`);
-  if (asked !== view || (!force && inUse())) return;
-  fill('decisions', ...decisions.map(item), decisions.length === 0 && empty('No such decision is in the log.'));
-  byId('decisions').scrollTop = 0;
+export const releaseDecisions = () => list.release();
+
+export function showDecisions() {
+  const { value, problem } = state.decisions;
+  const reviewing = choices.view === 'unsure';
+  const paused = list.show({
+    items: value?.decisions,
+    problem: state.report.problem ? undefined : problem,
+    none: reviewing ? 'Nothing waits for review.' : 'No such decision is in the log.',
+    whole: reviewing || (value?.decisions.length ?? 0) < MOST_DECISIONS,
+    newestFirst: !reviewing,
+  });
+  byId('newer').hidden = !paused;
+  if (!value) return;
+  const { waiting, decisions } = value;
+  const rest = reviewing && waiting > decisions.length ? ` The first ${decisions.length} are shown.` : '';
+  fill('waiting', `${plural(waiting, 'pair waits', 'pairs wait')} for review.${rest}`);
 }
 
 export function setUpDecisions() {
-  tabs('views', VIEWS, (chosen) => {
-    view = chosen;
-    return showDecisions(true);
+  tabs('views', VIEWS, (view) => {
+    choices.view = view;
+    state.decisions.refresh();
+    list.release();
   });
+  onClick(byId('newer'), releaseDecisions);
+  for (const format of ['jsonl', 'csv'])
+    onClick(byId(`export-${format}`), () => download(`pairs?format=${format}`, `pairs.${format}`));
 }

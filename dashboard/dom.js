@@ -41,32 +41,47 @@ export const empty = (text) => element('p', 'empty', text);
 /** @type {(tone: 'good' | 'warn' | 'bad' | 'plain', text: string) => HTMLElement} */
 export const badge = (tone, text) => element('span', `badge ${tone}`, text);
 
-/** @param {unknown} problem Nothing, to take the last one away. */
-export function showProblem(problem) {
-  byId('problem').hidden = !problem;
-  fill('problem', problem instanceof Error && problem.message);
+const NOTICE_LASTS_MS = 10_000;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let noticeTimer;
+
+/** It floats over the page, so that it moves no row. @type {(tone: 'plain' | 'bad', text?: string) => void} */
+function showNotice(tone, text) {
+  fill('notice', text && element('p', `banner ${tone}`, text));
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => fill('notice'), NOTICE_LASTS_MS);
 }
 
 /**
- * Runs what the user asked for, once at a time, and shows why if it fails.
- * @param {HTMLButtonElement} control
+ * Runs what the user asked for, once at a time, and shows the sentence that it returns, or why it failed.
+ * @param {HTMLElement} control It is not `disabled` meanwhile, which would drop the focus.
  * @param {() => unknown} action
  */
-export async function attempt(control, action) {
-  control.disabled = true;
+async function attempt(control, action) {
+  if (control.ariaDisabled) return;
+  control.ariaDisabled = 'true';
+  showNotice('plain');
   try {
-    await action();
-    showProblem(undefined);
+    const outcome = await action();
+    if (typeof outcome === 'string') showNotice('plain', outcome);
   } catch (error) {
-    showProblem(error);
+    showNotice('bad', error instanceof Error ? error.message : String(error));
   }
-  control.disabled = false;
+  control.ariaDisabled = null;
+}
+
+/**
+ * A double click counts once, since its second half may land on the row that has moved up.
+ * @type {(control: HTMLElement, action: () => unknown) => void}
+ */
+export function onClick(control, action) {
+  control.addEventListener('click', ({ detail }) => detail <= 1 && attempt(control, action));
 }
 
 /** @type {(label: string, action: () => unknown) => HTMLButtonElement} */
 export function button(label, action) {
   const made = element('button', '', label);
-  made.addEventListener('click', () => attempt(made, action));
+  onClick(made, action);
   return made;
 }
 
@@ -85,13 +100,13 @@ export function onSubmit(id, action) {
  * @template Value
  * @param {string} id
  * @param {Record<string, Value>} choices
- * @param {(value: Value) => unknown} choose
+ * @param {(value: Value) => void} choose
  */
 export function tabs(id, choices, choose) {
   const buttons = Object.entries(choices).map(([label, value], at) =>
     button(label, () => {
       press(at);
-      return choose(value);
+      choose(value);
     }),
   );
   /** @param {number} chosen */

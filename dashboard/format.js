@@ -8,12 +8,27 @@ function formatter(options) {
 
 export const count = formatter({});
 export const compact = formatter({ notation: 'compact', maximumFractionDigits: 1 });
-export const percent = formatter({
+const roundPercent = formatter({
   style: 'percent',
   maximumSignificantDigits: 2,
   maximumFractionDigits: 0,
   roundingPriority: 'morePrecision',
 });
+
+/** Only all is 100%, as only none is 0%. @param {number | null} share */
+export function percent(share) {
+  if (share === null || share <= 0.99 || share >= 1) return roundPercent(share);
+  const decimals = Math.ceil(-Math.log10(1 - share)) - 2;
+  return `${(100 * share).toFixed(Math.min(6, decimals))}%`;
+}
+
+/** A range while some are undecided, since those may all be wrong. @param {{ k: number, n: number, unsure: number }} rate */
+export const falseShare = ({ k, n, unsure }) =>
+  unsure > 0 ? `${percent(k / n)} to ${percent((k + unsure) / n)}` : percent(k / n);
+
+/** @type {(value: number, one: string, many?: string) => string} */
+export const plural = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
+
 export const dollars = formatter({
   style: 'currency',
   currency: 'USD',

@@ -1,54 +1,45 @@
-/** @import { Overview } from '../src/proxy/admin/routes.js' */
 import { showAdvice } from './advice.js';
-import { AdminError, admin, hasToken, keepToken } from './api.js';
+import { hasToken, keepToken } from './api.js';
+import { showBlocked } from './blocked.js';
 import { showConsensus } from './consensus.js';
 import { setUpDecisions, showDecisions } from './decisions.js';
-import { byId, onSubmit, showProblem, tabs } from './dom.js';
+import { byId, fill, onSubmit, tabs } from './dom.js';
+import { setUpEntries, showEntries } from './entries.js';
+import { setUpErasure } from './erase.js';
+import { setUpExplanation } from './explain.js';
+import { clock } from './format.js';
 import { showNamespaces } from './namespaces.js';
-import { showSummary } from './summary.js';
-import { setUpTools, showEntries } from './tools.js';
+import { changed, choices, onChange, refreshAll, state } from './state.js';
+import { showStatus } from './status.js';
+import { showTiles } from './tiles.js';
 import { showReasons, showTraffic } from './traffic.js';
 
-const REFRESH_EVERY_MS = 2000;
+function problemInWords() {
+  const { value, problem, heardAt } = state.report;
+  if (state.locked) return hasToken() && 'That is not the admin token.';
+  return problem && (value ? `${problem} These figures are old, from ${clock(heardAt)}.` : problem);
+}
 
-let span = 0;
-let failing = false;
-
-async function showReport() {
-  /** @type {Overview} */
-  const report = await admin('report');
-  showSummary(report);
-  showTraffic(report, span);
+function draw() {
+  const report = state.locked ? undefined : state.report.value;
+  const problem = problemInWords();
+  byId('problem').hidden = !problem;
+  fill('problem', problem);
+  byId('sign-in').hidden = !state.locked;
+  byId('board').hidden = !report;
+  byId('status').hidden = !report;
+  byId('board').classList.toggle('old', Boolean(problem));
+  if (!report) return;
+  showStatus(report, Boolean(problem));
+  showTiles(report, state.decisions.value?.waiting);
+  showTraffic(report, choices.span);
   showReasons(report);
-  showNamespaces(report, showReport);
+  showNamespaces(report);
   showConsensus(report);
   showAdvice(report);
-}
-
-async function refresh() {
-  await Promise.all([showReport(), showDecisions()]);
-  if (!byId('board').hidden) return;
-  byId('board').hidden = false;
-  byId('sign-in').hidden = true;
-  await showEntries({});
-}
-
-/** @param {unknown} error */
-const isWrongToken = (error) => error instanceof AdminError && error.status === 401;
-
-async function poll() {
-  try {
-    if (!document.hidden && byId('sign-in').hidden) {
-      await refresh();
-      if (failing) showProblem(undefined);
-      failing = false;
-    }
-  } catch (error) {
-    failing = true;
-    if (isWrongToken(error)) [byId('board').hidden, byId('sign-in').hidden] = [true, false];
-    showProblem(isWrongToken(error) ? hasToken() && new Error('That is not the admin token.') : error);
-  }
-  setTimeout(poll, REFRESH_EVERY_MS);
+  showDecisions();
+  showEntries();
+  showBlocked();
 }
 
 // A link may bring the token in its fragment, which a browser never sends.
@@ -56,16 +47,20 @@ if (location.hash.startsWith('#token=')) {
   keepToken(decodeURIComponent(location.hash.slice('#token='.length)));
   history.replaceState(null, '', location.pathname);
 }
-onSubmit('sign-in', async ({ token = '' }) => {
+onSubmit('sign-in', ({ token = '' }) => {
   keepToken(token);
-  await refresh().catch((error) => {
-    throw isWrongToken(error) ? new Error('That is not the admin token.') : error;
-  });
+  state.locked = false;
+  state.report.value = undefined;
+  return refreshAll();
 });
-tabs('spans', { '2 minutes': 0, Hour: 1, Day: 2 }, (chosen) => {
-  span = chosen;
-  return showReport();
+tabs('spans', { '2 minutes': 0, Hour: 1, Day: 2 }, (span) => {
+  choices.span = span;
+  changed();
 });
 setUpDecisions();
-setUpTools();
-poll();
+setUpEntries();
+setUpErasure();
+setUpExplanation();
+onChange(draw);
+document.addEventListener('visibilitychange', () => refreshAll());
+refreshAll();

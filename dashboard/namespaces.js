@@ -1,7 +1,8 @@
 /** @import { Overview } from '../src/proxy/admin/routes.js' */
 import { admin } from './api.js';
 import { badge, button, element, empty, fill, muted } from './dom.js';
-import { count, percent } from './format.js';
+import { count, falseShare, percent, sum } from './format.js';
+import { refreshAll } from './state.js';
 
 const MOST_SHOWN = 8;
 
@@ -18,14 +19,36 @@ function scale({ value, low, high, worstCase }, budget, end) {
   return element('div', 'scale', ...marks, budget !== null && mark('budget', budget));
 }
 
-/** @type {(report: Overview, refresh: () => Promise<void>) => void} */
-export function showNamespaces({ namespaces, errorBudget }, refresh) {
-  const measured = namespaces.filter(({ falseHits }) => falseHits.n > 0);
+/** @param {string} namespace */
+async function resume(namespace) {
+  const { resumed } = await admin('resume', { namespace });
+  await refreshAll();
+  return resumed ? `“${namespace}” serves semantic hits again.` : `“${namespace}” had already recovered.`;
+}
+
+/** Why the namespaces do not add up to the tile, where they do not. @param {Overview} report */
+function reconciliation({ namespaces, falseHits: tile }) {
+  const k = sum(namespaces.map(({ falseHits }) => falseHits.k));
+  const n = sum(namespaces.map(({ falseHits }) => falseHits.n));
+  if (k === tile.k && n === tile.n) return undefined;
+  const cause =
+    n > tile.n
+      ? 'these also count the hits that were held back while a namespace was over its budget'
+      : 'only the most recently measured namespaces are followed';
+  return muted(
+    `Together: ${count(k)} of ${count(n)}. The tile at the top says ${count(tile.k)} of ${count(tile.n)}, because ${cause}.`,
+  );
+}
+
+/** @param {Overview} report */
+export function showNamespaces(report) {
+  const { namespaces, errorBudget } = report;
+  const measured = namespaces.filter(({ falseHits, overBudget }) => overBudget || falseHits.n > 0);
   const shown = measured.filter(({ overBudget }, at) => overBudget || at < MOST_SHOWN);
   const end = Math.min(1, 1.1 * Math.max(errorBudget ?? 0, ...shown.map(({ falseHits }) => falseHits.high)));
   const rows = shown.map(({ namespace, falseHits, overBudget }) => {
-    const { value, low, high, k, n, unsure } = falseHits;
-    const resume = () => admin('resume', { namespace }).then(refresh);
+    const { k, n, unsure } = falseHits;
+    const share = unsure === n ? 'Not known yet' : falseShare(falseHits);
     return element(
       'div',
       'item',
@@ -33,13 +56,11 @@ export function showNamespaces({ namespaces, errorBudget }, refresh) {
         'div',
         'row',
         element('b', '', namespace),
-        overBudget && badge('bad', 'over budget: exact only'),
-        overBudget && button('Resume', resume),
+        overBudget && badge('bad', 'over budget: exact repeats only'),
+        overBudget && button('Resume', () => resume(namespace)),
       ),
-      scale(falseHits, errorBudget, end),
-      muted(
-        `${percent(value)} (${percent(low)} to ${percent(high)}): ${count(k)} of ${count(n)}, ${count(unsure)} unsure`,
-      ),
+      unsure < n && scale(falseHits, errorBudget, end),
+      muted(`${share}: ${count(k)} of ${count(n)} were wrong`, unsure > 0 && `, and ${count(unsure)} may be`),
     );
   });
   const budget =
@@ -48,6 +69,9 @@ export function showNamespaces({ namespaces, errorBudget }, refresh) {
   fill(
     'namespaces',
     ...rows,
-    rows.length === 0 ? empty('No semantic hit has been compared yet.') : muted(budget + others),
+    rows.length === 0
+      ? empty('No semantic hit has been compared yet.')
+      : muted(`The bar is the 95% interval. ${budget}${others}`),
+    reconciliation(report),
   );
 }

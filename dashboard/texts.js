@@ -1,3 +1,4 @@
+/** @import { RowContext } from '../src/audit/row-context.js' */
 /** @import { Difference } from '../src/gate/verdict.js' */
 /** @import { Child } from './dom.js' */
 import { element } from './dom.js';
@@ -43,11 +44,18 @@ function ownWordsMarked(text, other) {
     .map((part, at) => (at % 2 && !theirs.has(part.toLowerCase()) ? element('mark', 'warn', part) : part));
 }
 
+/** @type {(labels: [string, string], a: string, b: string) => HTMLElement[]} */
+export const markedPair = ([first, second], a, b) => [
+  labelled(first, ...ownWordsMarked(a, b)),
+  labelled(second, ...ownWordsMarked(b, a)),
+];
+
 /** @type {(cached: string, fresh: string) => HTMLElement} */
 export const answerPair = (cached, fresh) =>
-  element(
-    'div',
-    'answers',
-    labelled('cached', ...ownWordsMarked(cached, fresh)),
-    labelled('fresh', ...ownWordsMarked(fresh, cached)),
+  element('div', 'answers', ...markedPair(['cached answer', 'fresh answer'], cached, fresh));
+
+/** @param {RowContext} [context] */
+export const contextLines = ({ system, earlier, document } = {}) =>
+  Object.entries({ system, 'turn before': earlier, document }).map(
+    ([label, text]) => text && labelled(label, element('span', 'muted', text)),
   );

@@ -1,8 +1,9 @@
 /** @import { Overview } from '../src/proxy/admin/routes.js' */
 import { element, empty, fill, muted } from './dom.js';
-import { clock, count, moment, sum } from './format.js';
+import { clock, count, moment, plural, sum } from './format.js';
+import { OUTCOMES as NAMES, reasonInWords } from './words.js';
 
-const OUTCOMES = /** @type {const} */ (['exact', 'semantic', 'consensus', 'coalesced', 'refused', 'cold', 'bypassed']);
+const OUTCOMES = /** @type {(keyof typeof NAMES)[]} */ (Object.keys(NAMES));
 const SERVED = ['exact', 'semantic', 'consensus', 'in_flight'];
 
 /** @type {(className: string, side: 'width' | 'height', share: number) => HTMLElement} */
@@ -19,21 +20,23 @@ export function showTraffic({ overTime }, span) {
   const columns = steps.map((step) => {
     const seen = OUTCOMES.filter((outcome) => step[outcome] > 0);
     const column = element('div', 'column', ...seen.map((outcome) => bar(outcome, 'height', step[outcome] / peak)));
-    column.title = [clock(step.time), ...seen.map((outcome) => `${outcome}: ${count(step[outcome])}`)].join('\n');
+    column.title = [clock(step.time), ...seen.map((outcome) => `${NAMES[outcome]}: ${count(step[outcome])}`)].join(
+      '\n',
+    );
     return column;
   });
   const legend = OUTCOMES.map((outcome) => {
     const total = element('b', '', count(sum(steps.map((step) => step[outcome]))));
-    return element('span', '', element('i', `swatch fill ${outcome}`), `${outcome} `, total);
+    return element('span', '', element('i', `swatch fill ${outcome}`), `${NAMES[outcome]} `, total);
   });
   const step = stepSeconds < 60 ? `${stepSeconds} s` : `${stepSeconds / 60} min`;
   const start = (stepSeconds > 60 ? moment : clock)(steps[0]?.time ?? 0);
   fill(
     'traffic',
-    muted(`${count(peak)} per ${step}`),
+    muted(`Up to ${plural(peak, 'request')} in ${step}`),
     element('div', 'chart', ...columns),
     element('div', 'ends', muted(start), muted('now')),
-    element('div', 'row legend', ...legend),
+    element('div', 'row legend', muted('In this span only:'), ...legend),
   );
 }
 
@@ -45,7 +48,8 @@ export function showReasons({ reasons }) {
   const most = ranked[0]?.[1] ?? 1;
   const rows = ranked.map(([reason, times]) => {
     const share = bar(/:|wrong|budget/.test(reason) ? 'refused' : 'cold', 'width', times / most);
-    return element('div', 'reason', element('code', '', reason), share, element('span', '', count(times)));
+    const name = element('span', '', `${reasonInWords(reason)} `, element('code', 'muted', reason));
+    return element('div', 'reason', name, share, element('span', '', count(times)));
   });
   fill('reasons', ...rows, rows.length === 0 && empty('Every miss, refusal and bypass is counted here.'));
 }

@@ -100,6 +100,9 @@ export class Comparisons {
   async #conclude(row: Row, comparison: Comparison): Promise<void> {
     const { log, budget, labels } = this.#journal;
     const { agreement, by } = comparison;
+    // Nobody is asked twice about one pair.
+    const known = agreement === 'unsure' && row.pair && (await labels.feedbackOn(row.pair.key).catch(() => undefined));
+    if (known) row.verdict ??= known === 'distinct' ? 'wrong' : 'right';
     row.comparison = comparison;
     this.found[row.pair ? 'semantic' : 'exact'][agreement]++;
     if (!row.pair) return budget.countRepeat(row.namespace, agreement);

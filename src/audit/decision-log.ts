@@ -6,6 +6,7 @@ import { FairLru } from '../core/fair-lru.js';
 import type { Settings } from '../core/options.js';
 import type { Reason, Status } from '../core/reasons.js';
 import { type Pair, pairKey } from './labels.js';
+import { contextOf, type RowContext } from './row-context.js';
 
 const LONGEST_TEXT = 2000;
 const REMEMBERED_ERASURES = 1000;
@@ -39,6 +40,10 @@ export interface Row {
   readonly entryId: string | undefined;
   readonly similarity: number | undefined;
   readonly question: string | undefined;
+  /** Left out of an exact hit, which must stay cheap. */
+  context?: RowContext | undefined;
+  /** Of a request that went to the model, so that the entry which it stored can be shown with its context. */
+  exactKey?: string | undefined;
   /** The question of the entry served or refused, where that is another. */
   stored: string | undefined;
   pair: Pair | undefined;
@@ -95,6 +100,8 @@ export class DecisionLog {
       verdict: undefined,
       recount: undefined,
     };
+    if (!repeat && row.question !== undefined) row.context = contextOf(query);
+    if (row.context && decided.status !== 'HIT') row.exactKey = query.exactKey;
     if (candidate && !repeat) {
       const [a, b] = [candidate.entry.text, query.question];
       row.stored = this.#shared(query, a);

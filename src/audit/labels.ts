@@ -18,7 +18,11 @@ export interface LabelledPair {
 }
 
 /** A stored format. The texts are missing where the log did not keep them whole. */
-type Label = Pick<LabelledPair, 'label' | 'source'> & Partial<LabelledPair> & { pair: string };
+export interface Label extends Pick<LabelledPair, 'label' | 'source'> {
+  pair: string;
+  a?: string | undefined;
+  b?: string | undefined;
+}
 
 export interface Pair {
   key: string;
@@ -52,6 +56,17 @@ export class Labels {
       if (this.#records.has(key) && (await this.#records.get<Label>(key))?.label === 'distinct') return candidate;
     }
     return undefined;
+  }
+
+  /** What a person last said of the pair. Throws `STORE_UNAVAILABLE`. */
+  async feedbackOn(key: string): Promise<Label['label'] | undefined> {
+    const found = await this.#records.get<Label>(key);
+    return found?.pair === key ? found.label : undefined;
+  }
+
+  /** Forgets the feedback that blocks a pair, and says whether there was any. Throws `STORE_UNAVAILABLE`. */
+  async unblock(key: string): Promise<boolean> {
+    return (await this.feedbackOn(key)) === 'distinct' && this.#records.delete(key);
   }
 
   /** Replaces any earlier feedback on the pair. Throws `STORE_UNAVAILABLE`. */

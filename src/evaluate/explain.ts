@@ -25,18 +25,6 @@ export async function explain(settings: Settings, stored: string, asked: string)
   }
 }
 
-function inWords({ reason, profile, similarity, minSimilarity, sameScope, why }: Explained): string {
-  if (reason === 'exact') return 'The texts are the same, byte for byte.';
-  if (reason === 'volatile') return 'One of the questions has an answer that decays, so it is not cached.';
-  if (reason === 'semantic' && profile === 'threshold') return 'Similarity alone decided.';
-  if (/^(?:semantic|veto:|verifier_)/.test(reason)) return `${why.charAt(0).toUpperCase()}${why.slice(1)}.`;
-  if (profile === 'exact') return 'This profile serves exact repeats only.';
-  if (!sameScope) return 'The texts around the two questions differ, and they must match exactly.';
-  return similarity < minSimilarity
-    ? 'The similarity is under the floor.'
-    : 'Such a text is served on exact repeats only.';
-}
-
 function differenceBlocks(differences: readonly Difference[]): Block[] {
   if (differences.length === 0) return [];
   const rows = differences.map(({ a, b, harmless, why }) => [
@@ -53,8 +41,9 @@ export function explanationReport(explained: Explained): Report {
   return {
     title: `${serve ? 'HIT' : 'MISS'}: ${reason}`,
     blocks: [
-      note(`The answer to A would ${serve ? '' : 'not '}be served for B. ${inWords(explained)}`),
-      table(['Question A', 'Question B'], [questions]),
+      note(explained.summary),
+      table(['Question A (cached)', 'Question B (asked)'], [questions]),
+      ...(explained.surroundings ? [table(['Around A', 'Around B'], [explained.surroundings])] : []),
       table(
         ['Similarity', 'Floor', 'Profile', 'Verifier'],
         [[similarity.toFixed(3), minSimilarity.toFixed(3), profile, confidence]],

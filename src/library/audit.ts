@@ -17,7 +17,7 @@ export interface AuditMethods {
   feedback(id: string, verdict: FeedbackVerdict): Promise<FeedbackEffect>;
   /** Traffic, the false-hit rate, savings and latency, of every process that shares the store. */
   report(): Promise<Report>;
-  /** The latest first. */
+  /** The latest first, unless `order` is `oldest`. */
   decisions(filter?: DecisionFilter): Promise<LoggedDecision[]>;
   /** The pairs that feedback and comparisons have labelled, as `calibrate` reads them. */
   labelledPairs(): Promise<LabelledPair[]>;
@@ -27,9 +27,9 @@ export interface AuditMethods {
 
 export function auditMethods({ inspector }: Service): AuditMethods {
   return {
-    feedback: (id, verdict) => inspector.feedback({ id, verdict }),
+    feedback: async (id, verdict) => (await inspector.feedback({ id, verdict })).effect,
     report: () => inspector.report(),
-    decisions: (filter) => inspector.decisions(filter),
+    decisions: async (filter) => (await inspector.decisions(filter)).decisions,
     labelledPairs: () => inspector.labelledPairs(),
     resume: (namespace) => inspector.resume(namespace),
   };

@@ -5,17 +5,24 @@ import type { Difference } from '../gate/verdict.js';
 import type { Embeddings } from '../models/embeddings.js';
 import { cosine } from '../search/vector.js';
 import type { Service } from '../service.js';
+import { verdictSentence } from './verdict-sentence.js';
+
+const EXCERPT_REACH = 60;
 
 export interface PairExplanation {
   /** Whether the answer to the first prompt would be served for the second. */
   serve: boolean;
   reason: Reason;
+  /** The outcome and its cause, in one plain sentence. */
+  summary: string;
   /** The cosine of the two questions. */
   similarity: number;
   /** The two questions: the whole prompts, unless they hold a document. Spans refer to these. */
   questions: [string, string];
   /** False where the texts around the questions differ, which rules out a hit. */
   sameScope: boolean;
+  /** Where those texts first differ, if they do. */
+  surroundings: [string, string] | null;
   /** What the gate made of the two questions, in plain words. */
   why: string;
   differences: Difference[];
@@ -33,8 +40,26 @@ async function embedQuestions(embeddings: Embeddings, questions: string[]): Prom
   }
 }
 
-/** What the cache would do with `asked` if it held only the answer to `stored`, and why. */
-export async function explainPair(service: Service, stored: string, asked: string): Promise<PairExplanation> {
+function firstDifference(first: Query, second: Query): [string, string] {
+  const [a, b] = [first.split.surroundings.join(' … '), second.split.surroundings.join(' … ')];
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  const [start, end] = [Math.max(0, at - EXCERPT_REACH), at + EXCERPT_REACH];
+  const excerpt = (text: string): string =>
+    `${start > 0 ? '…' : ''}${text.slice(start, end).toWellFormed()}${end < text.length ? '…' : ''}`;
+  return [excerpt(a), excerpt(b)];
+}
+
+/**
+ * What the cache would do with `asked` if it held only the answer to `stored`, and why. Two bare prompts belong to no
+ * principal, so blocks count only if `blockers` is there to say who has blocked two questions.
+ */
+export async function explainPair(
+  service: Service,
+  stored: string,
+  asked: string,
+  blockers?: (a: string, b: string) => Promise<string[]>,
+): Promise<PairExplanation> {
   const { answers, embeddings, gate } = service;
   // Two bare prompts have no model or namespace for a policy to match.
   const settings = { ...service.settings, policies: [] };
@@ -49,8 +74,13 @@ export async function explainPair(service: Service, stored: string, asked: strin
 
   [first.vector, second.vector] = [a ?? 'cold', b ?? 'cold'];
   const sameScope = first.scopes.some((scope) => second.scopes.includes(scope));
-  const reason = await service.cache.explain(first, second, answers, similarity);
+  const unblocked = await service.cache.explain(first, second, answers, similarity);
+  const blockedFor = (unblocked === 'semantic' && (await blockers?.(...questions))) || [];
+  const reason = blockedFor.length > 0 ? 'reported_wrong' : unblocked;
   const serve = reason === 'exact' || reason === 'semantic';
   const { why, differences, confidence = null } = verdict;
-  return { serve, reason, similarity, questions, sameScope, why, differences, confidence };
+  const near = similarity >= answers.minSimilarity(second);
+  const summary = verdictSentence({ serve, reason, why, sameScope, near, blockedFor, profile: settings.profile });
+  const surroundings = sameScope ? null : firstDifference(first, second);
+  return { serve, reason, summary, similarity, questions, sameScope, surroundings, why, differences, confidence };
 }

@@ -1,133 +1,185 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { type Browser, chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
+import { percent } from '../../dashboard/format.js';
+import { calibrate } from '../../src/evaluate/calibrate/calibrate.js';
+import { calibrationReport } from '../../src/evaluate/calibrate/report.js';
+import { loadPairs } from '../../src/evaluate/pairs.js';
+import { renderHtml } from '../../src/evaluate/report/html.js';
+import { sweepReport } from '../../src/evaluate/sweep/report.js';
+import { sweep } from '../../src/evaluate/sweep/sweep.js';
+import { generateTraffic } from '../../src/evaluate/traffic/generate.js';
 import { adminProxy, TOKEN } from '../audit/support.js';
+import { jsonLines, orderPairs, scratchFile, settingsOf, silent } from '../evaluate/support.js';
 import { chat } from '../support/apis.js';
 import { testProxy } from '../support/proxy.js';
+import { latch } from '../support/upstream.js';
+import { answerUnclearly, askInTurn, inBrowser, newPage, open, PATIENCE, PHONE, pair } from './support.js';
 
-const A = 'How do I reset my password?';
-const B = 'How can I reset my password?';
-const PATIENCE = { timeout: 20_000 };
+const [A, B] = pair();
 
-const executablePath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)))
-  .find((path) => existsSync(path));
+it('calls only all 100%, and only none 0%', () => {
+  const shares = [903 / 905, 0.99996, 1, 0.00004, 0, 0.6];
+  expect(shares.map(percent)).toEqual(['99.8%', '99.996%', '100%', '0.004%', '0%', '60%']);
+});
 
-if (!executablePath) {
-  const message = "the dashboard's tests need chromium on PATH (on Debian: apt-get install chromium)";
-  if (process.env.VETOCACHE_TEST_NO_SKIP === '1') throw new Error(message);
-  process.stderr.write(`Skipped: ${message}\n`);
-}
-
-describe.skipIf(!executablePath)('the dashboard', () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-  });
-  afterAll(() => browser.close());
-
-  /** The test fails if the page throws, breaks its content security policy, or asks any other host for anything. */
-  async function open({ url }, fragment = `#token=${TOKEN}`, options = {}) {
-    const page = await browser.newPage(options);
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-    page.on('request', (request) => request.url().includes(url) || faults.push(request.url()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(`${url}/dashboard${fragment}`);
-    const click = (name, within = page) => within.getByRole('button', { name, exact: true }).click();
-    const shows = (selector, text) => expect.poll(() => page.locator(selector).innerText(), PATIENCE).toMatch(text);
-    const rowOf = (reply) => page.locator(`[data-id="${reply.headers.get('x-cache-id')}"]`);
-    return { page, click, shows, rowOf };
-  }
-
+inBrowser('the dashboard', () => {
   it('says that it is closed without a token', async () => {
-    const { page, shows } = await open(await testProxy(), '');
+    const { page, shows } = await open(await testProxy(), {}, '');
     await shows('#problem', /--admin-token/);
     expect(await page.locator('#board').isVisible()).toBe(false);
   });
 
-  it('asks for the token, is useful while empty, and says when the proxy has gone', async () => {
+  it('asks for the token, is useful while empty, and says when the proxy is frozen or gone', async () => {
     const proxy = await adminProxy();
-    const { page, click, shows } = await open(proxy, '/');
+    const { page, click, shows, textOf, revisit } = await open(proxy, {}, '/');
     await page.getByLabel('Admin token').fill('not the tökén');
     await click('Open');
     await shows('#problem', /not the admin token/);
     await page.getByLabel('Admin token').fill(TOKEN);
     await click('Open');
     await shows('#banners', `${proxy.url}/v1`);
-    expect(await page.locator('#board').innerText()).not.toMatch(/NaN|undefined|null|Infinity/);
+    expect(await textOf('#board')).not.toMatch(/NaN|undefined|null|Infinity|\$0/);
 
-    await page.locator('[name=a]').fill('Convert 100 USD to EUR');
-    await page.locator('[name=b]').fill('Convert 250 USD to EUR');
-    await click('Compare');
-    await shows('#explanation', /Not served: veto:numeric/);
-    expect(await page.locator('#explanation mark.bad').allInnerTexts()).toEqual(['100', '250']);
+    const thaw = latch();
+    await page.route('**/admin/*', (route) => thaw.promise.then(() => route.continue()));
+    await revisit();
+    await shows('#problem', /not answering\. These figures are old, from \d/);
+    expect(await textOf('#status')).not.toMatch(/serving|healthy/);
+    expect(await page.locator('#board.old').count()).toBe(1);
+    thaw.open();
+    await shows('#status', /serving\s+healthy/);
 
     await proxy.close();
-    await shows('#problem', /cannot be reached/);
+    await revisit();
+    await shows('#problem', /cannot be reached\. These figures are old/);
+    await shows('#status', /no contact/);
   });
 
-  it('shows live traffic, and takes verdicts that reach the cache and the export', async () => {
+  it('shows traffic in plain words', async () => {
     const proxy = await adminProxy({ audit: { share: 1 }, prices: { 'gpt-test': { input: 0, output: 10_000 } } });
+    proxy.upstream.respond = () => ({ text: 'Use the sieve.', outputTokens: 100 });
+    const refusal = await askInTurn(proxy, [A, A, A, B, pair(8)[0]]);
     const { page, click, shows, rowOf } = await open(proxy);
-    await shows('#banners', /No requests yet/);
+    await shows('#tiles', /60%\s+3 of 5 requests.*0 of 1 compared.*\$2\.00.*\$3\.00 saved, \$1\.00 spent.*1 audit,/s);
     expect(page.url()).not.toContain(TOKEN);
-    proxy.upstream.respond = () => ({ text: 'Use the link.', outputTokens: 100 });
-    for (const prompt of [A, A, A]) await proxy.ask(chat, prompt);
-    const [hit, refusal] = [await proxy.ask(chat, B), await proxy.ask(chat, 'How do I not reset my password?')];
-
-    await shows('#tiles', /60%\s+3 of 5 requests.*0 of 1 compared.*\$2\.00.*\$3\.00 saved, \$1\.00 spent/s);
-    await shows('#traffic .legend', /exact 2\s+semantic 1\s+coalesced 0\s+refused 1\s+cold 1/);
-    await shows('#reasons', /veto:polarity\s+1/);
-    await shows('#decisions', /veto:polarity/);
-    expect(await rowOf(refusal).locator('mark.bad').allInnerTexts()).toEqual(['not']);
-
-    await click('Needless', rowOf(refusal));
-    await click('Wrong', rowOf(hit));
-    await shows('#decisions', /This pair is blocked/);
-    expect((await proxy.ask(chat, B)).outcome).toBe('MISS reported_wrong');
-    await shows('#namespaces', /1 of 1/);
-    await click('Wrong', page.locator('#views'));
-    await expect.poll(() => page.locator('#decisions .item').count(), PATIENCE).toBe(1);
-
-    const [download] = await Promise.all([page.waitForEvent('download'), click('Export CSV')]);
-    expect(readFileSync(await download.path(), 'utf8')).toContain(`"${A}","${B}","distinct","feedback"`);
+    await shows(
+      '#traffic .legend',
+      /Exact repeat 2\s+Reworded 1.*Shared a call 0\s+Similar, but refused 1\s+No match 1/s,
+    );
+    await shows('#reasons', /nothing similar was cached\s+cold/);
+    await shows('#consensus', /No group of similar questions/);
+    await shows('#decisions', /Refused: a number differs/);
+    expect(await rowOf(refusal).locator('mark.bad').allInnerTexts()).toEqual(['7th', '8th']);
+    await click('Should have hit', rowOf(refusal));
+    await shows('#notice', /recorded/);
   });
 
-  it('finds and deletes an entry, and resumes a namespace', async () => {
+  it('says in shadow mode what is not known yet, not served and not priced', async () => {
+    const proxy = await adminProxy({ mode: 'shadow', consensus: false });
+    answerUnclearly(proxy);
+    for (let n = 100; n < 112; n++) await askInTurn(proxy, pair(n));
+    const { page, shows, textOf } = await open(proxy);
+    await shows('#tiles', /Not known yet: 12 to review.*Unpriced/s);
+    await shows('#decisions', /Would be served/);
+    expect(`${await textOf('#tiles')} ${await textOf('#namespaces')}`).not.toMatch(/\b0%|\$/);
+    expect(await page.locator('#decisions .badge.good').count()).toBe(0);
+  });
+
+  it('says why the namespaces do not add up to the tile, and resumes one', async () => {
     const proxy = await adminProxy({ audit: { share: 1, errorBudget: 0.01 } });
-    for (const prompt of [A, 'Why is the sky blue?']) await proxy.ask(chat, prompt);
-    await expect.poll(async () => (await proxy.ask(chat, B)).outcome, PATIENCE).toBe('MISS error_budget');
-    const { page, click, shows } = await open(proxy);
-    await shows('#namespaces', /over budget/);
+    await proxy.ask(chat, A);
+    // The mock numbers its answers, so every audit finds another figure.
+    await expect.poll(async () => (await askInTurn(proxy, [B])).outcome, PATIENCE).toBe('MISS error_budget');
+    const { n } = (await proxy.admin('report')).falseHits;
+    const { click, shows } = await open(proxy);
+    await shows('#tiles', `${n} of ${n} compared`);
+    await shows(
+      '#namespaces',
+      new RegExp(`over budget.*Together: ${n + 1} of ${n + 1}.* says ${n} of ${n}, because.*held back`, 's'),
+    );
+    await shows('#decisions', /^Held back/);
     await click('Resume');
-    await expect.poll(() => proxy.metric('vetocache_namespaces_over_budget'), PATIENCE).toBe(0);
-
-    await page.getByLabel('Words of the question').fill('SKY');
-    await click('Search');
-    await expect.poll(() => page.locator('#entries .item').count(), PATIENCE).toBe(1);
-    await click('Delete');
-    await expect.poll(() => page.locator('#entries .item').count(), PATIENCE).toBe(0);
-    expect((await proxy.ask(chat, 'Why is the sky blue?')).outcome).toBe('MISS cold');
+    await shows('#notice', /serves semantic hits again/);
+    expect(await proxy.metric('vetocache_namespaces_over_budget')).toBe(0);
   });
 
-  it("keeps users' text as text, and fits a phone however long it is", async () => {
+  it('gives one plain sentence for two prompts, and no stale one', async () => {
+    const proxy = await adminProxy();
+    const hit = await askInTurn(proxy, [A, B]);
+    await proxy.admin('feedback', { id: hit.headers.get('x-cache-id'), verdict: 'wrong' });
+    const { page, click, shows, textOf } = await open(proxy);
+    const compare = async (a, b, sentence) => {
+      await page.locator('[name=a]').fill(a);
+      await page.locator('[name=b]').fill(b);
+      expect(await textOf('#explanation')).toBe('');
+      await click('Compare');
+      await shows('#explanation', sentence);
+      expect(await textOf('#explanation .banner')).toBe((await proxy.admin('explain', { a, b })).summary);
+    };
+    const contract = (party) =>
+      `${'The rent is due monthly. '.repeat(60)}The ${party} pays for repairs.\n\nQuestion: Who pays for repairs?`;
+    await compare(
+      'How do I turn on autosave?',
+      'How do I turn off autosave?',
+      /not be served, because one text denies or reverses/,
+    );
+    await compare(
+      '如何重置我的密码？',
+      '怎么重置我的密码？',
+      /^The cached answer would not be served, because [a-z ,]+\.\n/,
+    );
+    await compare(contract('tenant'), contract('landlord'), /because the texts around the two questions differ/);
+    expect(await page.locator('#explanation mark').allInnerTexts()).toEqual(
+      expect.arrayContaining(['tenant', 'landlord']),
+    );
+    await compare(A, B, /not be served, because this pair is blocked for/);
+    await compare(...pair(9), /would be served, because/);
+
+    await proxy.close();
+    await click('Compare');
+    await shows('#notice', /cannot be reached/);
+    expect(await textOf('#explanation')).toBe('');
+  });
+
+  it("keeps users' text as text, and fits a phone and a thumb", async () => {
     const proxy = await adminProxy();
     const markup = `<img src=x><b class=planted>${'w'.repeat(300)}</b>`;
-    for (const time of ['<u class=planted>1', '<u class=planted>2']) {
+    for (const time of ['<u class=planted>1', '<u class=planted>2', '<u class=planted>2']) {
       await proxy.ask(chat, markup, { system: `Time: ${time}`, headers: { 'x-cache-namespace': '<i class=planted>' } });
     }
-    const { page, shows } = await open(proxy, undefined, { viewport: { width: 360, height: 700 } });
+    const { page, shows } = await open(proxy, PHONE);
     await shows('#decisions', markup);
     await shows('#entries', markup);
-    await shows('#advice', /system.*planted>2.*"variables"/s);
+    await shows('#advice', /system.*planted>2/s);
     expect(await page.locator('.planted').count()).toBe(0);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    const sides = await page
+      .locator('button:visible')
+      .evaluateAll((all) => all.flatMap((each) => [each.offsetWidth, each.offsetHeight]));
+    expect(Math.min(...sides)).toBe(44);
+  });
+
+  it('has reports of sweep and calibrate that begin with what to do, and can be read on a phone', async () => {
+    const pairs = await loadPairs([scratchFile('pairs.jsonl', jsonLines(orderPairs(3)))]);
+    const calibration = await calibrate(settingsOf(), pairs, { maxFalseHitRate: 0.01 }, silent);
+    const reports = [
+      [calibrationReport(calibration, null), /Too few pairs.*--mode shadow.*--max-false-hit-rate 0\.01/s],
+      [sweepReport(await sweep(settingsOf(), generateTraffic(20, 1), silent)), /--min-similarity 0\.\d/],
+    ];
+    const page = await newPage(PHONE);
+    for (const [report, advice] of reports) {
+      await page.setContent(renderHtml(report));
+      const [first, second] = await page.locator('h2').allInnerTexts();
+      expect(first).toBe('What to do');
+      expect((await page.locator('body').innerText()).split(second)[0]).toMatch(advice);
+      const sizes = await page
+        .locator('svg:visible text')
+        .evaluateAll((labels) =>
+          labels.map(
+            (label) => Number.parseFloat(getComputedStyle(label).fontSize) * label.ownerSVGElement.getScreenCTM().a,
+          ),
+        );
+      expect(Math.round(Math.min(...sizes))).toBe(12);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    }
   });
 });

@@ -2,6 +2,7 @@ import { shellWord } from '../report/format.js';
 import { type Block, type Cell, command, heading, lines, note, type Report, table } from '../report/model.js';
 import { ADVERSARIAL_OVERLAP, type Calibration } from './calibrate.js';
 import type { OperatingPoint } from './operating-point.js';
+import type { Recommendation } from './recommend.js';
 
 const POINT_COLUMNS = ['Threshold', 'Hit rate', 'Beyond exact', 'False per distinct pair', 'False per semantic hit'];
 
@@ -53,15 +54,31 @@ function curveChart({ curves, current }: Calibration, title: string, field: 'hit
   });
 }
 
-function recommendationBlocks({ recommendation }: Calibration, config: string | null): Block[] {
-  if (!recommendation) return [note('Give --max-false-hit-rate to have settings chosen and written for serve.')];
-  const { message, heldBack } = recommendation;
+function nextSteps({ verdict, maxFalseHitRate }: Recommendation, config: string | null): Block[] {
+  if (config) return [command(`vetocache serve --config ${shellWord(config)}`)];
+  if (verdict === 'leave-off')
+    return [command('vetocache serve --profile exact'), note('No configuration was written.')];
   return [
-    heading('Recommendation'),
-    note(message),
-    ...(heldBack ? [pointTable([heldBack])] : []),
-    config ? command(`vetocache serve --config ${shellWord(config)}`) : note('No configuration was written.'),
+    note(
+      'No configuration was written. Collect more pairs in shadow mode, give verdicts on its hits and refusals on the dashboard, and calibrate again:',
+    ),
+    command('vetocache serve --mode shadow --admin-token "$VETOCACHE_ADMIN_TOKEN"'),
+    command(
+      'curl -H "Authorization: Bearer $VETOCACHE_ADMIN_TOKEN" http://127.0.0.1:8080/admin/pairs > more-pairs.jsonl',
+    ),
+    command(`vetocache calibrate --pairs more-pairs.jsonl --max-false-hit-rate ${maxFalseHitRate}`),
   ];
+}
+
+function adviceBlocks({ recommendation }: Calibration, config: string | null): Block[] {
+  if (!recommendation)
+    return [
+      note(
+        'Run this again with a target, such as --max-false-hit-rate 1%, to have settings chosen and written for serve.',
+      ),
+    ];
+  const { message, heldBack } = recommendation;
+  return [note(message), ...nextSteps(recommendation, config), ...(heldBack ? [pointTable([heldBack])] : [])];
 }
 
 /** `config` is the file that the recommendation was written to. */
@@ -72,6 +89,9 @@ export function calibrationReport(calibration: Calibration, config: string | nul
   return {
     title: 'Calibration',
     blocks: [
+      heading('What to do'),
+      ...adviceBlocks(calibration, config),
+      heading('The pairs'),
       note(
         `${pairs.reuse + pairs.distinct} ${origin} (${pairs.reuse} reuse, ${pairs.distinct} distinct), embedder ${embedder}.${repeats} Thresholds are chosen on one half; every rate is from the other ${pairs.heldBack} pairs, with k/n and a 95% Wilson interval. Hit rate is the share of reuse pairs served.`,
       ),
@@ -85,7 +105,6 @@ export function calibrationReport(calibration: Calibration, config: string | nul
       ),
       curveChart(calibration, 'Reuse pairs served', 'hitRate'),
       curveChart(calibration, 'Distinct pairs served', 'falsePositiveRate'),
-      ...recommendationBlocks(calibration, config),
     ],
   };
 }

@@ -24,6 +24,8 @@ figcaption { font-weight: 600; }
 figure ul { display: flex; flex-wrap: wrap; gap: 0 1.2rem; margin: .3rem 0; padding: 0; list-style: none; font-size: .85rem; }
 figure i { display: inline-block; width: .75em; height: .75em; margin-right: .4em; border-radius: 2px; }
 svg text { font-size: 12px; fill: var(--muted); }
+svg.narrow { display: none; max-width: 26rem; }
+@media (max-width: 700px) { svg.wide { display: none; } svg.narrow { display: block; } }
 .grid { stroke: var(--faint); }
 .curve { fill: none; stroke-width: 2; stroke-linejoin: round; }
 .interval { stroke: CanvasText; }

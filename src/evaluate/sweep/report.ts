@@ -1,4 +1,5 @@
 import { type Axis, type Block, heading, type LineChart, lines, note, type Report, table } from '../report/model.js';
+import { sweepAdvice } from './advice.js';
 import type { Sweep, SweepPoint } from './sweep.js';
 
 function sweepBlocks(title: string, axis: Axis, points: readonly SweepPoint[]): Block[] {
@@ -33,6 +34,9 @@ export function sweepReport(sweep: Sweep): Report {
   return {
     title: 'Sweep',
     blocks: [
+      heading('What to do'),
+      ...sweepAdvice(sweep),
+      heading('The traffic'),
       note(
         `${requests} requests from ${source}; embedder ${embedder}, volatility ${volatility}. The profile threshold has no gate, and serves by similarity alone. Rates carry k/n and a 95% Wilson interval.`,
       ),

@@ -1,11 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
+import type { RowContext } from '../../audit/row-context.js';
+import { storedAnswer } from '../../audit/stored-answer.js';
 import { clock } from '../../core/clock.js';
 import type { Entry } from '../../core/entry.js';
 import { label } from '../../core/fields.js';
 import { parse } from '../../core/parse.js';
-import { readReply, spell } from '../../core/reply-text.js';
-import type { Entries } from '../../entries/entries.js';
+import type { Service } from '../../service.js';
 
 const LONGEST_EXCERPT = 500;
 
@@ -21,34 +22,31 @@ const searchQuery = z.strictObject({
 });
 
 export interface FoundEntry
-  extends Pick<Entry, 'id' | 'kind' | 'principal' | 'namespace' | 'model' | 'tags' | 'createdAt' | 'expiresAt'> {
+  extends Pick<
+    Entry,
+    'id' | 'kind' | 'scope' | 'principal' | 'namespace' | 'model' | 'tags' | 'createdAt' | 'expiresAt'
+  > {
   question: string;
   answer: string;
+  /** An entry stores only its question, so this is known while the request that made it is in the log. */
+  context: RowContext | undefined;
+}
+
+export interface FoundEntries {
+  entries: FoundEntry[];
+  more: boolean;
 }
 
 const excerpt = (text: string): string => (text.length > LONGEST_EXCERPT ? `${text.slice(0, LONGEST_EXCERPT)}…` : text);
 
-function describe({
-  id,
-  kind,
-  principal,
-  namespace,
-  model,
-  tags,
-  createdAt,
-  expiresAt,
-  text,
-  payload,
-}: Entry): FoundEntry {
-  const answer = kind === 'embedding' ? '' : excerpt(spell(readReply(payload, undefined, false)));
-  return { id, kind, principal, namespace, model, tags, createdAt, expiresAt, question: excerpt(text), answer };
+function describe(entry: Entry, context: RowContext | undefined): FoundEntry {
+  const { id, kind, scope, principal, namespace, model, tags, createdAt, expiresAt, text } = entry;
+  const texts = { question: excerpt(text), answer: storedAnswer(entry, LONGEST_EXCERPT), context };
+  return { id, kind, scope, principal, namespace, model, tags, createdAt, expiresAt, ...texts };
 }
 
 /** Reads the store until it has found enough, so `more` means that these are some of the matches, not the latest. */
-export async function searchEntries(
-  entries: Entries,
-  input: unknown,
-): Promise<{ entries: FoundEntry[]; more: boolean }> {
+export async function searchEntries({ entries, inspector }: Service, input: unknown): Promise<FoundEntries> {
   const { q, limit, ...filter } = parse(searchQuery, input, 'INVALID_REQUEST', 'query');
   const words = q.toLowerCase().split(/\s+/);
   const now = clock.now();
@@ -63,5 +61,7 @@ export async function searchEntries(
     await nextTurn();
   }
   found.sort((a, b) => b.createdAt - a.createdAt);
-  return { entries: found.slice(0, limit).map(describe), more: found.length > limit };
+  const listed = found.slice(0, limit);
+  const contexts = await inspector.contexts(listed.map(({ exactKey }) => exactKey));
+  return { entries: listed.map((entry) => describe(entry, contexts.get(entry.exactKey))), more: found.length > limit };
 }

@@ -9,8 +9,8 @@ import { temporaryFolder, testProxy } from '../../support/proxy.js';
 const A = 'How do I reset my password?';
 const B = 'How can I reset my password?';
 const ROUTES = [
-  ...['report', 'decisions', 'entries', 'pairs'].map((path) => ['GET', path]),
-  ...['feedback', 'invalidate', 'resume', 'explain'].map((path) => ['POST', path]),
+  ...['report', 'decisions', 'entries', 'blocked', 'pairs'].map((path) => ['GET', path]),
+  ...['feedback', 'unblock', 'invalidate', 'resume', 'explain'].map((path) => ['POST', path]),
 ];
 
 const idOf = (reply) => reply.headers.get('x-cache-id');

@@ -1,0 +1,105 @@
+/** @import { Overview } from '../src/proxy/admin/routes.js' */
+/** @import { Child } from './dom.js' */
+import { element, fill, muted } from './dom.js';
+import { compact, count, dollars, duration, falseShare, percent, plural, sum } from './format.js';
+
+/** @type {(title: string, ...children: Child[]) => HTMLElement} */
+const tile = (title, ...children) => element('article', 'card', element('h2', '', title), ...children);
+
+/** @type {(value: string, aside?: string) => HTMLElement} */
+const figure = (value, aside) => element('p', 'figure', value, aside && element('span', 'muted', aside));
+
+/** @param {Overview} report */
+function servedTile({ mode, traffic }) {
+  const total = sum(Object.values(traffic));
+  const served = traffic.exact + traffic.semantic + traffic.consensus + traffic.coalesced;
+  return tile(
+    mode === 'shadow' ? 'Would be served from the cache' : 'Served from the cache',
+    figure(percent(total > 0 ? served / total : null)),
+    muted(`${count(served)} of ${plural(total, 'request')}`),
+    muted(
+      `${count(traffic.semantic + traffic.consensus)} of them semantic: the answer was made for a question in other words`,
+    ),
+  );
+}
+
+/** @type {(rate: Overview['falseHits'], waiting: number | undefined) => HTMLElement[]} */
+function falseHitsFigure(rate, waiting) {
+  const { low, high, k, n, unsure, worstCase } = rate;
+  if (unsure === n) {
+    const why = `${plural(n, 'hit was', 'hits were')} compared with a fresh answer, and none could be decided.`;
+    const shown = figure(waiting ? `Not known yet: ${count(waiting)} to review` : 'Not known yet');
+    shown.classList.add('words');
+    return [shown, muted(why, Boolean(waiting) && waiting !== n && ' Review takes each pair of questions once.')];
+  }
+  return [
+    figure(falseShare(rate)),
+    muted(`${count(k)} of ${count(n)} compared were wrong`, unsure > 0 && `, and ${count(unsure)} may be`),
+    muted(`95% interval: ${percent(low)} to ${percent(unsure > 0 ? worstCase : high)}`),
+  ];
+}
+
+/** @type {(report: Overview, waiting: number | undefined) => HTMLElement} */
+function falseHitsTile({ mode, falseHits, falseHitsPerRequest: perRequest, noiseFloor }, waiting) {
+  const title = 'False hits per semantic hit';
+  const howTo =
+    mode === 'shadow'
+      ? 'It is measured from the first would-be hit.'
+      : 'Measure it with --mode shadow, or set audit.share.';
+  const noise =
+    noiseFloor.n > 0 &&
+    muted(`The model contradicted itself on ${count(noiseFloor.k)} of ${plural(noiseFloor.n, 'exact repeat')}`);
+  if (falseHits.n === 0) return tile(title, figure(percent(null), 'nothing compared yet'), muted(howTo), noise);
+  const overall = `${falseHits.unsure > 0 ? 'At least' : 'About'} ${percent(perRequest.value)} of all requests`;
+  return tile(title, ...falseHitsFigure(falseHits, waiting), falseHits.k > 0 && muted(overall), noise);
+}
+
+/** @param {Overview} report */
+function savingsTile({ mode, savings }) {
+  const { tokensSaved, tokensSpent, tokensUnpriced, dollarsSaved, dollarsSpent, dollarsNet } = savings;
+  const title = mode === 'shadow' ? 'Would be saved, net' : 'Saved, net';
+  const tokens = `${compact(tokensSaved - tokensSpent)} tokens`;
+  const calls =
+    savings.auditCalls + savings.judgeCalls > 0 &&
+    muted(`${plural(savings.auditCalls, 'audit')}, ${plural(savings.judgeCalls, 'call')} to the judge`);
+  const spent = dollarsSpent > 0 && `${dollars(dollarsSpent)} spent`;
+  if (tokensUnpriced > 0 && dollarsSaved === 0) {
+    const remedy = muted('No price is known for the model. Add it under the option prices.');
+    return tile(title, figure('Unpriced', tokens), remedy, spent && muted(spent), calls);
+  }
+  if (tokensSaved === 0 && !spent)
+    return tile(title, figure(dollars(null)), muted('No hit has had a token count yet.'), calls);
+  return tile(
+    title,
+    figure(dollars(dollarsNet), tokens),
+    muted(`${dollars(dollarsSaved)} saved`, spent && `, ${spent}`),
+    calls,
+    tokensUnpriced > 0 &&
+      muted(`${compact(tokensUnpriced)} tokens are unpriced and left out. Add their model under the option prices.`),
+  );
+}
+
+/** @param {Overview} report */
+function latencyTile({ latency }) {
+  const rows = {
+    'Exact hit': latency.exact,
+    'Semantic hit': latency.semantic,
+    'Lookup of a miss': latency.miss,
+    Model: latency.model,
+  };
+  const heads = ['median', '99%'].map((text) => Object.assign(element('th', '', text), { scope: 'col' }));
+  const table = element(
+    'table',
+    '',
+    element('tr', '', element('th', '', element('h2', '', 'Latency')), ...heads),
+    ...Object.entries(rows).map(([name, { p50, p99 }]) =>
+      element('tr', '', element('th', '', name), element('td', '', duration(p50)), element('td', '', duration(p99))),
+    ),
+  );
+  return element('article', 'card', table);
+}
+
+/** @type {(report: Overview, waiting: number | undefined) => void} */
+export function showTiles(report, waiting) {
+  fill('tiles', servedTile(report), falseHitsTile(report, waiting), savingsTile(report), latencyTile(report));
+}
