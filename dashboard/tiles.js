@@ -54,28 +54,31 @@ function falseHitsTile({ mode, falseHits, falseHitsPerRequest: perRequest, noise
   return tile(title, ...falseHitsFigure(falseHits, waiting), falseHits.k > 0 && muted(overall), noise);
 }
 
+/** @param {Overview['savings']} savings */
+const priceGap = ({ unpricedModels }) =>
+  unpricedModels.length > 0
+    ? `No price is known for ${unpricedModels.join(', ')}. Set it under the option prices.`
+    : 'The provider did not count the tokens.';
+
 /** @param {Overview} report */
 function savingsTile({ mode, savings }) {
-  const { tokensSaved, tokensSpent, tokensUnpriced, dollarsSaved, dollarsSpent, dollarsNet } = savings;
+  const { pricing, hitsUnpriced, tokensSaved, tokensSpent, dollarsSaved, dollarsSpent, dollarsNet } = savings;
   const title = mode === 'shadow' ? 'Would be saved, net' : 'Saved, net';
-  const tokens = `${compact(tokensSaved - tokensSpent)} tokens`;
+  const tokens = tokensSaved + tokensSpent > 0 ? `${compact(tokensSaved - tokensSpent)} tokens` : undefined;
   const calls =
     savings.auditCalls + savings.judgeCalls > 0 &&
     muted(`${plural(savings.auditCalls, 'audit')}, ${plural(savings.judgeCalls, 'call')} to the judge`);
   const spent = dollarsSpent > 0 && `${dollars(dollarsSpent)} spent`;
-  if (tokensUnpriced > 0 && dollarsSaved === 0) {
-    const remedy = muted('No price is known for the model. Add it under the option prices.');
-    return tile(title, figure('Unpriced', tokens), remedy, spent && muted(spent), calls);
-  }
-  if (tokensSaved === 0 && !spent)
-    return tile(title, figure(dollars(null)), muted('No hit has had a token count yet.'), calls);
+  if (pricing === 'unpriced')
+    return tile(title, figure('Unpriced', tokens), muted(priceGap(savings)), spent && muted(spent), calls);
+  if (savings.hitsPriced === 0 && !spent) return tile(title, figure(dollars(null), 'no hit yet'), calls);
+  const leftOut = hitsUnpriced > 0 && `${plural(hitsUnpriced, 'unpriced hit is', 'unpriced hits are')} left out. `;
   return tile(
     title,
     figure(dollars(dollarsNet), tokens),
     muted(`${dollars(dollarsSaved)} saved`, spent && `, ${spent}`),
     calls,
-    tokensUnpriced > 0 &&
-      muted(`${compact(tokensUnpriced)} tokens are unpriced and left out. Add their model under the option prices.`),
+    pricing === 'partial' && muted(leftOut, priceGap(savings)),
   );
 }
 

@@ -32,7 +32,7 @@ export function adminOf(url) {
   return { request, admin: async (path, body) => (await request(path, body)).json() };
 }
 
-export async function adminProxy(options = {}) {
-  const proxy = await testProxy({ adminToken: TOKEN, ...options });
+export async function adminProxy(options = {}, sharedUpstream = undefined) {
+  const proxy = await testProxy({ adminToken: TOKEN, ...options }, sharedUpstream);
   return { ...proxy, ...adminOf(proxy.url) };
 }

@@ -78,7 +78,7 @@ inBrowser('the dashboard', () => {
     answerUnclearly(proxy);
     for (let n = 100; n < 112; n++) await askInTurn(proxy, pair(n));
     const { page, shows, textOf } = await open(proxy);
-    await shows('#tiles', /Not known yet: 12 to review.*Unpriced/s);
+    await shows('#tiles', /Not known yet: 12 to review.*Unpriced.*No price is known for gpt-test/s);
     await shows('#decisions', /Would be served/);
     expect(`${await textOf('#tiles')} ${await textOf('#namespaces')}`).not.toMatch(/\b0%|\$/);
     expect(await page.locator('#decisions .badge.good').count()).toBe(0);
@@ -125,7 +125,7 @@ inBrowser('the dashboard', () => {
     await compare(
       '如何重置我的密码？',
       '怎么重置我的密码？',
-      /^The cached answer would not be served, because [a-z ,]+\.\n/,
+      /^The cached answer would not be served, because [\w ,]+\.\n/,
     );
     await compare(contract('tenant'), contract('landlord'), /because the texts around the two questions differ/);
     expect(await page.locator('#explanation mark').allInnerTexts()).toEqual(

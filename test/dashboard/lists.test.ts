@@ -49,7 +49,8 @@ inBrowser("the dashboard's lists", () => {
   it('let decided rows leave and the rest come, scrolled or tapped, and count what waits', async () => {
     const proxy = await withQueue(44);
     const { page, button, shows, rows, textOf } = await open(proxy, PHONE);
-    await button('To review').tap();
+    // A tap here and the next, on the same spot of the screen, would be a double tap.
+    await button('To review').press('Enter');
     await shows('#waiting', '44 pairs wait for review. The first 30 are shown.');
     await button('Right', rows('decisions').last()).tap();
     await shows('#waiting', '43 pairs');
@@ -84,7 +85,7 @@ inBrowser("the dashboard's lists", () => {
   });
 
   it('show enough to decide on: context, tenant and answer', async () => {
-    const proxy = await adminProxy({ tenantHeader: 'x-tenant' });
+    const proxy = await adminProxy({ tenantHeader: 'x-tenant', volatility: 'allow' });
     const history = ['Is the sky blue?', 'Yes.'];
     const hits = [];
     for (const tenant of ['acme', 'globex']) {

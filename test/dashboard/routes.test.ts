@@ -67,9 +67,10 @@ it.each([
 onEach<Backend>([redis, postgres], (backend) => {
   it('reviews, blocks, lists and erases for two replicas from either', async () => {
     const options = { store: await backend().fresh(), audit: { share: 1 }, storeTimeoutMs: 20_000 };
-    const [one, two] = [await adminProxy(options), await adminProxy(options)];
+    const one = await adminProxy(options);
+    const two = await adminProxy(options, one.upstream);
     const asAnn = { user: 'ann', system: 'Be brief.' };
-    for (const proxy of [one, two]) answerUnclearly(proxy);
+    answerUnclearly(one);
     await one.ask(chat, A, asAnn);
     await expect.poll(async () => (await two.admin('report')).processes.reporting, PATIENCE).toBe(2);
     for (const proxy of [one, two]) expect((await proxy.ask(chat, B, asAnn)).outcome).toBe('HIT semantic');
