@@ -83,7 +83,7 @@ function item(decision) {
     model,
     `tenant ${principal}`,
     reason !== 'exact' && similarity !== undefined && `similarity ${similarity.toFixed(3)}`,
-    times > 1 && `asked ${count(times)} times`,
+    times > 1 && `${count(times)} hits`,
   ];
   const made = element(
     'article',

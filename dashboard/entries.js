@@ -1,6 +1,6 @@
 /** @import { FoundEntry } from '../src/proxy/admin/entry-search.js' */
 import { admin } from './api.js';
-import { button, element, fill, muted, onSubmit } from './dom.js';
+import { button, byId, element, fill, muted, onClick, onSubmit } from './dom.js';
 import { moment } from './format.js';
 import { RowList } from './row-list.js';
 import { choices, refreshAll, state } from './state.js';
@@ -52,11 +52,18 @@ export function showEntries() {
   const none = choices.words
     ? `No entry's question has the words “${choices.words}”.`
     : 'No live entry has a question to show.';
-  list.show({ items: value?.entries, problem: state.report.problem ? undefined : problem, none, whole: !value?.more });
+  const paused = list.show({
+    items: value?.entries,
+    problem: state.report.problem ? undefined : problem,
+    none,
+    whole: !value?.more,
+  });
+  byId('newer-entries').hidden = !paused;
   fill('entries-count', value?.more && `${value.entries.length} are shown. Add a word to find the others.`);
 }
 
 export function setUpEntries() {
+  onClick(byId('newer-entries'), releaseEntries);
   onSubmit('search', ({ q = '' }) => {
     choices.words = q.trim();
     state.entries.refresh();

@@ -60,7 +60,7 @@ export function showNamespaces(report) {
         overBudget && button('Resume', () => resume(namespace)),
       ),
       unsure < n && scale(falseHits, errorBudget, end),
-      muted(`${share}: ${count(k)} of ${count(n)} were wrong`, unsure > 0 && `, and ${count(unsure)} may be`),
+      muted(`${share}: ${count(k)} wrong of ${count(n)}`, unsure > 0 && `; ${count(unsure)} unsure`),
     );
   });
   const budget =

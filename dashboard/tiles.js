@@ -34,7 +34,7 @@ function falseHitsFigure(rate, waiting) {
   }
   return [
     figure(falseShare(rate)),
-    muted(`${count(k)} of ${count(n)} compared were wrong`, unsure > 0 && `, and ${count(unsure)} may be`),
+    muted(`${count(k)} wrong of ${count(n)} compared`, unsure > 0 && `; ${count(unsure)} unsure`),
     muted(`95% interval: ${percent(low)} to ${percent(unsure > 0 ? worstCase : high)}`),
   ];
 }

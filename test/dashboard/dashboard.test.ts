@@ -59,7 +59,10 @@ inBrowser('the dashboard', () => {
     proxy.upstream.respond = () => ({ text: 'Use the sieve.', outputTokens: 100 });
     const refusal = await askInTurn(proxy, [A, A, A, B, pair(8)[0]]);
     const { page, click, shows, rowOf } = await open(proxy);
-    await shows('#tiles', /60%\s+3 of 5 requests.*0 of 1 compared.*\$2\.00.*\$3\.00 saved, \$1\.00 spent.*1 audit,/s);
+    await shows(
+      '#tiles',
+      /60%\s+3 of 5 requests.*0 wrong of 1 compared.*\$2\.00.*\$3\.00 saved, \$1\.00 spent.*1 audit,/s,
+    );
     expect(page.url()).not.toContain(TOKEN);
     await shows(
       '#traffic .legend',
@@ -91,7 +94,7 @@ inBrowser('the dashboard', () => {
     await expect.poll(async () => (await askInTurn(proxy, [B])).outcome, PATIENCE).toBe('MISS error_budget');
     const { n } = (await proxy.admin('report')).falseHits;
     const { click, shows } = await open(proxy);
-    await shows('#tiles', `${n} of ${n} compared`);
+    await shows('#tiles', `${n} wrong of ${n} compared`);
     await shows(
       '#namespaces',
       new RegExp(`over budget.*Together: ${n + 1} of ${n + 1}.* says ${n} of ${n}, because.*held back`, 's'),

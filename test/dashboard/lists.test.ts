@@ -24,13 +24,13 @@ inBrowser("the dashboard's lists", () => {
     const hit = await askInTurn(proxy, [A, B, B]);
     const { page, click, shows, lists, rows, rowOf } = await open(proxy);
     await click('To review');
-    await shows('#decisions', /asked 2 times/);
+    await shows('#decisions', /· 2 hits/);
     await lists('decisions', 1);
     await click('Wrong', rows('decisions'));
     await shows('#notice', /is blocked/);
     await shows('#decisions', /Nothing waits/);
     await shows('#blocked', B);
-    await shows('#tiles', /2 of 2 compared were wrong/);
+    await shows('#tiles', /2 wrong of 2 compared/);
     const [download] = await Promise.all([page.waitForEvent('download'), click('Export CSV')]);
     expect(readFileSync(await download.path(), 'utf8')).toContain(`"${A}","${B}","distinct","feedback"`);
 
@@ -154,7 +154,7 @@ inBrowser("the dashboard's lists", () => {
     await rows('decisions').hover();
     await proxy.ask(chat, A);
     await revisit();
-    await shows('.notes', /Paused/);
+    await shows('.notes:has(#newer)', /Paused/);
     expect(await rows('decisions').count()).toBe(1);
     await click('Paused: show newer');
     await lists('decisions', 2);
