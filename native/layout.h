@@ -1,4 +1,15 @@
-/* How vectors lie in memory. docs/search.md draws it, and src/search/layout.ts holds the same sizes. */
+/*
+ * How vectors lie in memory. src/search/layout.ts holds the same sizes.
+ *
+ *   row      float32 x dimensions, of length 1, padded to a multiple of 16
+ *   block    the int8 copy of 16 rows of one partition: a header, and a segment for every 64 dimensions
+ *     header   16 row slots, 16 angles between row and copy                                     128 bytes
+ *     segment  16 x 64 codes, interleaved 4 at a time; 16 scales; 16 lengths of what follows  1,152 bytes
+ *   shelf    32 headers | segment 0 of 32 blocks | segment 1 of 32 blocks | ...
+ *
+ * Codes have 8 bits. With 4, a copy lies about 0.09 radians from its row instead of 0.006, and the bound loosens so much
+ * that a scan at a floor of 0.5 reads more bytes, not fewer.
+ */
 #ifndef VETOCACHE_LAYOUT_H
 #define VETOCACHE_LAYOUT_H
 

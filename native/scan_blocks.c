@@ -1,4 +1,18 @@
-/* The pruned scan. It drops a row only with proof that its score is under the floor; docs/search.md has the proof. */
+/*
+ * The pruned scan. It drops a row only with proof that its score is under the floor, which is the higher of `minScore`
+ * and the K-th best score so far.
+ *
+ * 1. Each segment of an int8 copy is scaled to the length of the original's. So the copies q' and x' of query and row
+ *    are unit vectors too, at known small angles from q and x. Let a be the sum of those angles, and of the most that
+ *    rounding can turn each vector in a rotation.
+ * 2. Angles obey the triangle inequality. If q . x reaches the floor cos t, then q' and x' are at most t + a apart, and
+ *    q' . x' >= cos t - a sin t - a^2 / 2. That is the limit.
+ * 3. After any segment, Cauchy-Schwarz gives q' . x' <= (the sum so far) + |q unread| |x unread|.
+ * 4. When that is under the limit for all 16 rows, the query is done with the block. Floor and limit are each lowered
+ *    by (dimensions + 64) * 2^-23, which is more than float32 rounding can move a sum.
+ *
+ * Rows that remain are scored in float32, by the same function as without pruning.
+ */
 #include <math.h>
 #include <stdlib.h>
 

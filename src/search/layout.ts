@@ -1,4 +1,4 @@
-// What JavaScript and C both read. native/layout.h holds the same sizes, and docs/search.md draws them.
+// What JavaScript and C both read. native/layout.h holds the same sizes, and draws them.
 
 export const KERNEL_NAMES = ['avx512', 'avx2', 'neon-dotprod', 'neon', 'portable', 'scalar', 'javascript'] as const;
 export type KernelName = (typeof KERNEL_NAMES)[number];
