@@ -20,11 +20,11 @@ const replay = z.strictObject({
   requiredAgreement: share.gt(0.5).optional(),
   /** `false` never lets the same words about another entity stand in for missing votes. */
   templates: z.boolean().optional(),
-  /** Layer A: two votes are enough when the best score exceeds this. */
+  /** Two votes are enough when the best score exceeds this. */
   confidentScore: share.optional(),
-  /** Layer B: refuses when the first score exceeds the second by more than this. */
+  /** Refuses when the first score exceeds the second by more than this. */
   maxScoreGap: share.optional(),
-  /** Layer C: the share of their words that every two voters must have in common. */
+  /** The share of their words that every two voters must have in common. */
   minVoterOverlap: share.optional(),
   /** Where the tool is agreed and its arguments are not, asks the model a shorter question. */
   guided: z.boolean().optional(),

@@ -162,7 +162,7 @@ function isMaterial(prompt: string, span: Span): boolean {
   return tasksBeside(prompt, span).some((text) => inDoubt || cues.ABOUT_QUESTION.test(text));
 }
 
-/** The gate forgives a typo or a synonym, so it must not be handed code or a quotation. */
+/** The gate forgives a rewording, so it must not be handed code or a quotation. */
 function safeQuestion(prompt: string): Span | undefined {
   const span = findQuestion(prompt);
   return span && !isQuoted(prompt, span) && !isMaterial(prompt, span) ? span : undefined;
