@@ -13,8 +13,6 @@ const outcomeOf = (point: SweepPoint): string =>
 
 /** Another floor is advised only if it serves more without being wrong more often, or is wrong less for nothing. */
 function floorAdvice(present: SweepPoint, floor: number, points: readonly SweepPoint[]): Block[] {
-  const serve = (value: number): Block =>
-    command(`vetocache serve --profile ${present.profile} --min-similarity ${value}`);
   if (points.some(({ hitRate, unjudgedHits }) => unjudgedHits > hitRate.k / 2)) {
     return [
       note(
@@ -29,15 +27,12 @@ function floorAdvice(present: SweepPoint, floor: number, points: readonly SweepP
   };
   const [best] = points.filter(improves).sort((a, b) => hitsOf(b) - hitsOf(a) || b.value - a.value);
   if (!best)
-    return [
-      note(`Keep --min-similarity ${floor}, which ${outcomeOf(present)}. No other floor did clearly better.`),
-      serve(floor),
-    ];
+    return [note(`Keep --min-similarity ${floor}, which ${outcomeOf(present)}. No other floor did clearly better.`)];
   return [
     note(
-      `With this embedder, try --min-similarity ${best.value}, which ${outcomeOf(best)}. The present ${floor} ${outcomeOf(present)}.`,
+      `With the embedder that was measured here, and no other, try --min-similarity ${best.value}, which ${outcomeOf(best)}. The present ${floor} ${outcomeOf(present)}.`,
     ),
-    serve(best.value),
+    command(`vetocache serve --profile ${present.profile} --min-similarity ${best.value}`),
   ];
 }
 
