@@ -1,4 +1,5 @@
 import { getHeapStatistics } from 'node:v8';
+import { History } from './audit/history/history.js';
 import { Inspector } from './audit/inspector.js';
 import { Journal } from './audit/journal.js';
 import { Spans } from './audit/spans.js';
@@ -121,7 +122,8 @@ export async function openService(
       similarityFloor(model.id, { minSimilarity: settings.minSimilarity, profile });
     const answers = new AnswerPolicy(gate, kinds, settings, floorOf, consensus);
     const agents = openAgents({ settings, cache, entries, gate, answers });
-    const inspector = new Inspector(journal, cache, consensus);
+    const history = await History.open(journal);
+    const inspector = new Inspector(journal, cache, consensus, history);
     return {
       ...{ settings, notify, cache, entries, embeddings, gate, answers, agents, tally, journal, inspector },
       query: (request) => new Query(request, settings),
@@ -150,7 +152,7 @@ export async function openService(
         journal.stop();
         inspector.close();
         await Promise.all([cache.settle(CLOSING_MS), journal.background.settle(CLOSING_MS)]);
-        await consensus?.close();
+        await Promise.all([consensus?.close(), history?.close()]);
         await Promise.all([embeddings.close(), verifier.close(), entries.close()]);
       },
     };

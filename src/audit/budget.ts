@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import type { Agreement } from '../core/audit-options.js';
 import { DAY_MS, recordKey } from '../entries/records.js';
-import { Evidence, type Sample } from './evidence.js';
+import { addUp } from './add-up.js';
+import { Evidence, type Sample, type SavedEvidence } from './evidence.js';
 import type { AuditParts } from './parts.js';
 import { type Agreements, measuredRate, noAgreements } from './rate.js';
 
@@ -21,7 +22,21 @@ export const noFindings = (): Findings => ({ semantic: noAgreements(), exact: no
 
 interface Standing extends Findings {
   evidence: Evidence;
+  /** What earlier processes had found when this one took their evidence on. */
+  earlier: Findings;
 }
+
+export interface SavedStanding {
+  namespace: string;
+  budget: number;
+  findings: Findings;
+  evidence: SavedEvidence;
+}
+
+/** Corrects a comparison that has been counted. */
+type Recount = (corrected: Agreement) => Promise<void>;
+
+const findingsOf = ({ semantic, exact, earlier }: Standing): Findings => addUp({ semantic, exact }, earlier);
 
 const findingOf = (agreement: Agreement): Omit<Sample, 'limit'> => ({
   wrong: agreement === 'different',
@@ -41,9 +56,10 @@ export class ErrorBudget {
   readonly #budget: number | undefined;
   readonly #standings = new LRUCache<string, Standing>({
     max: MOST_NAMESPACES,
-    memoMethod: () => ({ ...noFindings(), evidence: new Evidence('above') }),
+    memoMethod: () => ({ ...noFindings(), evidence: new Evidence('above'), earlier: noFindings() }),
   });
   readonly #changing = new Set<string>();
+  readonly #unsaved = new WeakSet<Standing>();
 
   constructor(parts: AuditParts) {
     this.#parts = parts;
@@ -60,28 +76,39 @@ export class ErrorBudget {
 
   countRepeat(namespace: string, agreement: Agreement): void {
     this.total.exact[agreement]++;
-    this.#standings.memo(namespace).exact[agreement]++;
+    this.#changed(namespace).exact[agreement]++;
   }
 
   /** Counts a compared semantic hit, in the total only if it was `served`. Returns the means to correct it. */
-  count(namespace: string, agreement: Agreement, served: boolean): (corrected: Agreement) => Promise<void> {
-    const standing = this.#standings.memo(namespace);
-    const tallies = served ? [this.total.semantic, standing.semantic] : [standing.semantic];
-    for (const tally of tallies) tally[agreement]++;
-    const sample: Sample = { ...findingOf(agreement), limit: this.#limit(standing) };
+  count(namespace: string, agreement: Agreement, served: boolean, id?: string): Recount {
+    const standing = this.#changed(namespace);
+    for (const tally of this.#tallies(standing, served)) tally[agreement]++;
+    const sample: Sample = { ...findingOf(agreement), limit: this.#limit(standing), id };
     this.#evidence(namespace, standing).add(sample);
+    return this.#recount(namespace, agreement, served, sample);
+  }
 
-    let counted = agreement;
-    return (corrected) => {
-      for (const tally of tallies) {
-        tally[counted]--;
-        tally[corrected]++;
-      }
-      counted = corrected;
-      Object.assign(sample, findingOf(corrected));
-      standing.evidence.recount();
-      return this.enforce(namespace);
-    };
+  /** The same means, for an unsure hit that an earlier process counted. The report adds up both processes' tallies. */
+  reopen(namespace: string, id: string, served: boolean): Recount {
+    return this.#recount(namespace, 'unsure', served, this.#standings.get(namespace)?.evidence.sampleOf(id));
+  }
+
+  /** Hands `write` each standing that has changed since it last said that it had written it. */
+  async save(write: (standing: SavedStanding) => Promise<boolean>): Promise<void> {
+    const budget = this.#budget;
+    if (budget === undefined) return;
+    const changed = [...this.#standings].filter(([, standing]) => this.#unsaved.delete(standing));
+    const writing = changed.map(async ([namespace, standing]) => {
+      const saved = { namespace, budget, findings: findingsOf(standing), evidence: standing.evidence.saved() };
+      if (!(await write(saved))) this.#unsaved.add(standing);
+    });
+    await Promise.all(writing);
+  }
+
+  /** Evidence that was gathered against another budget says nothing about this one. */
+  restore({ namespace, budget, findings, evidence }: SavedStanding): void {
+    if (budget !== this.#budget) return;
+    Object.assign(this.#standings.memo(namespace), { earlier: findings, evidence: Evidence.restored(evidence) });
   }
 
   /** Starts or ends the namespace's fallback, if the evidence calls for it. Never throws. */
@@ -108,7 +135,7 @@ export class ErrorBudget {
 
   async #fallBack(namespace: string, standing: Standing, budget: number): Promise<void> {
     const { entries, notify } = this.#parts;
-    const { k, n } = measuredRate(standing.semantic);
+    const { k, n } = measuredRate(findingsOf(standing).semantic);
     if (
       !(await entries.records.put(
         this.#keyOf(namespace),
@@ -131,7 +158,8 @@ export class ErrorBudget {
   }
 
   /** A model that disagrees with itself does so on semantic hits too, and falling back would not cure that. */
-  #limit({ exact: { same, different, unsure } }: Standing): number {
+  #limit(standing: Standing): number {
+    const { same, different, unsure } = findingsOf(standing).exact;
     const noise = different / (same + different + unsure + NOISE_PRIOR);
     return noise + (1 - noise) * (this.#budget ?? 1);
   }
@@ -144,6 +172,31 @@ export class ErrorBudget {
   }
 
   #restart(namespace: string, claim: Evidence['claim']): void {
-    this.#standings.memo(namespace).evidence = new Evidence(claim);
+    this.#changed(namespace).evidence = new Evidence(claim);
+  }
+
+  #changed(namespace: string): Standing {
+    const standing = this.#standings.memo(namespace);
+    this.#unsaved.add(standing);
+    return standing;
+  }
+
+  #tallies(standing: Standing, served: boolean): Agreements[] {
+    return served ? [this.total.semantic, standing.semantic] : [standing.semantic];
+  }
+
+  #recount(namespace: string, found: Agreement, served: boolean, sample: Sample | undefined): Recount {
+    let counted = found;
+    return (corrected) => {
+      const standing = this.#changed(namespace);
+      for (const tally of this.#tallies(standing, served)) {
+        tally[counted]--;
+        tally[corrected]++;
+      }
+      counted = corrected;
+      if (sample) Object.assign(sample, findingOf(corrected));
+      standing.evidence.recount();
+      return this.enforce(namespace);
+    };
   }
 }

@@ -109,7 +109,7 @@ export class Comparisons {
 
     if (agreement !== 'same') log.doubt(row);
     const verdict = row.verdict && (row.verdict === 'wrong' ? 'different' : 'same');
-    row.recount = budget.count(row.namespace, verdict ?? agreement, row.withheld !== 'error_budget');
+    row.recount = budget.count(row.namespace, verdict ?? agreement, row.withheld !== 'error_budget', row.id);
     await budget.enforce(row.namespace);
     if (agreement === 'unsure' || log.erased(row)) return;
     await labels.keepCompared(row.pair, agreement === 'same' ? 'reuse' : 'distinct', by);

@@ -108,7 +108,7 @@ export class DecisionLog {
       // Two questions with one label need not mean the same, so they are no example for the gate.
       const whole = row.stored === a && row.question === b && decided.reason !== 'consensus';
       const texts = whole ? { a, b: row.question as string } : undefined;
-      row.pair = { key: pairKey(principal, a, b), principal, users, texts };
+      row.pair = { key: pairKey(principal, a, b), principal, users, texts, noStore: query.request.noStore };
     }
     if (!this.erased(row)) (row.pair ? this.#paired : this.#plain).push(principal, row, this.#size);
     return row;
@@ -129,8 +129,17 @@ export class DecisionLog {
     return [...new Set([...this.#plain, ...this.#paired, ...this.#doubted].filter(wanted))];
   }
 
+  /** The hits that neither a comparison nor a person has decided. */
+  awaitingReview(): Row[] {
+    return [...this.#doubted].filter(({ comparison, verdict }) => comparison?.agreement === 'unsure' && !verdict);
+  }
+
+  drop(unwanted: (row: Row) => boolean): void {
+    for (const rows of [this.#plain, this.#paired, this.#doubted]) rows.removeWhere(unwanted);
+  }
+
   erase(owner: EntryFilter): void {
-    for (const rows of [this.#plain, this.#paired, this.#doubted]) rows.removeWhere((row) => belongsTo(row, owner));
+    this.drop((row) => belongsTo(row, owner));
     if (this.#erasures.push({ owner, at: performance.now() }) > REMEMBERED_ERASURES) this.#erasures.shift();
   }
 

@@ -12,11 +12,20 @@ export interface Sample {
   unsure?: boolean;
   /** The highest acceptable rate, as it was known before this sample. */
   readonly limit: number;
+  /** The decision's, by which a verdict finds the sample after a restart. */
+  readonly id?: string | undefined;
 }
 
 interface Bets {
   samples: number;
   wealth: readonly number[];
+}
+
+export interface SavedEvidence {
+  claim: Evidence['claim'];
+  settled: Bets;
+  /** The samples from the first that awaits a verdict on. */
+  revisable: Sample[];
 }
 
 const heldBack = (samples: number): number => (samples === 0 ? 1 : STAKE_HALF_LIFE / (STAKE_HALF_LIFE + samples) / 2);
@@ -36,6 +45,30 @@ export class Evidence {
   constructor(claim: 'above' | 'below') {
     this.claim = claim;
     this.#factors = ODDS_FACTORS.map((factor) => (claim === 'above' ? factor : 1 / factor));
+  }
+
+  static restored({ claim, settled, revisable }: SavedEvidence): Evidence {
+    const evidence = new Evidence(claim);
+    evidence.#settled = settled;
+    evidence.#revisable.push(...revisable);
+    evidence.recount();
+    return evidence;
+  }
+
+  saved(): SavedEvidence {
+    const first = this.#revisable.findIndex(({ unsure }) => unsure);
+    const decided = first < 0 ? this.#revisable : this.#revisable.slice(0, first);
+    return {
+      claim: this.claim,
+      settled: decided.reduce((bets, sample) => this.#after(bets, sample), this.#settled),
+      revisable: this.#revisable
+        .slice(decided.length)
+        .map((sample) => ({ ...sample, id: sample.unsure ? sample.id : undefined })),
+    };
+  }
+
+  sampleOf(id: string): Sample | undefined {
+    return this.#revisable.find((sample) => sample.id === id);
   }
 
   get credible(): boolean {

@@ -7,6 +7,7 @@ import { parse } from '../core/parse.js';
 import type { Peers } from '../entries/peers.js';
 import { type DecisionList, decisionFilter, type Listing, listDecisions, mergeListings } from './decisions.js';
 import { type Feedback, feedbackRequest, type Receipt, reviewPair, type Taken, takeFeedback } from './feedback.js';
+import type { History } from './history/history.js';
 import type { Journal } from './journal.js';
 import type { LabelledPair } from './labels.js';
 import { type Report, reportOf, type Snapshot, snapshotOf } from './report.js';
@@ -38,10 +39,17 @@ const asListing = (reply: Listing | Listing['decisions']): Listing =>
 export class Inspector {
   readonly #journal: Journal;
   readonly #peers: Peers;
+  readonly #history: History | undefined;
   readonly #cache: Pick<Cache, 'settle'>;
   readonly #consensus: ConsensusReporter | undefined;
 
-  constructor(journal: Journal, cache: Pick<Cache, 'settle'>, consensus: ConsensusReporter | undefined) {
+  constructor(
+    journal: Journal,
+    cache: Pick<Cache, 'settle'>,
+    consensus: ConsensusReporter | undefined,
+    history: History | undefined,
+  ) {
+    this.#history = history;
     this.#consensus = consensus;
     this.#cache = cache;
     this.#journal = journal;
@@ -52,11 +60,13 @@ export class Inspector {
     const { replies, silent } = await this.#askAll<Snapshot>({ about: 'snapshot' });
     // The evidence is in the store, and the rest of the report is wanted most while that is down.
     const consensus = (await this.#consensus?.report().catch(() => undefined)) ?? [];
-    return { ...reportOf(this.#journal, replies, silent), consensus };
+    const snapshots = [...replies, ...((await this.#history?.besides(replies)) ?? [])];
+    return { ...reportOf(this.#journal, snapshots, { reporting: replies.length, silent }), consensus };
   }
 
   async decisions(input: unknown = {}): Promise<DecisionList> {
     const filter = parse(decisionFilter, input, 'INVALID_REQUEST', 'filter');
+    await this.#history?.takeOverReviews();
     const { replies } = await this.#askAll<Listing>({ about: 'decisions', filter });
     return mergeListings(replies.map(asListing), filter);
   }
@@ -70,6 +80,7 @@ export class Inspector {
 
   async feedback(input: unknown): Promise<Receipt> {
     const feedback = parse(feedbackRequest, input, 'INVALID_REQUEST', 'feedback');
+    await this.#history?.takeOverReviews();
     const { reviewed, ...receipt } = (await this.#take(feedback)) ?? (await this.#passOn(feedback));
     if (reviewed) await this.#askAll({ about: 'review', pair: reviewed, verdict: feedback.verdict });
     return receipt;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Decision, Hit, StartCall } from '../cache/decision.js';
 import type { Observer, Trace } from '../cache/observer.js';
@@ -25,6 +26,7 @@ const AUDIT_LIMIT_MS = 600_000;
 /** Everything that this process knows of its own decisions. It also checks a share of the hits against the model. */
 export class Journal implements Observer {
   readonly parts: AuditParts;
+  readonly id: string = randomUUID();
   readonly startedAt = clock.now();
   readonly log: DecisionLog;
   readonly labels: Labels;

@@ -29,6 +29,8 @@ export interface Pair {
   principal: string;
   users: readonly string[];
   texts: Pick<LabelledPair, 'a' | 'b'> | undefined;
+  /** The later question's request asked that nothing of it be stored. */
+  noStore?: boolean | undefined;
 }
 
 /** A report also covers its pair the other way round, and with other capitals, spacing or final punctuation. */

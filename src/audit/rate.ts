@@ -41,7 +41,9 @@ function bound(k: number, n: number, edge: 0 | 1): number {
   return outside;
 }
 
-export function measuredRate({ same, different: k, unsure }: Agreements): MeasuredRate {
+export function measuredRate({ same, different: k, unsure: undecided }: Agreements): MeasuredRate {
+  // A verdict may outlast the saved figures that counted its hit as unsure.
+  const unsure = Math.max(0, undecided);
   const n = same + k + unsure;
   const value = n > 0 ? k / n : null;
   return { k, n, value, low: bound(k, n, 0), high: bound(k, n, 1), unsure, worstCase: bound(k + unsure, n, 1) };

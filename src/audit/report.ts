@@ -8,16 +8,18 @@ import { type MeasuredRate, measuredRate } from './rate.js';
 import { type ReportedSavings, reportedSavings, type Savings } from './savings.js';
 import { byCost, nameOf, type ScopeSplit } from './scope-splits.js';
 import type { Counts } from './tally.js';
-import { overTime, type Steps, type Traffic, type TrafficOverTime, trafficOf } from './timeline.js';
+import { overTime, recent, type Steps, type Traffic, type TrafficOverTime, trafficOf } from './timeline.js';
 
-/** What the running processes that share a store have seen since they started. */
+/** What the processes that share a store have seen: those that run, and those that ended in the last 30 days. */
 export interface Report {
   mode: Settings['mode'];
   /** In epoch milliseconds. */
   since: number;
-  /** How many are counted here, and how many more did not answer. */
+  /** How many running ones answered, and how many did not. Those count as they were when they last saved. */
   processes: { reporting: number; silent: number };
   traffic: Traffic;
+  /** How much of `traffic` and of `savings.dollarsSaved` is from shadow mode, and so was not really served or saved. */
+  shadow: { requests: number; dollarsSaved: number };
   overTime: TrafficOverTime[];
   reasons: Counts['reasons'];
   /** Per semantic or consensus hit served, or in shadow mode would-be. Those that a fallback withheld count in `namespaces` only. */
@@ -37,10 +39,19 @@ export interface Report {
   consensus: ConsensusScope[];
 }
 
-/** One process's share of a report, as plain data. */
+/** One process's share of a report, as plain data. It is a stored format too. */
 export interface Snapshot {
+  id: string;
   since: number;
-  sums: { counts: Counts; steps: Steps; findings: Findings; skipped: number; savings: Savings; timings: Timings };
+  sums: {
+    counts: Counts;
+    steps: Steps;
+    findings: Findings;
+    skipped: number;
+    savings: Savings;
+    timings: Timings;
+    shadow: Report['shadow'];
+  };
   namespaces: [string, Findings][];
   unpricedModels: string[];
   splits: ScopeSplit[];
@@ -51,9 +62,19 @@ type Timings = Record<Timed, Histogram>;
 export function snapshotOf(journal: Journal): Snapshot {
   const { timeline, budget, comparisons, savings, timings } = journal;
   const [counts, steps] = [journal.counts(), timeline.steps()];
+  const shadow = { requests: journal.shadowed, dollarsSaved: journal.shadowed > 0 ? savings.totals.dollarsSaved : 0 };
   return structuredClone({
+    id: journal.id,
     since: journal.startedAt,
-    sums: { counts, steps, findings: budget.total, skipped: comparisons.skipped, savings: savings.totals, timings },
+    sums: {
+      counts,
+      steps,
+      findings: budget.total,
+      skipped: comparisons.skipped,
+      savings: savings.totals,
+      timings,
+      shadow,
+    },
     namespaces: budget.namespaces(),
     unpricedModels: [...savings.unpricedModels],
     splits: journal.splits.list(),
@@ -77,21 +98,32 @@ function splitsOf(snapshots: readonly Snapshot[]): ScopeSplit[] {
   return [...splits.values()].sort(byCost);
 }
 
+/** Several processes' shares as one. */
+export function combined(snapshots: readonly Snapshot[]): Omit<Snapshot, 'id'> {
+  const sums = snapshots.map((snapshot) => snapshot.sums).reduce(addUp);
+  const namespaces = snapshots.flatMap((snapshot) => snapshot.namespaces);
+  return {
+    since: Math.min(...snapshots.map(({ since }) => since)),
+    sums: { ...sums, steps: recent(sums.steps) },
+    namespaces: [...merged(namespaces, addUp)],
+    // A replica of release 0.1.0 names none.
+    unpricedModels: [...new Set(snapshots.flatMap(({ unpricedModels = [] }) => unpricedModels))],
+    splits: splitsOf(snapshots),
+  };
+}
+
 export function reportOf(
   { parts, budget }: Journal,
   snapshots: readonly Snapshot[],
-  silent: number,
+  processes: Report['processes'],
 ): Omit<Report, 'consensus'> {
-  const { counts, steps, findings, skipped, savings, timings } = snapshots.map(({ sums }) => sums).reduce(addUp);
+  const all = combined(snapshots);
+  const { counts, steps, findings, skipped, savings, timings, shadow } = all.sums;
   const traffic = trafficOf(counts);
   const semanticShare =
     (traffic.semantic + traffic.consensus) / (Object.values(traffic).reduce((sum, part) => sum + part) || 1);
   const falseHits = measuredRate(findings.semantic);
-  const byNamespace = merged(
-    snapshots.flatMap(({ namespaces }) => namespaces),
-    addUp,
-  );
-  const namespaces = [...byNamespace].map(([namespace, { semantic, exact }]) => ({
+  const namespaces = all.namespaces.map(([namespace, { semantic, exact }]) => ({
     namespace,
     falseHits: measuredRate(semantic),
     noiseFloor: measuredRate(exact),
@@ -99,9 +131,10 @@ export function reportOf(
   }));
   return {
     mode: parts.settings.mode,
-    since: Math.min(...snapshots.map(({ since }) => since)),
-    processes: { reporting: snapshots.length, silent },
+    since: all.since,
+    processes,
     traffic,
+    shadow,
     overTime: overTime(steps),
     reasons: Object.fromEntries(Object.entries(counts.reasons).filter(([, count]) => count > 0)),
     falseHits,
@@ -114,16 +147,13 @@ export function reportOf(
     skipped,
     errorBudget: parts.settings.audit.errorBudget ?? null,
     namespaces: namespaces.sort((a, b) => Number(b.overBudget) - Number(a.overBudget) || b.falseHits.n - a.falseHits.n),
-    savings: reportedSavings(
-      savings,
-      snapshots.flatMap(({ unpricedModels }) => unpricedModels),
-    ),
+    savings: reportedSavings(savings, all.unpricedModels),
     latency: {
       exact: latencyOf(timings.exact),
       semantic: latencyOf(timings.semantic),
       miss: latencyOf(timings.miss),
       model: latencyOf(timings.model),
     },
-    scopeSplits: splitsOf(snapshots),
+    scopeSplits: all.splits,
   };
 }

@@ -47,6 +47,13 @@ function startsOf(stepSeconds: number): number[] {
   return Array.from({ length: STEPS }, (_, step) => (latest - STEPS + 1 + step) * stepSeconds * 1000);
 }
 
+/** Without the steps that have left the chart. */
+export function recent(steps: Steps): Steps {
+  const kept = (seconds: number): Steps[number] =>
+    Object.fromEntries(startsOf(seconds).map((time) => [time, steps[seconds]?.[time] ?? noTraffic()]));
+  return Object.fromEntries(STEP_SECONDS.map((seconds) => [seconds, kept(seconds)]));
+}
+
 export function overTime(steps: Steps): TrafficOverTime[] {
   return STEP_SECONDS.map((stepSeconds) => ({
     stepSeconds,

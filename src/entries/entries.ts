@@ -73,6 +73,11 @@ export class Entries {
     return this.#follower.current && this.#store.readable && !this.#deleter.owes;
   }
 
+  /** Whether another process, now or later, can open the same data. */
+  get shared(): boolean {
+    return this.#store.shared;
+  }
+
   get writable(): boolean {
     return this.#store.writable;
   }
@@ -172,6 +177,16 @@ export class Entries {
   /** Sets a mark that every process sees for `durationMs`, and says whether one was there already. */
   mark(key: string, durationMs: number): Promise<boolean> {
     return mark(this.#store, key, durationMs);
+  }
+
+  /** Takes or renews a lease, and says whether `holder` has it. Throws `STORE_UNAVAILABLE`. */
+  async claim(key: string, holder: string, durationMs: number): Promise<boolean> {
+    return (await this.#store.write((store) => store.lease(key, holder, durationMs))) === holder;
+  }
+
+  /** Throws `STORE_UNAVAILABLE`. */
+  release(key: string, holder: string): Promise<void> {
+    return this.#store.write((store) => store.release(key, holder));
   }
 
   /** Tells `listener` of every invalidation, whichever process made it. */
