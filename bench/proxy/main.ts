@@ -6,11 +6,18 @@ import { renderTerminal } from '../../src/evaluate/report/terminal.js';
 import { wholeNumber } from '../arguments.js';
 import { exactHits } from './exact.js';
 import { againstLitellm } from './litellm.js';
+import { costOfLogs } from './logs.js';
 import type { Options } from './options.js';
 import { realRequests } from './requests.js';
 import { semanticHits } from './semantic.js';
 
-const SUITES = { exact: exactHits, semantic: semanticHits, litellm: againstLitellm, requests: realRequests };
+const SUITES = {
+  exact: exactHits,
+  logs: costOfLogs,
+  semantic: semanticHits,
+  litellm: againstLitellm,
+  requests: realRequests,
+};
 
 const program = new Command('npm run bench -- proxy')
   .argument('[suites...]', `any of ${Object.keys(SUITES).join(', ')}`, ['exact', 'semantic'])

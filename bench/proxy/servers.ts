@@ -45,7 +45,10 @@ async function launch({ program, args, files = {}, env }: Launch): Promise<Serve
     const read = (chunk: Buffer): void => {
       output = (output + chunk).slice(-4000);
       const [, address] = /(?:listening|running) on (http:\S+)\s/.exec(output) ?? [];
-      if (address) resolve(address);
+      if (!address) return;
+      // From here on it is the log of requests, and decoding that would take CPU from the server.
+      child.stdout.off('data', read).resume();
+      resolve(address);
     };
     child.stdout.on('data', read);
     child.stderr.on('data', read);

@@ -20,10 +20,12 @@ new_project() {
 check_types() {
   cat >typed.mts <<'TYPESCRIPT'
 import { createCache } from 'vetocache';
+import { cacheFetch } from 'vetocache/fetch';
 import { VectorIndex } from 'vetocache/search';
 export const score: number | undefined = (await new VectorIndex({ dimensions: 2 }).search([1, 0]))[0]?.score;
 const cache = await createCache();
 export const value: string = (await cache.wrap({ principal: 'acme', prompt: 'Hello' }, () => 'Hi')).value;
+export const cached: typeof fetch = cacheFetch(cache, { principal: 'acme' });
 // @ts-expect-error
 await cache.lookup({ prompt: 'no principal' });
 TYPESCRIPT

@@ -6,17 +6,22 @@ import { serviceOf } from '../../src/library/service-of.js';
 import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
 import { chat } from '../support/apis.js';
 import { spawnProxy, temporaryFolder, testProxy } from '../support/proxy.js';
-import { askPair, outcome, testCache } from './support.js';
+import { outcome, testCache } from './support.js';
 
 const PATIENCE = { timeout: 30_000, interval: 250 };
-const [FIRST, SECOND] = ['Open the settings page and follow the link.', 'Support can help you by phone or by mail.'];
+const [FIRST, SECOND] = [
+  'Open the settings page and follow the reset link.',
+  'Support can open the settings for you, by phone or by mail.',
+];
 const file = () => join(temporaryFolder(), 'cache.db');
 const waitingIn = (cache) => cache.decisions({ show: 'unsure' });
 
 /** A would-be hit whose two answers the comparison cannot decide. */
-async function askUnsure(ask, thing, request = {}) {
+async function askUnsure({ ask, cache }, thing, request = {}) {
   await ask(`How do I reset my ${thing}?`, FIRST, request);
-  return ask(`how do I reset my ${thing}?`, SECOND, request);
+  // Waits until shadow mode has stored it.
+  await cache.report();
+  return ask(`how do i reset my ${thing}`, SECOND, request);
 }
 
 async function storedText(cache) {
@@ -35,7 +40,7 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
   it('keeps the counts and the rows to review over restarts, and counts a verdict once', async () => {
     const options = { store: await backend().fresh(), mode: 'shadow' };
     const first = await testCache(options);
-    const { id } = await askUnsure(first.ask, 'password');
+    const { id } = await askUnsure(first, 'password');
     const { since, traffic, latency } = await first.cache.report();
     const second = await restart(first, options);
     expect(await waitingIn(second.cache)).toHaveLength(1);
@@ -43,7 +48,7 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     const [one, two] = [await restart(second, { store: options.store }), await testCache(options)];
     await expect.poll(async () => (await one.cache.report()).processes.reporting, PATIENCE).toBe(2);
     expect(await one.cache.report()).toMatchObject({ since, traffic, latency, shadow: { requests: 2 } });
-    const row = { id, question: 'how do I reset my password?', comparison: { cached: FIRST, fresh: SECOND } };
+    const row = { id, question: 'how do i reset my password', comparison: { cached: FIRST, fresh: SECOND } };
     for (const { cache } of [two, one]) expect(await waitingIn(cache)).toMatchObject([row]);
     expect(await one.cache.feedback(id, 'wrong')).toBe('blocked');
 
@@ -56,9 +61,9 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
   it.each([false, true])('erases the saved rows of a user or principal (listed before: %s)', async (listed) => {
     const options = { store: await backend().fresh(), mode: 'shadow' };
     const first = await testCache(options);
-    await askUnsure(first.ask, 'password', { user: 'ann' });
-    await askUnsure(first.ask, 'router', { principal: 'globex' });
-    const { id } = await askUnsure(first.ask, 'watch', { user: 'bob' });
+    await askUnsure(first, 'password', { user: 'ann' });
+    await askUnsure(first, 'router', { principal: 'globex' });
+    const { id } = await askUnsure(first, 'watch', { user: 'bob' });
     const { cache } = await restart(first, options);
     if (listed) expect(await waitingIn(cache)).toHaveLength(3);
     await cache.invalidate({ user: 'ann' });
@@ -78,7 +83,8 @@ it.each([
   // No process sees more than one wrong hit.
   for (let serial = 0; serial < 8; serial++) {
     const { ask, cache } = await testCache({ store, audit: { share: 1, errorBudget: budgetAt(serial) } });
-    outcomes.push(outcome(await askPair(ask, serial, true)));
+    await ask('What is the code of the door?', 'The code is 1111.', { context: { serial } });
+    outcomes.push(outcome(await ask('what is the code of the door', 'The code is 2222.', { context: { serial } })));
     await cache.report();
     await cache.close();
   }
@@ -88,7 +94,7 @@ it.each([
 it('lets verdicts given after a restart trip the budget', async () => {
   const options = { store: file(), mode: 'shadow', audit: { errorBudget: 0.01 } };
   const first = await testCache(options);
-  for (const thing of ['password', 'router', 'watch', 'phone', 'modem', 'laptop']) await askUnsure(first.ask, thing);
+  for (const thing of ['password', 'router', 'watch', 'phone', 'modem', 'laptop']) await askUnsure(first, thing);
   const { cache } = await restart(first, options);
   for (const { id } of await waitingIn(cache)) await cache.feedback(id, 'wrong');
   expect((await cache.report()).namespaces).toMatchObject([{ overBudget: true, falseHits: { k: 6, n: 6 } }]);
@@ -97,9 +103,9 @@ it('lets verdicts given after a restart trip the budget', async () => {
 it('writes down no text under decisionLog.text: false, and still takes the verdict', async () => {
   const options = { store: file(), mode: 'shadow', decisionLog: { text: false } };
   const first = await testCache(options);
-  const { id } = await askUnsure(first.ask, 'password');
+  const { id } = await askUnsure(first, 'password');
   const { cache } = await restart(first, options);
-  expect(await storedText(cache)).not.toMatch(/how do I|Support can/);
+  expect(await storedText(cache)).not.toMatch(/how do i|Support can/);
   expect(await cache.feedback(id, 'wrong')).toBe('blocked');
 });
 
@@ -110,22 +116,22 @@ it('writes down nothing of a no-store request, of a refusal or of a scope split'
   proxy.upstream.next({ text: FIRST }, { text: SECOND });
   await proxy.ask(chat, 'How do I reset my password?');
   await proxy.context.service.inspector.report();
-  await proxy.ask(chat, 'how do I reset my password?', { headers });
+  await proxy.ask(chat, 'how do i reset my password', { headers });
   proxy.upstream.respond = () => ({ finish: 'length' });
   await proxy.ask(chat, 'How do I reset my 2 passwords?');
   for (const day of [1, 2]) await proxy.ask(chat, 'Why is the sky blue?', { system: `Today is 2027-01-0${day}.` });
-  await expect.poll(async () => (await proxy.context.service.inspector.report()).falseHits.unsure, PATIENCE).toBe(1);
+  expect((await proxy.context.service.inspector.report()).falseHits.unsure).toBe(1);
   await proxy.close();
   const { cache } = await testCache({ store });
   expect(await waitingIn(cache)).toEqual([]);
-  expect(await storedText(cache)).not.toMatch(/how do I|Support can|2 passwords|Today is/);
+  expect(await storedText(cache)).not.toMatch(/how do i|Support can|2 passwords|Today is/);
 });
 
 it('keeps no more rows than the log does, and nothing past 30 days', async () => {
   const options = { store: file(), mode: 'shadow', decisionLog: { size: 2 } };
   let running = await testCache(options);
   for (const thing of ['password', 'router', 'watch']) {
-    await askUnsure(running.ask, thing);
+    await askUnsure(running, thing);
     running = await restart(running, options);
   }
   const start = Date.now();
@@ -133,7 +139,7 @@ it('keeps no more rows than the log does, and nothing past 30 days', async () =>
   onTestFinished(() => now.mockRestore());
   expect(await waitingIn(running.cache)).toHaveLength(2);
   running = await restart(running, options);
-  expect(await storedText(running.cache)).not.toContain('how do I reset my password?');
+  expect(await storedText(running.cache)).not.toContain('how do i reset my password');
   expect((await running.cache.report()).traffic.semantic).toBe(3);
 
   now.mockImplementation(() => start + 31 * DAY_MS);
@@ -162,7 +168,7 @@ it('has saved both before a crash', async () => {
   proxy.upstream.next({ text: FIRST }, { text: SECOND });
   await proxy.ask(chat, 'How do I reset my password?');
   await expect.poll(() => entries.size, PATIENCE).toBe(1);
-  await proxy.ask(chat, 'how do I reset my password?');
+  await proxy.ask(chat, 'how do i reset my password');
   await expect.poll(() => entries.count({ namespace: 'vetocache:reviews' }), PATIENCE).toBe(1);
   expect((await cache.report()).traffic).toMatchObject({ cold: 1, semantic: 1 });
   proxy.child.kill('SIGKILL');

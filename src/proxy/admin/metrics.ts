@@ -8,7 +8,8 @@ export function addAuditMetrics(registry: Registry, journal: Journal): void {
   const counter = (name: string, help: string, read: () => number | Record<string, number>, label?: string): void =>
     mirrorCounter(registry, { name, help, label }, read);
 
-  counter('shadow_decisions', 'What serving would have decided', () => wouldBe.counts.reasons, 'reason');
+  const decided = (): Record<string, number> => ({ exact: 0, semantic: 0, consensus: 0, ...wouldBe.counts.reasons });
+  counter('shadow_decisions', 'What serving would have decided', decided, 'reason');
   counter(
     'semantic_comparisons',
     'Semantic hits set beside a fresh answer',
