@@ -10,7 +10,7 @@ const tile = (title, ...children) => element('article', 'card', element('h2', ''
 const figure = (value, aside) => element('p', 'figure', value, aside && element('span', 'muted', aside));
 
 /** @param {Overview} report */
-function servedTile({ mode, traffic }) {
+function servedTile({ mode, traffic, shadow }) {
   const total = sum(Object.values(traffic));
   const served = traffic.exact + traffic.semantic + traffic.consensus + traffic.coalesced;
   return tile(
@@ -20,6 +20,9 @@ function servedTile({ mode, traffic }) {
     muted(
       `${count(traffic.semantic + traffic.consensus)} of them semantic: the answer was made for a question in other words`,
     ),
+    mode === 'serve' &&
+      shadow.requests > 0 &&
+      muted(`${plural(shadow.requests, 'request')} in shadow mode counted as serving would have gone`),
   );
 }
 
@@ -61,7 +64,7 @@ const priceGap = ({ unpricedModels }) =>
     : 'The provider did not count the tokens.';
 
 /** @param {Overview} report */
-function savingsTile({ mode, savings }) {
+function savingsTile({ mode, savings, shadow }) {
   const { pricing, hitsUnpriced, tokensSaved, tokensSpent, dollarsSaved, dollarsSpent, dollarsNet } = savings;
   const title = mode === 'shadow' ? 'Would be saved, net' : 'Saved, net';
   const tokens = tokensSaved + tokensSpent > 0 ? `${compact(tokensSaved - tokensSpent)} tokens` : undefined;
@@ -77,6 +80,9 @@ function savingsTile({ mode, savings }) {
     title,
     figure(dollars(dollarsNet), tokens),
     muted(`${dollars(dollarsSaved)} saved`, spent && `, ${spent}`),
+    mode === 'serve' &&
+      shadow.dollarsSaved > 0 &&
+      muted(`${dollars(shadow.dollarsSaved)} of it is what shadow mode would have saved`),
     calls,
     pricing === 'partial' && muted(leftOut, priceGap(savings)),
   );

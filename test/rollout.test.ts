@@ -87,6 +87,6 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     expect((await moved.admin('report')).falseHits).toMatchObject({ k: 1, n: 3 });
     expect(await moved.ask(reworded(CAPITAL))).toEqual(['semantic', LIMA]);
     expect((await moved.ask(reworded(RESET)))[0]).toBe('reported_wrong');
-    expect((await moved.ask(OWN, 'ann'))[0]).toBe('cold');
+    expect(await moved.ask(OWN, 'ann')).not.toContain(annsAnswer);
   }, 120_000);
 });

@@ -101,7 +101,8 @@ export class Journal implements Observer {
       const erased = this.log.erased({ principal: request.principal, users, startedAt: hypothetical.arrivedAt });
       if (!erased) row = this.#note(trace, decision, 'shadow');
     } else if (decision.reason !== 'shadow') row = this.#note(trace, hit ?? decision, hit && 'error_budget');
-    this.#calls.set(trace, { calledAt: performance.now(), held: row && hit && { row, hit } });
+    const calledAt = trace.calledAtOnce ? trace.startedAt : performance.now();
+    this.#calls.set(trace, { calledAt, held: row && hit && { row, hit } });
   }
 
   answered(trace: Trace, answer: Answer | undefined): void {

@@ -35,14 +35,15 @@ export class Spans implements Observer {
 
   decided(decided: Trace): void {
     if (!isTracing()) return;
-    const { query, decision, called } = decided;
+    const { query, decision, called, calledAtOnce, startedAt } = decided;
     const parent = currentContext();
     // Shadow mode looks up later, and that is a decision of its own.
     if (decision.reason !== 'shadow') this.#lookupSpan(decided, parent);
     if (decision.status === 'HIT') return;
     // The proxy knows more of its own calls, and makes their spans itself.
     const { name, attributes } = genAi('chat', query.request.model);
-    const options = { kind: SpanKind.CLIENT, attributes: { ...attributes, 'vetocache.stage': 'upstream' } };
+    const startTime = clock.now() - (calledAtOnce ? performance.now() - startedAt : 0);
+    const options = { kind: SpanKind.CLIENT, startTime, attributes: { ...attributes, 'vetocache.stage': 'upstream' } };
     this.#calls.set(decided, { parent, span: called && !isInRequest() ? startSpan(name, options, parent) : undefined });
   }
 

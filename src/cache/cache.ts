@@ -88,7 +88,7 @@ export class Cache {
       if (led.status !== 'HIT') {
         const { live, answer, ...own } = led;
         const missed: NoHit = seat.leader ? own : { status: 'COALESCED', reason: 'in_flight', refused: own.refused };
-        this.#report({ id, query, startedAt, decision: missed, called: seat.leader }, answer);
+        this.#report({ id, query, startedAt, decision: missed, called: seat.leader, calledAtOnce: atOnce }, answer);
         return { id, ...missed, live, answer, leave: seat.leave };
       }
       decision = led;

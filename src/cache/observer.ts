@@ -11,6 +11,8 @@ export interface Trace {
   readonly decision: Decision;
   /** Whether the cache has called the model for this request. */
   readonly called?: boolean;
+  /** The call began with the request, and did not wait for the decision. */
+  readonly calledAtOnce?: boolean;
   /** Shadow mode worked this decision out on the side, and nobody acted on it. */
   readonly hypothetical?: { arrivedAt: number };
   /** On a hit, the way to ask the model all the same. */

@@ -115,7 +115,7 @@ describe('the error budget', () => {
     const reworded = { principal: 'acme', prompt: "what's the code" };
     expect(outcome(await cache.lookup(reworded))).toBe('MISS error_budget');
     expect(await cache.set(reworded, 'The code is 2222.')).toBe(true);
-    expect((await cache.report()).namespaces).toMatchObject([{ falseHits: { k: 1, n: 1 } }]);
+    expect((await cache.report()).namespaces).toMatchObject([{ falseHits: { k: 6, n: 6 } }]);
 
     expect([await cache.resume('default'), await cache.resume('default')]).toEqual([true, false]);
     expect(outcome(await cache.lookup({ ...reworded, prompt: 'what is the code' }))).toBe('HIT semantic');

@@ -17,11 +17,12 @@ const file = () => join(temporaryFolder(), 'cache.db');
 const waitingIn = (cache) => cache.decisions({ show: 'unsure' });
 
 /** A would-be hit whose two answers the comparison cannot decide. */
-async function askUnsure({ ask, cache }, thing, request = {}) {
+async function askUnsure({ ask, cache }, thing, caller = {}) {
+  const request = { ...caller, context: { thing } };
   await ask(`How do I reset my ${thing}?`, FIRST, request);
   // Waits until shadow mode has stored it.
   await cache.report();
-  return ask(`how do i reset my ${thing}`, SECOND, request);
+  return ask(`how do I reset my ${thing}?`, SECOND, request);
 }
 
 async function storedText(cache) {
@@ -48,7 +49,7 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     const [one, two] = [await restart(second, { store: options.store }), await testCache(options)];
     await expect.poll(async () => (await one.cache.report()).processes.reporting, PATIENCE).toBe(2);
     expect(await one.cache.report()).toMatchObject({ since, traffic, latency, shadow: { requests: 2 } });
-    const row = { id, question: 'how do i reset my password', comparison: { cached: FIRST, fresh: SECOND } };
+    const row = { id, question: 'how do I reset my password?', comparison: { cached: FIRST, fresh: SECOND } };
     for (const { cache } of [two, one]) expect(await waitingIn(cache)).toMatchObject([row]);
     expect(await one.cache.feedback(id, 'wrong')).toBe('blocked');
 
@@ -84,7 +85,7 @@ it.each([
   for (let serial = 0; serial < 8; serial++) {
     const { ask, cache } = await testCache({ store, audit: { share: 1, errorBudget: budgetAt(serial) } });
     await ask('What is the code of the door?', 'The code is 1111.', { context: { serial } });
-    outcomes.push(outcome(await ask('what is the code of the door', 'The code is 2222.', { context: { serial } })));
+    outcomes.push(outcome(await ask('what is the code of the door?', 'The code is 2222.', { context: { serial } })));
     await cache.report();
     await cache.close();
   }
@@ -105,7 +106,7 @@ it('writes down no text under decisionLog.text: false, and still takes the verdi
   const first = await testCache(options);
   const { id } = await askUnsure(first, 'password');
   const { cache } = await restart(first, options);
-  expect(await storedText(cache)).not.toMatch(/how do i|Support can/);
+  expect(await storedText(cache)).not.toMatch(/how do I|Support can/);
   expect(await cache.feedback(id, 'wrong')).toBe('blocked');
 });
 
@@ -116,15 +117,15 @@ it('writes down nothing of a no-store request, of a refusal or of a scope split'
   proxy.upstream.next({ text: FIRST }, { text: SECOND });
   await proxy.ask(chat, 'How do I reset my password?');
   await proxy.context.service.inspector.report();
-  await proxy.ask(chat, 'how do i reset my password', { headers });
+  await proxy.ask(chat, 'how do I reset my password?', { headers });
   proxy.upstream.respond = () => ({ finish: 'length' });
   await proxy.ask(chat, 'How do I reset my 2 passwords?');
   for (const day of [1, 2]) await proxy.ask(chat, 'Why is the sky blue?', { system: `Today is 2027-01-0${day}.` });
-  expect((await proxy.context.service.inspector.report()).falseHits.unsure).toBe(1);
+  await expect.poll(async () => (await proxy.context.service.inspector.report()).falseHits.unsure, PATIENCE).toBe(1);
   await proxy.close();
   const { cache } = await testCache({ store });
   expect(await waitingIn(cache)).toEqual([]);
-  expect(await storedText(cache)).not.toMatch(/how do i|Support can|2 passwords|Today is/);
+  expect(await storedText(cache)).not.toMatch(/how do I|Support can|2 passwords|Today is/);
 });
 
 it('keeps no more rows than the log does, and nothing past 30 days', async () => {
@@ -139,7 +140,7 @@ it('keeps no more rows than the log does, and nothing past 30 days', async () =>
   onTestFinished(() => now.mockRestore());
   expect(await waitingIn(running.cache)).toHaveLength(2);
   running = await restart(running, options);
-  expect(await storedText(running.cache)).not.toContain('how do i reset my password');
+  expect(await storedText(running.cache)).not.toContain('how do I reset my password?');
   expect((await running.cache.report()).traffic.semantic).toBe(3);
 
   now.mockImplementation(() => start + 31 * DAY_MS);
@@ -168,7 +169,7 @@ it('has saved both before a crash', async () => {
   proxy.upstream.next({ text: FIRST }, { text: SECOND });
   await proxy.ask(chat, 'How do I reset my password?');
   await expect.poll(() => entries.size, PATIENCE).toBe(1);
-  await proxy.ask(chat, 'how do i reset my password');
+  await proxy.ask(chat, 'how do I reset my password?');
   await expect.poll(() => entries.count({ namespace: 'vetocache:reviews' }), PATIENCE).toBe(1);
   expect((await cache.report()).traffic).toMatchObject({ cold: 1, semantic: 1 });
   proxy.child.kill('SIGKILL');

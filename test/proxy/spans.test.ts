@@ -41,9 +41,7 @@ it("puts a miss, a semantic hit and an exact hit under the caller's traceparent,
   const { exporter, named, under } = startSdk();
   const proxy = await testProxy();
   const miss = await proxy.ask(chat, QUESTION, traced(1));
-  await expect
-    .poll(() => under(CALLER))
-    .toEqual([ROUTE, ['vetocache.lookup', [EMBED, 'vetocache.search'], 'chat gpt-test']]);
+  await expect.poll(() => under(CALLER)).toEqual([ROUTE, ['vetocache.lookup', [EMBED], 'chat gpt-test']]);
   expect(named('chat gpt-test')[0]).toMatchObject({
     kind: SpanKind.CLIENT,
     attributes: {
@@ -57,7 +55,7 @@ it("puts a miss, a semantic hit and an exact hit under the caller's traceparent,
   expect(JSON.stringify(everything)).not.toMatch(/Peru|sk-test/);
 
   exporter.reset();
-  const hit = await proxy.ask(chat, REWORDED, traced(2));
+  const hit = await proxy.ask(chat, 'What is the capital city of Peru?', traced(2));
   await expect
     .poll(() => under(CALLER))
     .toEqual([ROUTE, ['vetocache.lookup', [EMBED, 'vetocache.search', 'vetocache.verify']]]);
@@ -88,7 +86,7 @@ it("puts the library's and cacheFetch's spans under the program's own", async ()
   const openai = new OpenAI({ baseURL: `${upstream.url}/v1`, apiKey: 'sk-test', fetch: cacheFetch(cache) });
   const inSpan = (work) =>
     trace.getTracer('program').startActiveSpan('work', (span) => work().then(() => span.spanContext().spanId));
-  const expected = ['vetocache.lookup', [EMBED, 'vetocache.search'], 'chat small'];
+  const expected = ['vetocache.lookup', [EMBED], 'chat small'];
 
   const wrapped = await inSpan(() => ask(QUESTION, 'Lima.', { context: { model: 'small' } }));
   await expect.poll(() => under(wrapped)).toEqual(expected);

@@ -6,7 +6,7 @@ import { type Backend, onEach, postgres, redis, sqlite } from './support/servers
 
 afterEach(() => vi.useRealTimers());
 
-const storedIds = async (location: string) => collect((await storeAt(location)).find({}));
+const storedIds = async (location: string) => collect((await storeAt(location)).find({ kind: 'answer' }));
 
 async function fill(cache: Awaited<ReturnType<typeof cacheAt>>, count: number) {
   for (const n of range(count)) expect(await cache.set(question(n), n)).toBe(true);
@@ -66,7 +66,7 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     let next = 400;
     await eventually(async () => {
       await caches[0].set(question(next), next++);
-      expect(await collect(store.find({}))).toHaveLength(50);
+      expect(await collect(store.find({ kind: 'answer' }))).toHaveLength(50);
       expect(caches.map((cache) => cache.stats().entries)).toEqual([50, 50]);
     });
   });

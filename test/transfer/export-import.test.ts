@@ -22,13 +22,14 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     const odd = entry({ users: null, usage: null, vector: null, embedderId: null, text: 'a\0b\n' });
     await (await storeAt(source)).put([odd, entry({ expiresAt: 1 }), ...range(2 * PAGE_LENGTH).map(() => entry())]);
     const exported = await vetocache(['export', '--store', source]);
-    expect(exported.stderr).toBe('Exported 1,003 entries.\n');
+    // The feedback and the report's saved figures are two of them.
+    expect(exported.stderr).toBe('Exported 1,004 entries.\n');
 
     const location = await backend().fresh();
-    expect((await importInto(location, exported.stdout)).stdout).toContain('Imported 1,003 entries');
+    expect((await importInto(location, exported.stdout)).stdout).toContain('Imported 1,004 entries');
     const target = await storeAt(location);
     const before = await target.lastChange();
-    expect((await importInto(location, exported.stdout)).stdout).toContain('Imported 0 entries (already there: 1,003');
+    expect((await importInto(location, exported.stdout)).stdout).toContain('Imported 0 entries (already there: 1,004');
     expect(await target.lastChange()).toEqual(before);
     expect(await target.get([odd.id])).toEqual([odd]);
     expect(sorted((await vetocache(['export', '--store', location])).stdout)).toEqual(sorted(exported.stdout));
