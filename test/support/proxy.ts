@@ -79,10 +79,12 @@ export async function spawnProxy(args = [], { upstream: sharedUpstream, env, cwd
     await exited;
   });
   let output = '';
+  let address: string | undefined;
   const url = await new Promise((resolve, reject) => {
     const take = (chunk) => {
       output += chunk;
-      const [, address] = /listening on (\S+)\n/.exec(output) ?? [];
+      // Under load the log of requests is long.
+      address ??= /listening on (\S+)\n/.exec(output)?.[1];
       if (address) resolve(address);
     };
     child.stdout.on('data', take);
