@@ -110,7 +110,7 @@ export interface EvaluationInput {
 export async function evaluate(settings: Settings, input: EvaluationInput, progress: Progress): Promise<Evaluation> {
   const { traffic, prices } = input;
   const { requests } = traffic;
-  // The gate was tuned on the other half of the bundled pairs.
+  // The gate's rules were developed on the other half of the bundled pairs.
   const pairs = input.pairs.pairs.filter(({ part }) => !input.pairs.bundled || part === 'held-out');
   const lab = await Lab.open(
     settings,
