@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import { textsIn } from '../cache/kind-models.js';
 import type { Query } from '../cache/query.js';
-import { textsIn } from '../cache/request-kinds.js';
 import { canonicalJson, isObject } from '../core/json.js';
 import { digest } from '../core/keys.js';
 import type { Settings } from '../core/options.js';

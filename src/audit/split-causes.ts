@@ -1,6 +1,7 @@
 // The shapes of request that cost hits, told from other reasons why a field differs.
+
+import { textsIn } from '../cache/kind-models.js';
 import type { Query } from '../cache/query.js';
-import { textsIn } from '../cache/request-kinds.js';
 import { opensWithGreeting } from '../text/greetings.js';
 
 const REACH = 100_000;

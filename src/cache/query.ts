@@ -10,6 +10,7 @@ import { standsAlone } from '../text/opener.js';
 import { sortPassages, splitBesidePassages } from '../text/passages.js';
 import type { SplitPrompt } from '../text/question.js';
 import { dependsOnVariables, maskVariables, type Variable } from '../text/variables/variables.js';
+import { splitAsMaterial } from './material.js';
 import { type RuleSettings, type Rules, rulesFor } from './rules.js';
 
 export const DEFAULT_NAMESPACE = 'default';
@@ -88,6 +89,7 @@ export class Query {
   }
 
   get split(): SplitPrompt {
+    this.#split ??= splitAsMaterial(this.request, this.#settings.questionExtraction);
     this.#split ??= splitBesidePassages(this.request.prompt, this.#settings);
     return this.#split;
   }

@@ -1,33 +1,22 @@
 import { LRUCache } from 'lru-cache';
 import type { RequestKind } from '../core/entry.js';
-import { isObject } from '../core/json.js';
 import { digest } from '../core/keys.js';
 import type { Settings } from '../core/options.js';
 import { DEFAULT_MODEL_ID } from '../models/local-embedder.js';
 import { instructionExcerpt, requestExcerpt } from '../models/request-kind-features.js';
-import { KindModel } from '../models/request-kind-model.js';
 import { asksWithin, edgeSentences } from '../text/question.js';
+import { anyOf } from '../text/word-lists.js';
+import { kindModels, SURE, systemExcerpt } from './kind-models.js';
 import type { Query } from './query.js';
 import type { QuestionVectors } from './question-vectors.js';
 
 /** A question this short leans on the one before it. */
 const LONGEST_FOLLOW_UP = 40;
-/** How sure the model must be of a text beside the question, which is seldom the request. */
-const SURE = 0.7;
 /** Bounds the time that the user's patterns spend on a huge prompt. */
 const PATTERN_REACH = 64 * 1024;
 const REMEMBERED_INSTRUCTIONS = 10_000;
-
-let models: { request: KindModel; instruction: KindModel } | undefined;
-
-export function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  if (Array.isArray(value)) return value.flatMap(textsIn);
-  return isObject(value) ? textsIn(value.content ?? value.text) : [];
-}
-
-/** The part of a system prompt that the model reads. */
-export const systemExcerpt = ({ system }: Query['request']): string => instructionExcerpt(textsIn(system).join('\n'));
+/** The tags around a retrieved passage, such as `<doc id="2">`. What they hold is still read. */
+const PASSAGE_TAG = new RegExp(`</?${anyOf('passage tags')}(?:\\s[^<>]{0,300})?>\\n?`, 'gi');
 
 /** The texts beside the question that may hold the real request: the ends of a document, or the turn it follows. */
 function otherRequests({ question, split, form: { previousPrompt }, request: { adjacentText = '' } }: Query): string[] {
@@ -38,7 +27,7 @@ function otherRequests({ question, split, form: { previousPrompt }, request: { a
 
 /** Tells what kind of request a query is: stable, volatile, variety or verbatim. */
 export class RequestKinds {
-  readonly #models: NonNullable<typeof models>;
+  readonly #models = kindModels();
   readonly #vectors: QuestionVectors;
   readonly #patterns: RegExp[];
   readonly #passage: RegExp | undefined;
@@ -48,8 +37,6 @@ export class RequestKinds {
     vectors: QuestionVectors,
     { volatilePatterns, passages }: Pick<Settings, 'volatilePatterns' | 'passages'>,
   ) {
-    models ??= { request: new KindModel('request'), instruction: new KindModel('instruction') };
-    this.#models = models;
     this.#vectors = vectors;
     this.#passage = passages?.pattern;
     this.#patterns = volatilePatterns.map((source) => new RegExp(source, 'i'));
@@ -118,7 +105,8 @@ export class RequestKinds {
     const { previousPrompt = '' } = form;
     const { request, instruction } = this.#models;
     // Declared passages set no task, however much they look like a text to work on.
-    const bare = (text: string): string => (this.#passage ? text.replace(this.#passage, '') : text);
+    const bare = (text: string): string =>
+      (this.#passage ? text.replace(this.#passage, '') : text).replace(PASSAGE_TAG, '');
     const around = [
       ...(prompt === question ? [] : [bare(prompt)]),
       ...[...split.surroundings.map(bare), adjacentText].flatMap(edgeSentences),

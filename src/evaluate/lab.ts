@@ -1,6 +1,6 @@
+import { systemExcerpt } from '../cache/kind-models.js';
 import type { Observer } from '../cache/observer.js';
 import { Query } from '../cache/query.js';
-import { systemExcerpt } from '../cache/request-kinds.js';
 import { VetocacheError } from '../core/errors.js';
 import type { Profile } from '../core/gate-options.js';
 import type { Settings } from '../core/options.js';

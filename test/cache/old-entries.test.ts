@@ -23,7 +23,7 @@ async function oldStore({ prompt = QUESTION, answer = 'Press the button.', optio
     .run([answer]);
   const kinds = () =>
     database
-      .prepare('SELECT request_kind AS kind FROM entries')
+      .prepare("SELECT request_kind AS kind FROM entries WHERE entries.kind = 'answer'")
       .all()
       .map(({ kind }) => kind);
   return { proxy: await testProxy({ store, ...settings }, writer.upstream), kinds };

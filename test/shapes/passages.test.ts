@@ -134,3 +134,11 @@ it.each([{}, { pattern: '' }, { pattern: '[' }, '^- .+'])('refuses the option %j
     message: expect.stringContaining('passages'),
   });
 });
+
+it.each([
+  [QUESTION, 'how long does a refund take', 'HIT semantic'],
+  ['Fix the grammar of the text.', 'fix the grammar of the text', 'MISS cold'],
+])('tags around undeclared passages set no task: %j, then %j, is a %s', async (first, next, expected) => {
+  const docs = FACTS.map((fact, at) => `<doc id="${at}">\n${fact}\n</doc>`).join('\n');
+  expect(await second(`${docs}\n\n${first}`, `${docs}\n\n${next}`, { options: {} })).toBe(expected);
+});
