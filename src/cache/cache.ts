@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Entry } from '../core/entry.js';
 import { digest } from '../core/keys.js';
@@ -182,7 +183,9 @@ export class Cache {
         return { ...late, entry: { ...late.entry, id } };
       }
       const replacing = entries.idOf(query.exactKey);
-      const call = start(controls);
+      const naming = atOnce ? this.#lookup.besideCall(query, policy, decision) : undefined;
+      const handedOver = naming && Promise.allSettled([naming]).then(() => nextTurn());
+      const call = start({ ...controls, handedOver });
       const answer = call.answer.then(async (made) => {
         // Whoever joined after this could no longer shorten the entry's life.
         controls.closeToJoiners();
@@ -192,10 +195,10 @@ export class Cache {
         return made;
       });
       const fetching = { live: call.live, answer: answer.finally(land) };
-      if (!atOnce) return { ...decision, ...fetching };
+      if (!naming) return { ...decision, ...fetching };
       // The call may fail before its caller has been handed it.
       void Promise.allSettled([fetching.live, fetching.answer]);
-      const named = await this.#lookup.besideCall(query, policy, decision);
+      const named = await naming;
       if (named.status === 'BYPASS') release?.();
       return { ...named, ...fetching };
     } catch (error) {

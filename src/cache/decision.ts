@@ -33,6 +33,8 @@ export interface CallControls {
   signal: AbortSignal;
   /** Turns later callers away, for example once the start of a stream is no longer held. */
   closeToJoiners(): void;
+  /** Where the call begins before its caller can read it: resolves once the caller can. */
+  handedOver?: Promise<unknown> | undefined;
 }
 
 export type StartCall<Live> = (controls: CallControls) => Call<Live>;

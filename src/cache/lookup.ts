@@ -153,7 +153,9 @@ export class Lookup {
     const { entries, wordings, kinds, blocks } = this.#parts;
     const known = wordings?.find(query, policy);
     const entry = known && (await entries.exact(known.exactKey));
-    if (!entry || entry.exactOnly || !query.scopes.includes(entry.scope)) return undefined;
+    // An entry without a kind has yet to be judged.
+    if (!entry || entry.requestKind === null || entry.exactOnly || !query.scopes.includes(entry.scope))
+      return undefined;
     const candidate = { entry, similarity: known.similarity };
     if (staleness(query, entry) || known.similarity < policy.minSimilarity(query)) return undefined;
     if (blocks.overBudget(query.namespace) || (await blocks.reported(query, [candidate]))) return undefined;

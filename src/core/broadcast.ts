@@ -1,5 +1,8 @@
 import { VetocacheError } from './errors.js';
 
+/** How much may be pushed before the first reader has had its chance to begin. */
+const HEAD_START_BYTES = 64 * 1024;
+
 interface Link<T> {
   chunk?: T;
   /** Bytes pushed up to and including this chunk. */
@@ -18,13 +21,16 @@ interface Reader<T> {
  */
 export class Broadcast<T> {
   readonly #limitBytes: number;
+  readonly #handedOver: Promise<unknown> | undefined;
   readonly #readers = new Set<Reader<T>>();
   #last: Link<T> = { end: 0 };
   #first: Link<T> | undefined = this.#last;
   #ending: { error?: unknown } | undefined;
   #sleepers: (() => void)[] = [];
 
-  constructor(limitBytes: number) {
+  /** Until `handedOver`, the source is held back rather than let run so far that the start is dropped. */
+  constructor(limitBytes: number, handedOver?: Promise<unknown>) {
+    this.#handedOver = handedOver;
     this.#limitBytes = limitBytes;
   }
 
@@ -39,6 +45,8 @@ export class Broadcast<T> {
   }
 
   async push(chunk: T, bytes: number): Promise<void> {
+    if (this.#handedOver && this.#last.end + bytes > Math.min(HEAD_START_BYTES, this.#limitBytes))
+      await this.#handedOver;
     while (this.#aheadOfEveryReader()) await this.#change();
     for (const reader of this.#readers) {
       if (this.#lagOf(reader) <= this.#limitBytes) continue;

@@ -13,6 +13,7 @@ export type ErrorCode =
   | 'STORE_FORMAT'
   | 'STORE_UNAVAILABLE'
   | 'NOT_FOUND'
+  | 'SHARED_TOOL_CALL'
   | 'TIMEOUT'
   | 'CLOSED';
 

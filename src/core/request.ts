@@ -96,6 +96,8 @@ export interface Answer {
   content?: string | undefined;
   /** The text shown to the user, one for each choice. It is checked against the request's `format`. */
   texts?: readonly string[] | undefined;
+  /** What a library's caller has put beside the text, such as a ticket's id. It is served with it. */
+  ownFields?: string | undefined;
   toolCalls?: readonly ToolCall[] | undefined;
   usage?: Usage | undefined;
   /** Holds something that is valid only after this very prompt, such as signed reasoning. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ScopeSplit } from '../audit/scope-splits.js';
 import type { Counts } from '../audit/tally.js';
-import type { CallControls, Decision, Fetching } from '../cache/decision.js';
+import type { CallControls, Decision } from '../cache/decision.js';
 import type { Query } from '../cache/query.js';
 import { Broadcast } from '../core/broadcast.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
@@ -13,6 +13,8 @@ import type { Health, Service } from '../service.js';
 import { explainPair, type PairExplanation } from './explain.js';
 import { type InvalidationFilter, invalidate } from './invalidate.js';
 import { type CacheRequest, readRequest } from './request.js';
+import { follow, watch } from './shared-stream.js';
+import { callsTool } from './value.js';
 
 export interface Outcome {
   status: Status;
@@ -76,29 +78,6 @@ async function* replay<Chunk>(chunks: Chunk[]): AsyncGenerator<Chunk> {
   yield* chunks;
 }
 
-/** One caller's view of a shared stream. Each chunk travels as JSON, so no caller can change another's. */
-function watch<Chunk>({ live, answer, leave }: Fetching<Broadcast<() => Chunk>>): AsyncIterableIterator<Chunk> {
-  const reader = live.read();
-  const stop = async (): Promise<IteratorResult<Chunk>> => {
-    leave();
-    await reader.return?.();
-    return { done: true, value: undefined };
-  };
-  const next = async (): Promise<IteratorResult<Chunk>> => {
-    try {
-      const step = await reader.next();
-      if (!step.done) return { done: false, value: step.value() };
-      await answer;
-      return step;
-    } catch (error) {
-      await stop();
-      throw error;
-    }
-  };
-  const stream: AsyncIterableIterator<Chunk> = { next, return: stop, [Symbol.asyncIterator]: () => stream };
-  return stream;
-}
-
 /** The library's methods for answers. */
 export class LibraryAnswers implements AnswerMethods {
   readonly #service: Service;
@@ -118,7 +97,8 @@ export class LibraryAnswers implements AnswerMethods {
     if (resolution.status === 'HIT') return { value: JSON.parse(resolution.entry.payload), ...outcomeOf(resolution) };
     const { payload, toolCalls } = await resolution.answer;
     // Two callers must not both execute one refund.
-    if (resolution.status === 'COALESCED' && toolCalls?.length) return askAlone(resolution, produce);
+    if (resolution.status === 'COALESCED' && (toolCalls?.length || callsTool(await resolution.live)))
+      return askAlone(resolution, produce);
     const copied = resolution.status === 'COALESCED' && payload !== undefined;
     return { value: copied ? JSON.parse(payload) : await resolution.live, ...outcomeOf(resolution) };
   }
@@ -129,7 +109,7 @@ export class LibraryAnswers implements AnswerMethods {
   ): Promise<Outcome & { stream: AsyncIterable<Chunk> }> {
     const query = this.#query(request, 'stream', produce);
     const resolution = await this.#service.cache.resolve(query, this.#service.answers, (controls) => {
-      const live = new Broadcast<() => Chunk>(this.#service.settings.maxStreamBytes);
+      const live = new Broadcast<() => Chunk>(this.#service.settings.maxStreamBytes, controls.handedOver);
       const answer = this.#pump(request, query, produce, live, controls);
       answer.then(
         () => live.end(),
@@ -137,9 +117,9 @@ export class LibraryAnswers implements AnswerMethods {
       );
       return { live, answer };
     });
-    const stream =
-      resolution.status === 'HIT' ? replay<Chunk>(JSON.parse(resolution.entry.payload)) : watch(resolution);
-    return { stream, ...outcomeOf(resolution) };
+    const outcome = outcomeOf(resolution);
+    if (resolution.status === 'HIT') return { stream: replay<Chunk>(JSON.parse(resolution.entry.payload)), ...outcome };
+    return { stream: resolution.status === 'COALESCED' ? follow(resolution, produce) : watch(resolution), ...outcome };
   }
 
   async lookup<Value>(request: CacheRequest<Value>): Promise<LookupResult<Value>> {

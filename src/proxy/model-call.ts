@@ -129,10 +129,10 @@ export function startModelCall(settings: CallSettings, controls: CallControls): 
       }
     };
     if (status === 200 && /^text\/event-stream/i.test(String(headers['content-type']))) {
-      const bursts = new Broadcast<Burst>(settings.limitBytes);
+      const bursts = new Broadcast<Burst>(settings.limitBytes, controls.handedOver);
       return { live: { status, headers, bursts, usageAsked }, answer: finish(bursts, pumpEvents(reply, bursts, pump)) };
     }
-    const bytes = new Broadcast<Buffer>(settings.limitBytes);
+    const bytes = new Broadcast<Buffer>(settings.limitBytes, controls.handedOver);
     return { live: { status, headers, bytes }, answer: finish(bytes, pumpBytes(reply, bytes, pump)) };
   });
   const live = started.then((call) => call.live);

@@ -1,5 +1,9 @@
+import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { outcome, testCache } from '../audit/support.js';
+import { chat } from '../support/apis.js';
+import { testProxy } from '../support/proxy.js';
 import { latch } from '../support/upstream.js';
 
 const STORED = 'How do I reset my password?';
@@ -80,6 +84,17 @@ describe('a known wording', () => {
     });
   });
 
+  it('gives way to the answer that it gets once it has been reported', async () => {
+    const { cache, ask } = await counting();
+    const politely = async () => (await ask(`Hi! ${REWORDED} Thanks!`)).value;
+    await ask(STORED, 'The wrong one.');
+    const hit = await ask(REWORDED);
+    expect(await politely()).toBe('The wrong one.');
+    await cache.feedback(hit.id, 'wrong');
+    await ask(REWORDED, 'The right one.');
+    expect(await politely()).toBe('The right one.');
+  });
+
   it("does not get past the user's volatile patterns", async () => {
     const { cost } = await counting({ volatilePatterns: ['thanks'] });
     await cost(STORED);
@@ -111,6 +126,24 @@ describe('a miss in an empty scope', () => {
     held.open();
     await all;
     expect(produce).toHaveBeenCalledTimes(calls);
+  });
+
+  it.each([10, 500])('delivers all of %i chunks that come before the embedding', async (count) => {
+    const { cache, state } = await counting({ maxStreamBytes: 1000 });
+    state.held = sleep(20);
+    const chunks = Array(count).fill('a chunk');
+    const { stream } = await cache.wrapStream({ principal: 'acme', prompt: STORED }, async function* () {
+      yield* chunks;
+    });
+    expect(await Readable.from(stream).toArray()).toEqual(chunks);
+  });
+
+  it.each([true, false])('delivers through the proxy a reply too long to keep, streamed: %s', async (stream) => {
+    const embed = async (texts) => sleep(300).then(() => texts.map(() => [1, 0]));
+    const proxy = await testProxy({ embedder: { id: 'slow', dimensions: 2, embed }, maxStreamBytes: 50_000 });
+    const text = 'Use the link. '.repeat(stream ? 500 : 20_000);
+    proxy.upstream.respond = () => ({ text });
+    expect((await proxy.ask(chat, STORED, { stream })).text === text).toBe(true);
   });
 
   it('passes on a failure that comes before the embedding', async () => {

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import { outcome, testCache } from '../audit/support.js';
 import { APIS } from '../support/apis.js';
@@ -21,6 +22,27 @@ async function together(send, made) {
   const sent = [send(produce), send(produce)];
   setTimeout(held.open, 50);
   return { outcomes: (await Promise.all(sent)).map(outcome), calls };
+}
+
+function chunksOf(api, reply) {
+  const { frames } = spell(api, { serial: 1, ...reply }, {});
+  return [...frames.join('').matchAll(/^data: (\{.*)$/gm)].map(([, data]) => JSON.parse(data));
+}
+
+/** What a second caller reads, who has joined a stream of `chunks`. Its own call would give `['its own']`. */
+async function followed(chunks) {
+  const { cache } = await testCache();
+  const held = latch();
+  const leader = await cache.wrapStream(REQUEST, async function* () {
+    await held.promise;
+    yield* chunks;
+  });
+  const follower = await cache.wrapStream(REQUEST, async function* () {
+    yield 'its own';
+  });
+  held.open();
+  expect(await Readable.from(leader.stream).toArray()).toEqual(chunks);
+  return Readable.from(follower.stream).toArray();
 }
 
 describe('a context', () => {
@@ -65,10 +87,10 @@ describe.each(APIS)('a response of $name', ({ name }) => {
     [REFUND, false],
   ])('with %j is stored, whole or in chunks: %s', async (reply, stored) => {
     const { cache } = await testCache();
-    const { json, frames } = spell(name, { serial: 1, ...reply }, {});
+    const { json } = spell(name, { serial: 1, ...reply }, {});
     expect(await cache.set(REQUEST, JSON.parse(JSON.stringify(json)))).toBe(stored);
 
-    const chunks = [...frames.join('').matchAll(/^data: (\{.*)$/gm)].map(([, data]) => JSON.parse(data));
+    const chunks = chunksOf(name, reply);
     let status: string;
     for (const _ of [1, 2]) {
       const result = await cache.wrapStream(REQUEST, async function* () {
@@ -80,6 +102,14 @@ describe.each(APIS)('a response of $name', ({ name }) => {
       status = result.status;
     }
     expect(status).toBe(stored ? 'HIT' : 'MISS');
+  });
+
+  it('is shared in chunks only while it calls no tool', async () => {
+    const prose = chunksOf(name, { text: 'Boil them.' });
+    expect(await followed(prose)).toEqual(prose);
+    expect(await followed(chunksOf(name, REFUND))).toEqual(['its own']);
+    const late = followed(chunksOf(name, { ...REFUND, text: 'I will refund it.' }));
+    await expect(late).rejects.toMatchObject({ code: 'SHARED_TOOL_CALL' });
   });
 
   it('that calls a tool is not shared', async () => {
@@ -101,6 +131,43 @@ it.each([
 ])('the value %j is stored: %s', async (value, stored) => {
   const { cache } = await testCache();
   expect(await cache.set(REQUEST, value)).toBe(stored);
+});
+
+describe.each([
+  ['the AI SDK', [{ type: 'start' }, { type: 'tool-input-start' }], [{ type: 'text-delta', text: 'Boil them.' }]],
+  [
+    'Ollama',
+    [{ message: { role: 'assistant', content: '', tool_calls: [{ function: { name: 'refund' } }] } }],
+    [{ message: { role: 'assistant', content: 'Boil them.', tool_calls: [] } }],
+  ],
+  [
+    'Gemini',
+    [{ candidates: [{ content: { parts: [{ functionCall: { name: 'refund' } }] } }] }],
+    [{ candidates: [{ content: { parts: [{ text: 'Boil them.' }] } }] }],
+  ],
+])('chunks from %s', (_source, calling, prose) => {
+  it('are shared unless they call a tool', async () => {
+    expect([await followed(calling), await followed(prose)]).toEqual([['its own'], prose]);
+  });
+
+  it.each([
+    [calling, 'MISS'],
+    [prose, 'HIT'],
+  ])('are stored unless they call a tool', async (chunks, status) => {
+    const { cache } = await testCache();
+    const send = () => cache.wrapStream(REQUEST, () => Readable.from(chunks));
+    await Readable.from((await send()).stream).toArray();
+    expect((await send()).status).toBe(status);
+  });
+});
+
+it.each([
+  [[{ name: 'refund', args: {} }], 2],
+  [[], 1],
+])("a class's instance with the tool calls %j takes, for two callers, %i calls", async (tool_calls, calls) => {
+  const { cache } = await testCache();
+  const message = Object.assign(new (class AIMessage {})(), { content: 'Done.', tool_calls });
+  expect((await together((produce) => cache.wrap(REQUEST, produce), message)).calls).toBe(calls);
 });
 
 describe('a decision', () => {
