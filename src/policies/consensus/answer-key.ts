@@ -31,9 +31,13 @@ function plainForm(text: string): string {
   }
 }
 
-export function keyAnswer({ payload = '', content = payload, texts = [payload], toolCalls }: Answer): KeyedAnswer {
+export function keyAnswer(answer: Answer): KeyedAnswer {
+  const { payload = '', content = payload, texts: shown = [payload], ownFields, toolCalls } = answer;
+  const texts = ownFields ? [...shown, ownFields] : shown;
   const text = texts.join('\n');
   if (toolCalls?.length || text.length > LONGEST_ANSWER || payload.length > LONGEST_PAYLOAD) return UNSERVABLE;
+  // They would say how sure the model was of another request.
+  if (payload.includes('"logprob":')) return UNSERVABLE;
   // Prose beside the answer, such as the model's reasoning, is about another person's question.
   const spelled = `${text}\n${stringsIn(parseJsonOrUndefined(text)).join('\n')}`;
   const isExtra = (part: string): boolean => (part.length > LONGEST_ID || /\s/.test(part)) && !spelled.includes(part);

@@ -11,7 +11,7 @@ import type { Ledger } from './ledger.js';
 import { Ledgers } from './ledgers.js';
 import { progressOf } from './progress.js';
 import { hasQuorum, propose } from './rules.js';
-import { ScopeWords } from './scope-words.js';
+import { knowsEnough, ScopeWords } from './scope-words.js';
 
 /** The share of would-be hits that goes to the model all the same. For a while after an error, all do. */
 const CHECKED_SHARE = 0.05;
@@ -64,7 +64,8 @@ export class Consensus {
     if (!proposal) return undefined;
 
     const { voter, rule } = proposal;
-    const serving = this.#consented || !hasDominantAnswer(evidence) ? ruleInForce(evidence, this.#budget) : undefined;
+    const allowed = (this.#consented || !hasDominantAnswer(evidence)) && knowsEnough(counts, this.#budget);
+    const serving = allowed ? ruleInForce(evidence, this.#budget) : undefined;
     const servable = serving !== undefined && rule <= serving;
     const share = servable && evidence.suspicion === 0 ? CHECKED_SHARE : 1;
     const candidate = { entry: voter.entry, similarity: voter.similarity };
@@ -78,7 +79,9 @@ export class Consensus {
   answered(query: Query, answer: Answer): void {
     const trial = this.#open.get(query.exactKey) ?? { time: query.now, weight: 1 };
     this.#open.delete(query.exactKey);
-    if (!answer.storable || query.request.noStore || !this.covers(query) || !this.#ledgers.has(query.scope)) return;
+    // A refusal, or an answer that the caller will not have stored, can prove a rule wrong like any other.
+    if (answer.payload === undefined || query.request.noStore) return;
+    if (!this.covers(query) || !this.#ledgers.has(query.scope)) return;
     const keyed = keyAnswer(answer);
     this.#ledgers.add(this.#ledgerOf(query), { ...trial, answer: keyed.key });
     this.#words.peek(query.scope)?.learn(query.exactKey, query.question, keyed);

@@ -6,6 +6,7 @@ import { keyStoredAnswer } from './answer-key.js';
 import { WordCounts } from './word-counts.js';
 
 const NEWEST_ENTRIES = 5000;
+const ENOUGH_EXAMPLES = 500;
 const PAGE = 100;
 /** In the units of `WordCounts.size`, of about 60 bytes each. */
 const SIZES = { all: 1_000_000, oneScope: 200_000 };
@@ -15,6 +16,13 @@ interface Counted {
   counts: WordCounts;
   ready: Promise<void>;
 }
+
+/**
+ * Whether they rest on about as many requests as the shortest proof. A proof outlives an invalidation, and the few
+ * entries made since may not have met a rare answer yet.
+ */
+export const knowsEnough = ({ examples, size }: WordCounts, budget: number): boolean =>
+  examples >= Math.min(5 / budget, ENOUGH_EXAMPLES) || size >= SIZES.oneScope / 2;
 
 /** Each scope's word counts. They are derived from its entries, and never stored, since they hold users' words. */
 export class ScopeWords {

@@ -34,6 +34,10 @@ export class WordCounts {
     return 1 + this.#cells + this.#learnt.size + 3 * this.#words.size;
   }
 
+  get examples(): number {
+    return this.#learnt.size;
+  }
+
   /** Counts an entry once, however often it is shown. */
   learn(id: string, question: string, { key, text }: { key: string; text: string }): void {
     if (this.#learnt.has(id)) return;

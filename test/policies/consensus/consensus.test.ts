@@ -99,6 +99,52 @@ describe('consensus on answers', () => {
   });
 
   it.each([
+    ['once its examples have been invalidated', {}],
+    ['that is never stored', { shouldStore: (answer) => answer !== 'escalate' }],
+  ])('protects a rare answer %s', async (_when, request) => {
+    const { cache, run } = await classifier(LOOSE);
+    const label = ({ text, topic, chance }) => (chance < 0.05 ? [`${text} lawyer`, 'escalate'] : topic);
+    await run(300, label, request);
+    if (!request.shouldStore) await cache.invalidate({ all: true });
+    await run(30);
+    const results = await run(300, label, request);
+    expect(served(results).length).toBeGreaterThan(50);
+    expect(wrong(results)).toEqual([]);
+  });
+
+  it.each([
+    ['a count of tokens', (topic, chance) => ({ text: topic, usage: { tokens: chance } }), true],
+    ['a constant', (topic) => ({ text: topic, usage: {}, source: 'model' }), true],
+    ["the request's own id", (topic, chance) => ({ text: topic, usage: {}, ticket: `T-${chance}` }), false],
+    ['a verdict of its own', (topic, chance) => ({ text: topic, usage: {}, urgent: chance < 0.5 }), false],
+    [
+      'its log probabilities',
+      (content, logprob) => ({
+        choices: [
+          { finish_reason: 'stop', message: { content }, logprobs: { content: [{ token: content, logprob }] } },
+        ],
+      }),
+      false,
+    ],
+  ])('tells whether a label with %s beside it is the same answer', async (_what, reply, serves) => {
+    const { run } = await classifier(LOOSE);
+    expect(served(await run(200, ({ topic, chance }) => reply(topic, chance))).length > 0).toBe(serves);
+  });
+
+  it.each([
+    ['alone', (ticket) => ticket],
+    ['after a template', (ticket) => `${'Mind the list of teams in the handbook. '.repeat(5)}\n\nMessage: ${ticket}`],
+  ])('serves long tickets that end in a question, %s', async (_where, write) => {
+    const { run } = await classifier(LOOSE);
+    const story = 'It has been like this for a week, and nobody has written back. '.repeat(5);
+    const label = ({ text, topic }) => [write(`${text}. ${story}\n\nCan you help me?`), topic];
+    const results = await run(200, label);
+    expect(served(results).length).toBeGreaterThan(30);
+    expect(wrong(results)).toEqual([]);
+    expect(served(await run(150, label, { system: 'You are a helpful assistant.' }))).toEqual([]);
+  });
+
+  it.each([
     [{}, 'needs_consent'],
     [{ consensus: {} }, 'serving'],
   ])('where one answer has over 90%% and the options are %j, is %s', async (options, state) => {
