@@ -106,6 +106,7 @@ export class Lookup {
 
   /** The exact layer's reason for its miss stands, unless that was only `cold`. */
   async similar(query: Query, policy: Policy, exact: NoHit): Promise<Decision> {
+    if (exact.withheld) return exact;
     const decision = await this.#nearest(query, policy).catch((error) => this.failOpen(error));
     return decision.status === 'MISS' && !decision.withheld && exact.reason !== 'cold' ? exact : decision;
   }
@@ -149,7 +150,7 @@ export class Lookup {
     return this.#timed('gate', query, () => policy.select(query, candidates));
   }
 
-  async #knownWording(query: Query, policy: Policy): Promise<Hit | undefined> {
+  async #knownWording(query: Query, policy: Policy): Promise<Decision | undefined> {
     const { entries, wordings, kinds, blocks } = this.#parts;
     const known = wordings?.find(query, policy);
     const entry = known && (await entries.exact(known.exactKey));
@@ -158,14 +159,14 @@ export class Lookup {
       return undefined;
     const candidate = { entry, similarity: known.similarity };
     if (staleness(query, entry) || known.similarity < policy.minSimilarity(query)) return undefined;
-    if (blocks.overBudget(query.namespace) || (await blocks.reported(query, [candidate]))) return undefined;
+    if (await blocks.reported(query, [candidate])) return undefined;
     kinds.recall(query, known.kind);
     if (policy.bypass(query) || policy.objection(query, entry) || !entries.has(entry.id)) return undefined;
-    return this.#hit('semantic', candidate, policy);
+    return this.#withinBudget(query, this.#hit('semantic', candidate, policy), candidate);
   }
 
   async #nearest(query: Query, policy: Policy): Promise<Decision> {
-    const { entries, blocks, wordings } = this.#parts;
+    const { entries, wordings } = this.#parts;
     const miss = (reason: Reason, refused?: Candidate): NoHit => ({ status: 'MISS', reason, refused });
     const selection = await this.select(query, policy, (scope, vector) =>
       entries.nearest(scope, vector, policy.candidates ?? TOP_K, policy.minSimilarity(query)),
@@ -181,8 +182,16 @@ export class Lookup {
     if (entry.exactKey === query.exactKey)
       return isSampled(query.request) ? miss('cold') : this.#hit('exact', { entry, similarity: 1 }, policy);
     if (!selection.reason) wordings?.cleared(query, policy, selection.candidate);
-    const hit = this.#hit(selection.reason ?? 'semantic', selection.candidate, policy);
-    return blocks.overBudget(query.namespace) ? { ...miss('error_budget', selection.candidate), withheld: hit } : hit;
+    return this.#withinBudget(
+      query,
+      this.#hit(selection.reason ?? 'semantic', selection.candidate, policy),
+      selection.candidate,
+    );
+  }
+
+  #withinBudget({ namespace }: Query, hit: Hit, refused: Candidate): Decision {
+    const over = this.#parts.blocks.overBudget(namespace);
+    return over ? { status: 'MISS', reason: 'error_budget', refused, withheld: hit } : hit;
   }
 
   #hit(reason: Hit['reason'], { entry, similarity }: Candidate, policy: Policy): Hit {
