@@ -69,6 +69,9 @@ export class DecisionLog {
   readonly #doubted = new FairLru<Row>();
   /** The latest erasures, oldest first, so that work under way at one leaves nothing behind. */
   readonly #erasures: { owner: EntryFilter; at: number }[] = [];
+  /** An erasure until then may have gone unheard, so only the rows that the store has vouched for are kept. */
+  #unheardUntil = Number.NEGATIVE_INFINITY;
+  readonly #vouchedFor = new WeakSet<object>();
 
   constructor({ size, text }: Settings['decisionLog']) {
     this.#keepsText = text;
@@ -79,6 +82,7 @@ export class DecisionLog {
     const { principal, model } = query.request;
     const candidate = decided.status === 'HIT' ? decided : decided.refused;
     const repeat = decided.reason === 'exact';
+    const asked = repeat && !query.request.noStore ? candidate?.entry.text : undefined;
     const quoted = !repeat && candidate?.entry.users;
     const users = quoted ? [...new Set([...query.users, ...quoted])] : query.users;
     const row: Row = {
@@ -93,7 +97,7 @@ export class DecisionLog {
       model,
       entryId: candidate?.entry.id,
       similarity: candidate?.similarity,
-      question: repeat && candidate ? this.#shared(query, candidate.entry.text) : this.excerpt(query, query.question),
+      question: asked === undefined ? this.excerpt(query, query.question) : this.#shared(query, asked),
       stored: undefined,
       pair: undefined,
       comparison: undefined,
@@ -117,6 +121,12 @@ export class DecisionLog {
   /** Holds a row for review, for longer than the others. */
   doubt(row: Row): void {
     if (!this.erased(row)) this.#doubted.push(row.principal, row, this.#size);
+  }
+
+  /** Holds for review a row that was found in the store. */
+  restore(row: Row): void {
+    this.#vouchedFor.add(row);
+    this.doubt(row);
   }
 
   /** As much of a text as the log may keep: none, for a request that must not be stored. */
@@ -143,7 +153,16 @@ export class DecisionLog {
     if (this.#erasures.push({ owner, at: performance.now() }) > REMEMBERED_ERASURES) this.#erasures.shift();
   }
 
+  /** For when erasures may have been missed. They have reached the store, so what is still there may stay. */
+  eraseAllBut(stored: readonly Row[]): void {
+    const kept = new Set(stored);
+    this.drop((row) => !kept.has(row));
+    for (const row of kept) this.#vouchedFor.add(row);
+    this.#unheardUntil = performance.now();
+  }
+
   erased(row: Pick<Row, 'principal' | 'users' | 'startedAt'>): boolean {
+    if (row.startedAt <= this.#unheardUntil && !this.#vouchedFor.has(row)) return true;
     if ((this.#erasures.at(-1)?.at ?? -1) < row.startedAt) return false;
     return this.#erasures.some(({ owner, at }) => at >= row.startedAt && belongsTo(row, owner));
   }

@@ -64,8 +64,8 @@ export class Query {
   get rules(): Rules {
     const { policies } = this.#settings;
     if (this.#ruled?.by !== policies) {
-      const { model, profile } = this.request;
-      this.#ruled = { by: policies, rules: rulesFor(this.#settings, model, this.namespace, profile) };
+      const { model, deployment, profile } = this.request;
+      this.#ruled = { by: policies, rules: rulesFor(this.#settings, deployment ?? model, this.namespace, profile) };
     }
     return this.#ruled.rules;
   }

@@ -50,6 +50,9 @@ export interface Entry extends EntryHead {
   requestKind: RequestKind | null;
 }
 
+/** Of the records in which one process answers another. They quote its log, and belong to no one principal. */
+export const REPLY_NAMESPACE = 'vetocache:replies';
+
 /** An entry that the search found near a question. */
 export interface Candidate {
   entry: Entry;

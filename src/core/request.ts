@@ -27,6 +27,8 @@ export interface PlainForm extends Pick<Request, 'system' | 'context' | 'chain' 
 export interface Request extends Controls {
   principal: string;
   model: string;
+  /** On Azure this chooses the model, whatever `model` says, so policies go by it. */
+  deployment?: string | undefined;
   /** The last user text: the only part that may differ between a request and the entry that serves it. */
   prompt: string;
   /** The user text before that, since "and in Rome?" decays if the question it continues does. */

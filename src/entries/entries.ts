@@ -46,6 +46,7 @@ export class Entries {
   readonly #invalidations = new Invalidations();
   readonly #invalidationListeners: ((filter: EntryFilter) => void)[] = [];
   readonly #noticeListeners: ((notice: string) => void)[] = [];
+  readonly #reloadListeners: (() => void)[] = [];
   /** Leases that this process holds. */
   readonly #leased = new Set<string>();
   #backfill: Backfill | undefined;
@@ -55,7 +56,10 @@ export class Entries {
     this.#catalog = new Catalog(settings, (id) => this.#hot.delete(id));
     this.#follower = new Follower(store, this.#catalog, {
       onNotice: (notice) => this.#hear(notice),
-      onGap: () => this.#voidWorkUnderWay({}),
+      onGap: () => this.#heardOf({}),
+      onReload: () => {
+        for (const listener of this.#reloadListeners) listener();
+      },
     });
     this.#writer = new Writer(store, this.#catalog, this.#follower);
     this.#deleter = new Deleter(store, this.#catalog, this.#follower, this.#writer);
@@ -189,9 +193,14 @@ export class Entries {
     return this.#store.write((store) => store.release(key, holder));
   }
 
-  /** Tells `listener` of every invalidation, whichever process made it. */
+  /** Tells `listener` of every invalidation, whichever process made it. Any that were missed come as an empty filter. */
   onInvalidation(listener: (filter: EntryFilter) => void): void {
     this.#invalidationListeners.push(listener);
+  }
+
+  /** Tells `listener` when this process has read the store afresh, because it had lost its place in the change log. */
+  onReload(listener: () => void): void {
+    this.#reloadListeners.push(listener);
   }
 
   /** Tells `listener` of every notice in the change log from now on, this process's own among them. */
@@ -346,14 +355,13 @@ export class Entries {
     if (!isObject(notice)) return;
     if (Array.isArray(notice.used)) for (const id of notice.used) this.#catalog.promote(id);
     const filter = this.#invalidations.fromNotice(notice);
-    if (!filter) return;
-    this.#voidWorkUnderWay(filter);
-    for (const listener of this.#invalidationListeners) listener(filter);
+    if (filter) this.#heardOf(filter);
   }
 
-  #voidWorkUnderWay(filter: EntryFilter): void {
+  #heardOf(filter: EntryFilter): void {
     this.#invalidations.note(filter);
     this.#writer.retract(filter);
+    for (const listener of this.#invalidationListeners) listener(filter);
   }
 
   #keepHot(entry: Entry): Entry {

@@ -11,6 +11,8 @@ export interface NoticeListener {
   onNotice(notice: string): void;
   /** Some changes, and so perhaps some notices, will never be seen. */
   onGap(): void;
+  /** The catalog has been read afresh, as it is after a gap. */
+  onReload(): void;
 }
 
 /** Keeps the catalog equal to the store, which other processes may be changing. */
@@ -117,6 +119,7 @@ export class Follower {
     for (const id of gone) this.#catalog.remove(id);
     // Use is not stored, so until an entry is used its age decides when it is evicted.
     for (const { id } of added.sort((a, b) => a.createdAt - b.createdAt)) this.#catalog.promote(id);
+    this.#listener.onReload();
     return last;
   }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withDeadline } from '../core/deadline.js';
+import { REPLY_NAMESPACE } from '../core/entry.js';
 import { isObject, parseJsonOrUndefined } from '../core/json.js';
 import type { GuardedStore } from '../stores/guarded-store.js';
 import { recordEntry, recordKey } from './records.js';
@@ -109,7 +110,8 @@ export class Peers {
 
   async #reply(to: string, topic: string, question: unknown): Promise<void> {
     const reply = await this.#answer(question);
-    const entry = recordEntry(recordKey('reply', topic, this.#id), { reply }, { lifetimeMs: REPLY_LIFETIME_MS });
+    const options = { lifetimeMs: REPLY_LIFETIME_MS, namespace: REPLY_NAMESPACE };
+    const entry = recordEntry(recordKey('reply', topic, this.#id), { reply }, options);
     await this.#store.write((store) => store.put([entry]));
     await this.#say({ says: 'reply', topic, to, entryId: entry.id });
   }

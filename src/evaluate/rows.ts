@@ -49,12 +49,13 @@ function jsonRow(text: string, line: number): RawRow {
   }
 }
 
-export async function* jsonRows(...parts: (string[] | AsyncIterable<string>)[]): AsyncGenerator<RawRow> {
+export async function* jsonRows(...parts: (string[] | AsyncIterable<string | undefined>)[]): AsyncGenerator<RawRow> {
   let line = 0;
   for (const part of parts) {
     for await (const text of part) {
       line++;
-      if (text.trim()) yield jsonRow(text, line);
+      if (text === undefined) yield { line, fault: 'not UTF-8 text' };
+      else if (text.trim()) yield jsonRow(text, line);
     }
   }
 }

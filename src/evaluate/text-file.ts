@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { messageOf, VetocacheError } from '../core/errors.js';
 
@@ -11,10 +12,15 @@ function explain(path: string, cause: unknown): VetocacheError {
   return new VetocacheError('INVALID_FILE', message, { cause });
 }
 
+const open = (path: string): AsyncIterable<Buffer> => (path === '-' ? process.stdin : createReadStream(path));
+
+async function* bytesAsTextOf(path: string): AsyncGenerator<string> {
+  for await (const bytes of open(path)) yield bytes.toString('latin1');
+}
+
 async function* piecesOf(path: string, fatal = true): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal });
-  for await (const bytes of path === '-' ? process.stdin : createReadStream(path))
-    yield decoder.decode(bytes, { stream: true });
+  for await (const bytes of open(path)) yield decoder.decode(bytes, { stream: true });
   yield decoder.decode();
 }
 
@@ -30,10 +36,23 @@ export async function readText(path: string): Promise<string> {
 }
 
 /** The lines of a UTF-8 file of any size, read once from start to end, so a pipe will do, or `-`. Throws `INVALID_FILE`. */
-export async function* readLines(path: string, { fatal = true } = {}): AsyncGenerator<string> {
+export function readLines(path: string, { fatal = true } = {}): AsyncGenerator<string> {
+  return linesIn(piecesOf(path, fatal), path);
+}
+
+/** The same, but a line that is not UTF-8 comes as `undefined`, and the rest are still read. */
+export async function* readLinesApart(path: string): AsyncGenerator<string | undefined> {
+  const decoder = new TextDecoder();
+  for await (const line of linesIn(bytesAsTextOf(path), path)) {
+    const bytes = Buffer.from(line, 'latin1');
+    yield isUtf8(bytes) ? decoder.decode(bytes) : undefined;
+  }
+}
+
+async function* linesIn(pieces: AsyncIterable<string>, path: string): AsyncGenerator<string> {
   let [unfinished, heldBack] = ['', ''];
   try {
-    for await (const piece of piecesOf(path, fatal)) {
+    for await (const piece of pieces) {
       const text = heldBack + piece;
       // The next piece may begin with the rest of this line end.
       let end = text.length;

@@ -30,3 +30,10 @@ function causeOf({ reason, profile, why, sameScope, near, blockedFor }: Findings
 
 export const verdictSentence = (findings: Findings): string =>
   `The cached answer would ${findings.serve ? '' : 'not '}be served, because ${causeOf(findings)}.`;
+
+/** To follow the verdict. `places` are those of the policies that decide the other way. */
+export function policySentence(places: readonly number[], serve: boolean): string {
+  if (places.length === 0) return '';
+  const names = places.map((at) => `policies[${at}]`).join(' or ');
+  return ` For a request that matches ${names}, it would ${serve ? '' : 'not '}be served.`;
+}

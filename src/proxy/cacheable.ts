@@ -27,7 +27,7 @@ export function queriesFor(
   try {
     return body.asked.map((asked) => {
       const wrapped = wrapContext(asked, (body) => ({ body, endUser, headers, path: target, upstream: upstream.url }));
-      return service.query(Object.assign({}, asked, controls, wrapped, { principal, model, endUsers }));
+      return service.query(Object.assign({}, asked, controls, wrapped, { principal, model, deployment, endUsers }));
     });
   } catch (error) {
     if (error instanceof VetocacheError && error.code === 'INVALID_REQUEST') return { bypass: 'unsupported' };

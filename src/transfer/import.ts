@@ -1,7 +1,7 @@
 import { clock } from '../core/clock.js';
 import type { Entry } from '../core/entry.js';
 import { checked, jsonRows, LineFaults } from '../evaluate/rows.js';
-import { readLines } from '../evaluate/text-file.js';
+import { readLinesApart } from '../evaluate/text-file.js';
 import type { GuardedStore } from '../stores/guarded-store.js';
 import { PAGE_LENGTH } from '../stores/store.js';
 import { entryLine } from './entry-lines.js';
@@ -45,7 +45,7 @@ export async function importLines(store: GuardedStore, path: string): Promise<Im
     result.present += batch.length - entries.length;
     [batch, characters] = [[], 0];
   };
-  for await (const row of jsonRows(readLines(path))) {
+  for await (const row of jsonRows(readLinesApart(path))) {
     try {
       if ('fault' in row) throw new Error(row.fault);
       if (!('format' in row.fields)) throw new Error('not a line of an export; `warm` reads a log or an FAQ');

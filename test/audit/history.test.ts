@@ -6,30 +6,11 @@ import { serviceOf } from '../../src/library/service-of.js';
 import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
 import { chat } from '../support/apis.js';
 import { spawnProxy, temporaryFolder, testProxy } from '../support/proxy.js';
-import { outcome, testCache } from './support.js';
+import { askUnsure, FIRST, outcome, SECOND, storedText, testCache } from './support.js';
 
 const PATIENCE = { timeout: 30_000, interval: 250 };
-const [FIRST, SECOND] = [
-  'Open the settings page and follow the reset link.',
-  'Support can open the settings for you, by phone or by mail.',
-];
 const file = () => join(temporaryFolder(), 'cache.db');
 const waitingIn = (cache) => cache.decisions({ show: 'unsure' });
-
-/** A would-be hit whose two answers the comparison cannot decide. */
-async function askUnsure({ ask, cache }, thing, caller = {}) {
-  const request = { ...caller, context: { thing } };
-  await ask(`How do I reset my ${thing}?`, FIRST, request);
-  // Waits until shadow mode has stored it.
-  await cache.report();
-  return ask(`how do I reset my ${thing}?`, SECOND, request);
-}
-
-async function storedText(cache) {
-  const texts = [];
-  for await (const page of serviceOf.get(cache).entries.find({})) texts.push(JSON.stringify(page));
-  return texts.join();
-}
 
 async function restart({ cache }, options) {
   await cache.report();

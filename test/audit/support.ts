@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { createCache } from '../../src/index.js';
+import { serviceOf } from '../../src/library/service-of.js';
 import { testProxy } from '../support/proxy.js';
 
 export const TOKEN = 'a-token-for-the-tests';
@@ -20,6 +21,26 @@ export async function askPair(ask, serial, wrong, request = {}) {
   const scoped = { context: { serial }, ...request };
   await ask('What is the code of the door?', 'The code is 1111.', scoped);
   return ask("what's the code of the door", wrong ? 'The code is 2222.' : 'The code is 1111.', scoped);
+}
+
+export const [FIRST, SECOND] = [
+  'Open the settings page and follow the reset link.',
+  'Support can open the settings for you, by phone or by mail.',
+];
+
+/** A would-be hit whose two answers the comparison cannot decide. */
+export async function askUnsure({ ask, cache }, thing, caller = {}) {
+  const request = { ...caller, context: { thing } };
+  await ask(`How do I reset my ${thing}?`, FIRST, request);
+  // Waits until shadow mode has stored it.
+  await cache.report();
+  return ask(`how do I reset my ${thing}?`, SECOND, request);
+}
+
+export async function storedText(cache) {
+  const texts = [];
+  for await (const page of serviceOf.get(cache).entries.find({})) texts.push(JSON.stringify(page));
+  return texts.join();
 }
 
 export function adminOf(url) {

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { adminProxy } from '../audit/support.js';
 import { chat } from '../support/apis.js';
+import { temporaryFolder } from '../support/proxy.js';
 import { answerUnclearly, askInTurn, inBrowser, open, PHONE, pair } from './support.js';
 
 const [A, B] = pair();
@@ -44,6 +46,27 @@ inBrowser("the dashboard's lists", () => {
     await click('Unblock');
     await shows('#notice', /block is lifted/);
     expect((await proxy.ask(chat, B)).outcome).toBe('HIT semantic');
+  });
+
+  it('show, decide and erase the rows that an earlier process left to review', async () => {
+    const options = { store: join(temporaryFolder(), 'cache.db'), mode: 'shadow' };
+    const earlier = await adminProxy(options);
+    answerUnclearly(earlier);
+    await askInTurn(earlier, pair(101), { system: 'You teach arithmetic.' });
+    await askInTurn(earlier, pair(102), { user: 'ann' });
+    await earlier.close();
+
+    const { page, click, shows, lists, rows } = await open(await adminProxy(options));
+    await click('To review');
+    await lists('decisions', 2);
+    await shows('#decisions', /You teach arithmetic.*101th.*Die Fähre.*Im Winter/s);
+    await click('Wrong', rows('decisions').first());
+    await shows('#blocked', /101th/);
+    await shows('#tiles', /1 wrong of 2 compared; 1 unsure/);
+    page.on('dialog', (dialog) => dialog.accept());
+    await page.locator('#erase [name=user]').fill('ann');
+    await page.keyboard.press('Enter');
+    await shows('#decisions', /Nothing waits/);
   });
 
   it('let decided rows leave and the rest come, scrolled or tapped, and count what waits', async () => {

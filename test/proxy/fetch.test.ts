@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { gzipSync } from 'node:zlib';
 import { createOpenAI } from '@ai-sdk/openai';
 import Anthropic from '@anthropic-ai/sdk';
@@ -108,6 +110,25 @@ it.each(['abort', 'cancel'])('streams as upstream does, and stops it on %s', asy
   await expect.poll(() => upstream.calls[0].aborted).toBe(true);
   rest.open();
   expect((await ask(chat, QUESTION)).outcome).toBe('MISS cold');
+});
+
+it.each(['init', 'Request'])('follows the signal of its %s after a garbage collection', async (form) => {
+  const { cached, upstream } = await setUp();
+  const [rest, abort] = [latch(), new AbortController()];
+  upstream.next({ midway: rest.promise });
+  const body = JSON.stringify({ ...chat.body(QUESTION, {}), stream: true });
+  const [url, init] = [
+    upstream.url + chat.path,
+    { method: 'POST', headers: chat.auth('k'), body, signal: abort.signal },
+  ];
+  const reading = (await (form === 'init' ? cached(url, init) : cached(new Request(url, init)))).text();
+  const failure = reading.catch((error) => error.name);
+  setFlagsFromString('--expose-gc');
+  await runInNewContext('gc')({ type: 'major', execution: 'async' });
+  abort.abort();
+  await expect.poll(() => upstream.calls[0].aborted, { timeout: 5000 }).toBe(true);
+  expect(await failure).toBe('AbortError');
+  rest.open();
 });
 
 it("passes on upstream's errors, a broken stream and a large, compressed answer", async () => {

@@ -52,6 +52,28 @@ it('keeps embeddings and trajectories out too, and leaves `explain` working', as
   expect((await cache.explain(QUESTION, REWORDED)).serve).toBe(true);
 });
 
+it("matches Azure's deployment, whatever model the body names", async () => {
+  const proxy = await testProxy({ policies: [{ match: { model: 'clinic-*' }, cache: false }] });
+  const request = { method: 'POST', headers: chat.auth('sk-test'), body: JSON.stringify(chat.body(QUESTION, {})) };
+  const reply = await fetch(`${proxy.url}/openai/deployments/clinic-4o/chat/completions`, request);
+  expect([reply.status, reply.headers.get('x-cache-reason')]).toEqual([200, 'policy']);
+});
+
+it('has `explain` name the policies that would decide otherwise', async () => {
+  const policies = [
+    { match: { model: 'gpt-*' }, profile: 'exact' },
+    { match: { namespace: 'long' }, ttl: 1000 },
+    { match: {}, cache: false },
+  ];
+  const strict = await cacheAt('memory', { policies });
+  expect((await strict.explain(QUESTION, REWORDED)).summary).toMatch(
+    /would be served, .* For a request that matches policies\[0\] or policies\[2\], it would not be served\.$/,
+  );
+  const exact = await cacheAt('memory', { profile: 'exact', policies: [{ match: {}, profile: 'strict' }] });
+  expect((await exact.explain(QUESTION, REWORDED)).summary).toMatch(/policies\[0\], it would be served\.$/);
+  expect((await exact.explain(QUESTION, QUESTION)).summary).not.toContain('policies');
+});
+
 it("lets a policy's ttl exceed the top-level one, and a caller only shorten it", async () => {
   const proxy = await testProxy({ ttl: 10, policies: [{ match: { namespace: 'long*' }, ttl: 1000 }] });
   const callers = [

@@ -1,8 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { GuardedStore } from '../../src/stores/guarded-store.js';
 import { PAGE_LENGTH } from '../../src/stores/store.js';
 import { toLine } from '../../src/transfer/entry-lines.js';
+import { importLines } from '../../src/transfer/import.js';
 import { cacheAt, collect, entry, question, range, reworded, storeAt } from '../stores/support/entries.js';
 import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
 import { temporaryFolder } from '../support/proxy.js';
@@ -64,6 +66,19 @@ it('names each bad line, and imports the others', async () => {
   expect([code, stdout]).toEqual([1, 'Imported 1 entry (already there: 0; expired: 0).\n']);
   expect(stderr).toMatch(
     /line 1: expected one JSON.*line 2: not a line of an export.*line 3: format.*line 4: payload/s,
+  );
+});
+
+it('names a line that is not UTF-8, as when a file is cut within a character, and imports the others', async () => {
+  const line = () => Buffer.from(toLine(entry({ text: 'Perú \uFFFD' })));
+  const cut = line().subarray(0, line().indexOf('ú') + 1);
+  const [path, location] = [join(temporaryFolder(), 'cache.jsonl'), newFile()];
+  writeFileSync(path, Buffer.concat([Buffer.from('\uFEFF'), line(), cut, Buffer.from('\n'), line(), cut]));
+  const store = await storeAt(location);
+  const { faults } = await importLines(new GuardedStore(store, 60_000, () => {}), path);
+  expect(faults.under('')).toMatch(/line 2: not UTF-8.*line 4: not UTF-8/s);
+  expect((await store.get(await collect(store.find({})))).map(({ text }) => text)).toEqual(
+    Array(2).fill('Perú \uFFFD'),
   );
 });
 

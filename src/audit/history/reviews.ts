@@ -37,6 +37,10 @@ export class SavedReviews {
     this.#entries = journal.parts.entries;
     this.#rows = new Shelf(this.#entries, 'reviews', { owned: true });
     this.#holders = new Shelf(this.#entries, 'review-holders');
+    this.#entries.onReload(() => {
+      journal.log.eraseAllBut([...this.#written].filter(([, id]) => this.#entries.has(id)).map(([row]) => row));
+      journal.splits.erase();
+    });
   }
 
   /** Makes the store agree with the log, and says whether it now does. Throws `STORE_UNAVAILABLE`. */
@@ -49,16 +53,16 @@ export class SavedReviews {
     // Taken before the log is read, so that a row erased from here on is not written.
     const ticket = await entries.beginWrite();
     const waiting = this.#waiting();
-    const takenOver = new Set<Row>();
+    const gone = new Set<Row>();
     for (const [row, entryId] of this.#written) {
-      // Another process took this one for dead.
-      if ((this.#rows.entryIdOf(row.id) ?? entryId) !== entryId) takenOver.add(row);
+      // It was erased, or another process took this one for dead.
+      if (this.#rows.entryIdOf(row.id) !== entryId) gone.add(row);
       else if (waiting.delete(row)) continue;
       else entries.remove(entryId);
       this.#written.delete(row);
     }
-    if (takenOver.size > 0) log.drop((row) => takenOver.has(row));
-    const unwritten = [...waiting].filter((row) => !takenOver.has(row));
+    if (gone.size > 0) log.drop((row) => gone.has(row));
+    const unwritten = [...waiting].filter((row) => !gone.has(row));
     if (unwritten.length === 0) return true;
     if (!(await this.#holders.put(id, id, ticket))) return false;
     await Promise.all(unwritten.map((row) => this.#write(row, ticket)));
@@ -87,7 +91,7 @@ export class SavedReviews {
       const { id: rowId, namespace, withheld, question } = value.row;
       const recount = budget.reopen(namespace, rowId, withheld !== 'error_budget');
       const row = { ...value.row, startedAt: value.time - clockOffset, recount };
-      if (question === undefined || parts.settings.decisionLog.text) log.doubt(row);
+      if (question === undefined || parts.settings.decisionLog.text) log.restore(row);
       taken.set(row, entry.id);
     }
     const waiting = this.#waiting();

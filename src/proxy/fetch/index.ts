@@ -40,6 +40,9 @@ export type CacheFetchOptions = z.input<typeof fetchOptions>;
 /** What has been learnt of keys and upstreams outlives any one `fetch`, so that making one for each tenant is cheap. */
 const sharedContexts = new WeakMap<Service, ProxyContext>();
 
+/** A `Request` passes an abort on to its own signal only until it is collected, so it must last as long as that. */
+const requestsBySignal = new WeakMap<AbortSignal, unknown[]>();
+
 function contextFor(service: Service, own: Omit<z.output<typeof fetchOptions>, 'fetch'>): ProxyContext {
   const shared =
     sharedContexts.get(service) ??
@@ -73,6 +76,7 @@ export function cacheFetch(cache: Cache, options: CacheFetchOptions = {}): typeo
     const route = routeOf((init?.method ?? whole?.method ?? 'GET').toUpperCase(), whole?.url ?? String(input));
     if (!route) return send(input, init);
     const asked = new Request(input, init);
+    requestsBySignal.set(asked.signal, [asked, whole]);
     const body = new Uint8Array(await asked.arrayBuffer());
     asked.signal.throwIfAborted();
     // The cache's own limits are no reason to fail a call.
