@@ -1,5 +1,5 @@
 import type { Entries } from '../entries/entries.js';
-import { type Label, pairKey } from './labels.js';
+import { type Label, pairKeys } from './labels.js';
 
 /** Two questions that never get each other's answer, for one principal. The texts are missing if the log kept none. */
 export interface BlockedPair extends Pick<Label, 'a' | 'b'> {
@@ -23,6 +23,8 @@ export async function blockedPairs(entries: Entries): Promise<BlockedPair[]> {
 }
 
 export async function principalsBlocking(entries: Entries, a: string, b: string): Promise<string[]> {
-  const blocks = (await blockedPairs(entries)).filter(({ pairId, principal }) => pairId === pairKey(principal, a, b));
+  const blocks = (await blockedPairs(entries)).filter(({ pairId, principal }) =>
+    pairKeys(principal, a, b).includes(pairId),
+  );
   return blocks.map(({ principal }) => principal);
 }

@@ -5,7 +5,7 @@ import { belongsTo, type EntryFilter } from '../core/entry.js';
 import { FairLru } from '../core/fair-lru.js';
 import type { Settings } from '../core/options.js';
 import type { Reason, Status } from '../core/reasons.js';
-import { type Pair, pairKey } from './labels.js';
+import { type Pair, pairKeys } from './labels.js';
 import { contextOf, type RowContext } from './row-context.js';
 
 const LONGEST_TEXT = 2000;
@@ -112,7 +112,13 @@ export class DecisionLog {
       // Two questions with one label need not mean the same, so they are no example for the gate.
       const whole = row.stored === a && row.question === b && decided.reason !== 'consensus';
       const texts = whole ? { a, b: row.question as string } : undefined;
-      row.pair = { key: pairKey(principal, a, b), principal, users, texts, noStore: query.request.noStore };
+      row.pair = {
+        key: pairKeys(principal, a, b)[0] as string,
+        principal,
+        users,
+        texts,
+        noStore: query.request.noStore,
+      };
     }
     if (!this.erased(row)) (row.pair ? this.#paired : this.#plain).push(principal, row, this.#size);
     return row;

@@ -2,6 +2,7 @@ import type { Query } from '../cache/query.js';
 import type { Candidate } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
 import { DAY_MS, type Records, recordKey } from '../entries/records.js';
+import { normalForm } from '../gate/normal-form.js';
 
 const FOR_EVER_MS = 36_500 * DAY_MS;
 const COMPARED_LIFETIME_MS = 30 * DAY_MS;
@@ -33,15 +34,25 @@ export interface Pair {
   noStore?: boolean | undefined;
 }
 
-/** A report also covers its pair the other way round, and with other capitals, spacing or final punctuation. */
-export function pairKey(principal: string, a: string, b: string): string {
-  const plain = (text: string): string =>
-    text
-      .toLowerCase()
-      .replace(/\s+/g, ' ')
-      .replace(/^ | ?[.?!]{0,3} ?$/g, '');
-  return recordKey('pair', principal, ...[plain(a), plain(b)].sort());
+const plain = (text: string): string =>
+  text
+    .toLowerCase()
+    .replace(/\s+/g, ' ')
+    .replace(/^ | ?[.?!]{0,3} ?$/g, '');
+
+/** A report also covers its pair the other way round, and with other capitals, spacing, courtesies or final punctuation. */
+const spellingsOf = (text: string): [normal: string, asWritten: string] => {
+  const written = plain(text);
+  return [normalForm(written) || written, written];
+};
+
+function keysOf(principal: string, a: readonly string[], b: readonly string[]): string[] {
+  return a.map((spelling, at) => recordKey('pair', principal, ...[spelling, b[at] as string].sort()));
 }
+
+/** Feedback is stored under the first key. Release 0.1.0 stored it under the second. */
+export const pairKeys = (principal: string, a: string, b: string): string[] =>
+  keysOf(principal, spellingsOf(a), spellingsOf(b));
 
 /** Labelled pairs of questions, kept in the store. A person's `distinct` blocks its pair. */
 export class Labels {
@@ -53,9 +64,10 @@ export class Labels {
 
   /** One reported candidate bars them all, since the others are its rewordings or further off. */
   async reported({ request, question }: Query, candidates: readonly Candidate[]): Promise<Candidate | undefined> {
+    const asked = spellingsOf(question);
     for (const candidate of candidates) {
-      const key = pairKey(request.principal, candidate.entry.text, question);
-      if (this.#records.has(key) && (await this.#records.get<Label>(key))?.label === 'distinct') return candidate;
+      const key = keysOf(request.principal, spellingsOf(candidate.entry.text), asked).find(this.#records.has);
+      if (key && (await this.#records.get<Label>(key))?.label === 'distinct') return candidate;
     }
     return undefined;
   }

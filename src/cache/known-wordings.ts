@@ -13,8 +13,6 @@ export interface KnownWording {
   kind: RequestKind;
   /** Cleared under `balanced`, which `strict` does not accept. */
   loose: boolean;
-  /** The entry's own question has this normal form. */
-  own: boolean;
 }
 
 const keyOf = ({ exactOnly, scope }: Entry, form: string | undefined): string | undefined =>
@@ -38,12 +36,11 @@ export class KnownWordings {
     return undefined;
   }
 
-  /** An entry displaces one that was only cleared for its wording, but not its own twin: that pair may have been reported. */
+  /** A wording that is known already keeps its entry, since that pair may have been reported. */
   stored(query: Query, policy: Policy, entry: Entry): void {
     const { exactKey, text, requestKind: kind } = entry;
     const key = keyOf(entry, policy.normalForm?.(query, text));
-    if (key && kind && !this.#known.peek(key)?.own)
-      this.#known.set(key, { exactKey, similarity: 1, kind, loose: false, own: true });
+    if (key && kind && !this.#known.has(key)) this.#known.set(key, { exactKey, similarity: 1, kind, loose: false });
   }
 
   /** The gate has let the candidate serve the query. */
@@ -51,13 +48,7 @@ export class KnownWordings {
     const { question, kind, rules } = query;
     const key = keyOf(entry, policy.normalForm?.(query, question));
     if (key && kind)
-      this.#known.set(key, {
-        exactKey: entry.exactKey,
-        similarity,
-        kind,
-        loose: rules.profile === 'balanced',
-        own: false,
-      });
+      this.#known.set(key, { exactKey: entry.exactKey, similarity, kind, loose: rules.profile === 'balanced' });
     this.stored(query, policy, entry);
   }
 }

@@ -29,6 +29,11 @@ describe('feedback', () => {
     expect(await lookup(cache, B, 'other')).toBe('HIT semantic');
   });
 
+  it('covers the same question with a greeting and thanks', async () => {
+    const { cache } = await reportedCache();
+    expect(await lookup(cache, `Hello! ${B} Thanks!`)).toBe('MISS reported_wrong');
+  });
+
   it('does not let a rewording of the stored question stand in for it', async () => {
     const { cache } = await reportedCache();
     await cache.set({ principal: 'acme', prompt: 'How can I reset my password, please?' }, 'The same answer.');

@@ -84,14 +84,13 @@ describe('a known wording', () => {
     });
   });
 
-  it('gives way to the answer that it gets once it has been reported', async () => {
+  it('is not served in any polite form once it has been reported', async () => {
     const { cache, ask } = await counting();
-    const politely = async () => (await ask(`Hi! ${REWORDED} Thanks!`)).value;
+    const politely = async () => (await ask(`Hi! ${REWORDED} Thanks!`, 'The right one.')).value;
     await ask(STORED, 'The wrong one.');
     const hit = await ask(REWORDED);
     expect(await politely()).toBe('The wrong one.');
     await cache.feedback(hit.id, 'wrong');
-    await ask(REWORDED, 'The right one.');
     expect(await politely()).toBe('The right one.');
   });
 
