@@ -3,6 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { VetocacheError } from '../core/errors.js';
 import { isObject, type JsonObject, parseJsonOrUndefined } from '../core/json.js';
 import { readText } from '../evaluate/text-file.js';
+import { PROTOCOL_NAMES } from '../protocols/index.js';
 import { GuardedStore } from '../stores/guarded-store.js';
 import { isFile, isMemory, openStore } from '../stores/open-store.js';
 import type { WarmDefaults } from '../transfer/warm-rows.js';
@@ -109,7 +110,7 @@ async function runWarm(file: string, { header, systemFile, ...flags }: WarmFlags
 }
 
 function warmCommand(): Command {
-  const api = new Option('--api <name>', 'the API that clients call').choices(['chat', 'responses', 'messages']);
+  const api = new Option('--api <name>', 'the API that clients call').choices(PROTOCOL_NAMES);
   const command = new Command('warm')
     .description('fill the cache from a request log or an FAQ, without calling a model')
     .argument('<file>', 'JSON Lines or CSV, with a question and an answer in each row')

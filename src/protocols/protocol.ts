@@ -1,3 +1,4 @@
+import type { Usage } from '../core/entry.js';
 import type { JsonObject } from '../core/json.js';
 import type { Reason } from '../core/reasons.js';
 import type { Answer, Request, ToolCall } from '../core/request.js';
@@ -75,10 +76,23 @@ export interface ToolDialect {
   guided(body: JsonObject, tool: string, hint: string): JsonObject;
 }
 
+/** How one API writes a text question and a text answer. `vetocache warm` makes its exchanges with this. */
+export interface TextExchange {
+  /** The field of a response that holds the answer. It tells this API's responses from the others'. */
+  answerField: string;
+  request(turns: JsonObject[], system: string | undefined): JsonObject;
+  /** The request fields that name an end user. */
+  naming(user: string): JsonObject;
+  reply(text: string, model: unknown, usage: Usage, stamp: Stamp): JsonObject;
+}
+
 /** One wire API. Everything here is pure. */
 export interface Protocol {
   readonly vendor: Vendor;
+  /** Where requests are posted, after `/v1`. */
+  readonly path: string;
   readonly tools: ToolDialect;
+  readonly textExchange: TextExchange;
   read(body: JsonObject, options: ReadOptions): Reading | Bypass;
   inspect(response: JsonObject): Omit<Answer, 'payload'>;
   /** `usageAsked` says whether the request that upstream got asked for the stream's usage. */

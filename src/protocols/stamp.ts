@@ -10,13 +10,13 @@ const LEADING_CREATED = new RegExp(String.raw`^(\s*\{\s*${FLAT_MEMBERS}"created"
 
 /** One caller's own `id` and `created`, for a reply that was made for another. Clients merge messages by id. */
 export class Stamp {
-  readonly #random = randomUUID().replaceAll('-', '');
-  readonly #created = Math.floor(clock.now() / 1000);
+  readonly random = randomUUID().replaceAll('-', '');
+  readonly created = Math.floor(clock.now() / 1000);
 
   on(reply: JsonObject): JsonObject {
     const own = { ...reply };
     if (typeof reply.id === 'string' && reply.id !== '') own.id = this.#idLike(reply.id);
-    if (typeof reply.created === 'number' && reply.created > 0) own.created = this.#created;
+    if (typeof reply.created === 'number' && reply.created > 0) own.created = this.created;
     return own;
   }
 
@@ -30,11 +30,11 @@ export class Stamp {
     if (!created) return id[1] + ownId + payload.slice(idEnd);
     const [start, end] = [(created[1] as string).length, created[0].length];
     return idStart < start
-      ? id[1] + ownId + payload.slice(idEnd, start) + this.#created + payload.slice(end)
-      : `${created[1]}${this.#created}${payload.slice(end, idStart)}${ownId}${payload.slice(idEnd)}`;
+      ? id[1] + ownId + payload.slice(idEnd, start) + this.created + payload.slice(end)
+      : `${created[1]}${this.created}${payload.slice(end, idStart)}${ownId}${payload.slice(idEnd)}`;
   }
 
   #idLike(id: string): string {
-    return (PREFIX.exec(id)?.[0] ?? '') + this.#random;
+    return (PREFIX.exec(id)?.[0] ?? '') + this.random;
   }
 }

@@ -3,11 +3,14 @@ import type { JsonObject } from '../core/json.js';
 /** A family of APIs that share an upstream and a shape of error. */
 export interface Vendor {
   readonly name: 'openai' | 'anthropic';
+  /** What may stand before the path of one of its APIs, in Fastify's notation. */
+  readonly pathPrefixes: readonly string[];
   errorBody(status: number, code: string, message: string): JsonObject;
 }
 
 export const openai: Vendor = {
   name: 'openai',
+  pathPrefixes: ['/v1', '/openai', '/openai/v1', '/openai/deployments/:deployment'],
   errorBody: (status, code, message) => ({
     error: { message, type: status < 500 ? 'invalid_request_error' : 'server_error', param: null, code },
   }),
@@ -22,6 +25,7 @@ const ANTHROPIC_TYPES: Record<number, string> = {
 
 export const anthropic: Vendor = {
   name: 'anthropic',
+  pathPrefixes: ['/v1'],
   errorBody: (status, _code, message) => ({
     type: 'error',
     error: { type: ANTHROPIC_TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error'), message },

@@ -1,5 +1,5 @@
 import type { FastifyInstance, FastifyRequest, RouteHandlerMethod } from 'fastify';
-import type { ProtocolName } from '../protocols/index.js';
+import { PROTOCOL_NAMES, PROTOCOLS } from '../protocols/index.js';
 import { anthropic, openai, type Vendor } from '../protocols/vendor.js';
 import { serveCompletion } from './completions.js';
 import type { ProxyContext } from './context.js';
@@ -10,23 +10,21 @@ import { passThrough } from './passthrough.js';
 import type { RequestLog } from './request-log.js';
 import { inRequestSpan } from './spans.js';
 
-const openaiPaths = (path: string): string[] =>
-  ['/v1', '/openai', '/openai/v1', '/openai/deployments/:deployment'].map((prefix) => prefix + path);
-
-const COMPLETION_PATHS: Record<ProtocolName, string[]> = {
-  chat: openaiPaths('/chat/completions'),
-  responses: openaiPaths('/responses'),
-  messages: ['/v1/messages'],
-};
+/** By the segment after `/v1`, the paths that only one vendor has. */
+const VENDOR_BY_SEGMENT = new Map([
+  ['embeddings', openai],
+  ...Object.values(PROTOCOLS).map(({ path, vendor }) => [path.split('/')[1], vendor] as const),
+]);
 
 /** A path that could lead out of the upstream's base URL once the upstream has decoded and resolved it. */
 const DOT_SEGMENT = /^[^?]*(?:\/|\\|%2f|%5c)(?:\.|%2e){1,2}(?:[/\\?;#]|%2f|%5c|$)/i;
 
 /** Both providers have `/v1/models` and `/v1/files`. There, only Anthropic's clients name its API's version. */
 export function vendorOf({ url, headers }: FastifyRequest): Vendor {
-  if (/^\/v1\/messages(?:[/?]|$)/.test(url)) return anthropic;
-  const openaiOnly = /^\/(?:openai|v1\/(?:chat|responses|embeddings))(?:[/?]|$)/.test(url);
-  return 'anthropic-version' in headers && !openaiOnly ? anthropic : openai;
+  const [, root, segment] = /^\/([^/?]*)(?:\/([^/?]*))?/.exec(url) ?? [];
+  if (root === 'openai') return openai;
+  const owner = root === 'v1' ? VENDOR_BY_SEGMENT.get(segment) : undefined;
+  return owner ?? ('anthropic-version' in headers ? anthropic : openai);
 }
 
 /** The routes of the providers' APIs: cached where the proxy understands them, relayed everywhere else. */
@@ -66,13 +64,14 @@ export function providerRoutes(app: FastifyInstance, context: ProxyContext, log:
     };
   };
 
-  for (const [api, paths] of Object.entries(COMPLETION_PATHS) as [ProtocolName, string[]][]) {
-    const complete = (exchange: Exchange): Promise<void> => serveCompletion(context, api, exchange);
-    for (const path of paths) app.post(path, handler(path, complete));
+  const post = ({ pathPrefixes }: Vendor, path: string, serve: (exchange: Exchange) => Promise<void>): void => {
+    for (const prefix of pathPrefixes) app.post(prefix + path, handler(prefix + path, serve));
+  };
+  for (const api of PROTOCOL_NAMES) {
+    post(PROTOCOLS[api].vendor, PROTOCOLS[api].path, (exchange) => serveCompletion(context, api, exchange));
   }
   const embeddings = new EmbeddingsRoute(context);
-  const embed = (exchange: Exchange): Promise<void> => embeddings.serve(exchange);
-  for (const path of openaiPaths('/embeddings')) app.post(path, handler(path, embed));
+  post(openai, '/embeddings', (exchange) => embeddings.serve(exchange));
 
   const relay = (exchange: Exchange, request: FastifyRequest): Promise<void> =>
     passThrough(context, exchange, vendorOf(request));

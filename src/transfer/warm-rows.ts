@@ -1,13 +1,14 @@
 // Reads each row of a log or an FAQ as the HTTP exchange that a client would have had with the proxy.
 import { z } from 'zod';
 import type { Notify } from '../core/breaker.js';
+import type { Usage } from '../core/entry.js';
 import { label } from '../core/fields.js';
 import { isObject, type JsonObject } from '../core/json.js';
 import { readRows } from '../evaluate/rows.js';
 import { messages, name, scalar, tokens } from '../evaluate/traffic/log.js';
-import { PROTOCOLS, type ProtocolName } from '../protocols/index.js';
+import { PROTOCOL_NAMES, PROTOCOLS, type ProtocolName } from '../protocols/index.js';
+import { Stamp } from '../protocols/stamp.js';
 import type { ProxySettings } from '../proxy/options.js';
-import { DIALECTS } from './plain-exchanges.js';
 
 const BYTES_PER_TOKEN = 4;
 /** It is keyed and differs between clients, so a guess would warm a cache that nobody reads. */
@@ -55,7 +56,7 @@ const row = z.object({
   response: said,
   system: z.string().optional(),
   model: label.optional(),
-  api: z.enum(Object.keys(PROTOCOLS) as ProtocolName[]).optional(),
+  api: z.enum(PROTOCOL_NAMES).optional(),
   principal: name.pipe(label.min(1)).optional(),
   tenant: name.optional(),
   user: name.optional(),
@@ -78,7 +79,7 @@ function onlyOne(fields: Fields, names: (keyof Fields)[]): void {
 /** A whole reply or request shows its API. */
 function apiOf({ api, request, answer, response = answer }: Fields): ProtocolName | undefined {
   if (api) return api;
-  if (isObject(response)) return 'choices' in response ? 'chat' : 'output' in response ? 'responses' : 'messages';
+  if (isObject(response)) return PROTOCOL_NAMES.find((name) => PROTOCOLS[name].textExchange.answerField in response);
   return request && 'input' in request ? 'responses' : undefined;
 }
 
@@ -104,30 +105,29 @@ function exchangeOf(fields: Fields, line: number, defaults: WarmDefaults, settin
   const { prompt = fields.question, answer = fields.response as string | JsonObject, request } = fields;
   const { system = defaults.system, user = fields.userId ?? fields.endUser } = fields;
   const api = apiOf(fields) ?? defaults.api;
-  const dialect = DIALECTS[api];
+  const { vendor, path, textExchange } = PROTOCOLS[api];
   const model = request?.model ?? fields.model ?? defaults.model;
   if (model === undefined) throw new Error('it names no model; add the column, or give --model');
 
   const headers = headersOf(fields, defaults, settings);
-  if (api === 'messages' && !headers['anthropic-version']) throw new Error(NO_VERSION);
+  if (vendor.name === 'anthropic' && !headers['anthropic-version']) throw new Error(NO_VERSION);
   const turns = fields.messages ?? [{ role: 'user', content: prompt }];
-  const body = { ...(request ?? { ...dialect.request(turns, system), ...defaults.body }), model };
+  const body = { ...(request ?? { ...textExchange.request(turns, system), ...defaults.body }), model };
   const userHeader = settings.endUser.header;
   if (user && userHeader) headers[userHeader] = user;
-  else if (user && !('user' in body || 'safety_identifier' in body)) Object.assign(body, dialect.naming(user));
+  else if (user && !('user' in body || 'safety_identifier' in body)) Object.assign(body, textExchange.naming(user));
 
   const estimate = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
   const madeUp = typeof answer === 'string';
-  const reply = madeUp
-    ? dialect.reply(answer, model, {
-        inputTokens: fields.inputTokens ?? estimate(prompt ? (system ?? '') + prompt : JSON.stringify(body)),
-        outputTokens: fields.outputTokens ?? estimate(answer),
-      })
-    : answer;
+  const usageOf = (text: string): Usage => ({
+    inputTokens: fields.inputTokens ?? estimate(prompt ? (system ?? '') + prompt : JSON.stringify(body)),
+    outputTokens: fields.outputTokens ?? estimate(text),
+  });
+  const reply = madeUp ? textExchange.reply(answer, model, usageOf(answer), new Stamp()) : answer;
   const onWire = Object.entries(headers)
     .filter(([, value]) => value !== undefined)
     .map(([header, value]) => [header, Buffer.from(String(value).trim()).toString('latin1')]);
-  const target = defaults.path ?? dialect.path;
+  const target = defaults.path ?? `/v1${path}`;
   return { line, api, target, headers: Object.fromEntries(onWire), principal: fields.principal, body, reply, madeUp };
 }
 

@@ -8,6 +8,7 @@ import type { Stamp } from '../stamp.js';
 import { openai } from '../vendor.js';
 import { ChatAssembler } from './assemble.js';
 import { read } from './read.js';
+import { textExchange } from './text-exchange.js';
 import { tools } from './tools.js';
 import { USAGE_UNASKED, withoutAskedUsage } from './usage.js';
 
@@ -90,7 +91,9 @@ function carries({ choices }: JsonObject): 'call' | 'text' | undefined {
 
 export const chat: Protocol = {
   vendor: openai,
+  path: '/chat/completions',
   tools,
+  textExchange,
   read,
   inspect,
   assembler: (usageAsked) => new ChatAssembler(usageAsked),

@@ -8,6 +8,7 @@ import type { Stamp } from '../stamp.js';
 import { anthropic } from '../vendor.js';
 import { MessageAssembler } from './assemble.js';
 import { read } from './read.js';
+import { textExchange } from './text-exchange.js';
 import { tools } from './tools.js';
 
 const COMPLETE: readonly unknown[] = ['end_turn', 'stop_sequence', 'tool_use'];
@@ -85,7 +86,9 @@ function carries({ content_block: block, delta, message }: JsonObject): 'call' |
 
 export const messages: Protocol = {
   vendor: anthropic,
+  path: '/messages',
   tools,
+  textExchange,
   read,
   inspect,
   assembler: () => new MessageAssembler(),

@@ -7,6 +7,7 @@ import { isSigned } from '../signatures.js';
 import { openai } from '../vendor.js';
 import { ECHOED_FIELDS, read } from './read.js';
 import { eventsOf } from './replay.js';
+import { textExchange } from './text-exchange.js';
 import { CALLS, tools } from './tools.js';
 
 const ENDINGS: readonly unknown[] = ['response.completed', 'response.incomplete', 'response.failed'];
@@ -75,7 +76,9 @@ function carries({ type, item, response, delta }: JsonObject): 'call' | 'text' |
 
 export const responses: Protocol = {
   vendor: openai,
+  path: '/responses',
   tools,
+  textExchange,
   read,
   inspect,
   assembler,

@@ -3,7 +3,6 @@ import { VetocacheError } from '../../core/errors.js';
 import { parse } from '../../core/parse.js';
 import type { Cache } from '../../index.js';
 import { serviceOf } from '../../library/service-of.js';
-import { anthropic, openai } from '../../protocols/vendor.js';
 import type { Service } from '../../service.js';
 import { serveCompletion } from '../completions.js';
 import { createContext, type ProxyContext } from '../context.js';
@@ -65,9 +64,9 @@ export function cacheFetch(cache: Cache, options: CacheFetchOptions = {}): typeo
   const context = contextFor(service, own);
   const embeddings = new EmbeddingsRoute(context);
 
-  const serve = async ({ kind }: FetchRoute, exchange: Exchange): Promise<void> => {
+  const serve = async ({ kind, vendor }: FetchRoute, exchange: Exchange): Promise<void> => {
     context.intake.enter(exchange.response);
-    if (kind === 'deletion') return passThrough(context, exchange, openai);
+    if (kind === 'deletion') return passThrough(context, exchange, vendor);
     return kind === 'embeddings' ? embeddings.serve(exchange) : serveCompletion(context, kind, exchange);
   };
 
@@ -85,8 +84,7 @@ export function cacheFetch(cache: Cache, options: CacheFetchOptions = {}): typeo
       return send(url, { ...init, method, headers, signal, body: body.length > 0 ? body : null });
     }
 
-    const { base, target, deployment } = route;
-    const vendor = route.kind === 'messages' ? anthropic : openai;
+    const { vendor, base, target, deployment } = route;
     const traits = { principal: own.principal, requestStreamUsage: own.requestStreamUsage };
     const upstream = { ...upstreamAt(base, vendor.name, traits), transport: fetchTransport(send, init) };
     return serveInProcess(asked, body, (request, response) => {

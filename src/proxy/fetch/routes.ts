@@ -1,21 +1,19 @@
-import type { ProtocolName } from '../../protocols/index.js';
+import { PROTOCOL_NAMES, PROTOCOLS, type ProtocolName } from '../../protocols/index.js';
+import { anthropic, openai, type Vendor } from '../../protocols/vendor.js';
 
-const KINDS = {
-  '/chat/completions': 'chat',
-  '/responses': 'responses',
-  '/messages': 'messages',
-  '/embeddings': 'embeddings',
-} as const;
+const ENDPOINTS = [
+  ...PROTOCOL_NAMES.map((kind) => ({ kind, path: PROTOCOLS[kind].path, vendor: PROTOCOLS[kind].vendor })),
+  { kind: 'embeddings' as const, path: '/embeddings', vendor: openai },
+];
 
-/** Other APIs have paths that end in `/messages`, so Anthropic's is known by its `/v1`. */
-const MODEL_PATH =
-  /^(.*?)(\/openai\/deployments\/([^/]+))?(\/chat\/completions|\/responses|\/embeddings|(?<=\/v1)\/messages)$/;
+const AZURE_DEPLOYMENT = /\/openai\/deployments\/([^/]+)$/;
 const RESPONSE_PATH = /^(.*)(\/responses\/[^/]+)$/;
 
 /** A call as the proxy would have got it, so that both make the same keys. */
 export interface FetchRoute {
   /** `deletion` is of a stored Response, which must leave the cache too. */
   kind: ProtocolName | 'embeddings' | 'deletion';
+  vendor: Vendor;
   /** For a span's name. */
   name: string;
   /** As the proxy's `upstream` or `anthropicUpstream` would be written. */
@@ -32,11 +30,18 @@ export function routeOf(method: string, address: string): FetchRoute | undefined
     const [, prefix, path] = RESPONSE_PATH.exec(pathname) ?? [];
     if (path === undefined) return undefined;
     const target = `/v1${path}${search}`;
-    return { kind: 'deletion', name: 'DELETE /v1/responses/*', base: origin + prefix, target, deployment: undefined };
+    const name = 'DELETE /v1/responses/*';
+    return { kind: 'deletion', vendor: openai, name, base: origin + prefix, target, deployment: undefined };
   }
-  const [, prefix = '', azure, deployment, path] = (method === 'POST' && MODEL_PATH.exec(pathname)) || [];
-  if (path === undefined) return undefined;
-  const kind = KINDS[path as keyof typeof KINDS];
-  const base = origin + (kind === 'messages' ? prefix.replace(/\/v1$/, '') : prefix);
-  return { kind, name: `POST /v1${path}`, base, target: (azure ?? '/v1') + path + search, deployment };
+  if (method !== 'POST') return undefined;
+  for (const { kind, path, vendor } of ENDPOINTS) {
+    // Anthropic's base URL stops before `/v1`. That also tells its `/messages` from those of unrelated services.
+    const ending = vendor === anthropic ? `/v1${path}` : path;
+    if (!pathname.endsWith(ending)) continue;
+    const prefix = pathname.slice(0, -ending.length);
+    const azure = vendor === openai ? AZURE_DEPLOYMENT.exec(prefix) : null;
+    const [base, target] = [origin + prefix.slice(0, azure?.index), (azure?.[0] ?? '/v1') + path + search];
+    return { kind, vendor, name: `POST /v1${path}`, base, target, deployment: azure?.[1] };
+  }
+  return undefined;
 }
