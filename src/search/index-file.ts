@@ -1,6 +1,6 @@
 // The file of a saved index. docs/search.md gives the format.
 import { randomUUID } from 'node:crypto';
-import { type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { type FileHandle, open, realpath, rename, rm } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import { z } from 'zod';
 import { messageOf, VetocacheError } from '../core/errors.js';
@@ -26,8 +26,11 @@ type Contents = z.infer<typeof contentsSchema>;
 
 const rowsPerChunk = (dimensions: number): number => Math.floor(CHUNK_BYTES / (4 * dimensions));
 
-/** Saves the rows as they stand at the call. The file appears whole or not at all. */
-export async function saveIndex(store: RowStore, path: string): Promise<void> {
+/**
+ * Saves the rows as they stand at the call. The file appears whole or not at all. Writing starts once `earlierSaves`
+ * has resolved, so that an older, slower save cannot replace a newer one.
+ */
+export async function saveIndex(store: RowStore, path: string, earlierSaves: Promise<unknown>): Promise<void> {
   const partitions = [...store.partitions()];
   const rows = partitions.flatMap((partition) => partition.looseRows.concat(store.rowsIn(store.blocksOf(partition))));
   const contents: Contents = {
@@ -35,11 +38,14 @@ export async function saveIndex(store: RowStore, path: string): Promise<void> {
     partitions: partitions.map(({ name, size }) => [name, size]),
   };
   const leave = store.readers.enter();
-  const partial = `${path}.${randomUUID()}.partial`;
+  await earlierSaves;
+  // Renaming onto a symbolic link would replace the link, and leave its file out of date.
+  const target = await realpath(path).catch(() => path);
+  const partial = `${target}.${randomUUID()}.partial`;
   try {
     const file = await open(partial, 'wx', 0o600);
     await writeChecked(file, pieces(store, contents, rows)).finally(() => file.close());
-    await rename(partial, path);
+    await rename(partial, target);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => {});
     throw new VetocacheError('INVALID_FILE', `cannot save the index to ${path}: ${messageOf(error)}`, { cause: error });

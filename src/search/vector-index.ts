@@ -75,6 +75,8 @@ export class VectorIndex {
   readonly kernel: KernelName;
   #open: Parts | undefined;
   #closing: Promise<unknown> | undefined;
+  /** Resolves when every save so far has ended, well or badly. */
+  #saves: Promise<unknown> = Promise.resolve();
 
   constructor(options: VectorIndexOptions);
   /** @internal The cache shares a budget between index and models. Tests treat a small index as a large one. */
@@ -159,12 +161,14 @@ export class VectorIndex {
 
   /** Writes the index, as it stands at the call, for `load`. A file at `path` is replaced whole or not at all. */
   async save(path: string): Promise<void> {
-    await saveIndex(this.#parts().store, parse(pathSchema, path, 'INVALID_VALUE', 'path'));
+    const saving = saveIndex(this.#parts().store, parse(pathSchema, path, 'INVALID_VALUE', 'path'), this.#saves);
+    this.#saves = saving.catch(() => {});
+    await saving;
   }
 
-  /** Answers the searches already made, then stops the workers and lets go of the vectors. */
+  /** Finishes the searches and saves already begun, then stops the workers and lets go of the vectors. */
   async close(): Promise<void> {
-    this.#closing ??= Promise.all([this.#open?.scheduler.close(), this.#open?.arranger.close()]);
+    this.#closing ??= Promise.all([this.#open?.scheduler.close(), this.#open?.arranger.close(), this.#saves]);
     this.#open = undefined;
     await this.#closing;
   }

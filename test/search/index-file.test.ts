@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -39,6 +39,33 @@ describe('a saved index', () => {
     for (const id of rows.keys()) index.add(id, randomVector(random, 250));
     await Promise.all([saving, index.close()]);
     for (const pruning of [true, false]) expect(await everything(await load(path, { pruning }))).toEqual(expected);
+  });
+
+  it('is that of the last call, when a quick save follows a slow one', async () => {
+    const rows = Array(2000).fill(randomVector(seeded(2), 512));
+    const index = indexOf(rows);
+    const path = scratchFile();
+    const slow = index.save(path);
+    for (let id = 1; id < rows.length; id++) index.remove(id);
+    await Promise.all([slow, index.save(path)]);
+    expect((await load(path)).size).toBe(1);
+  });
+
+  it('is complete once the index has closed, even after a save that failed', async () => {
+    const index = indexOf([[1]]);
+    const path = scratchFile();
+    const saves = Promise.allSettled([index.save(join(path, 'no folder')), index.save(path)]);
+    await index.close();
+    expect(readFileSync(path, 'latin1')).toMatch(/^vetocache index/);
+    expect((await saves).map(({ status }) => status)).toEqual(['rejected', 'fulfilled']);
+  });
+
+  it('goes to the file that a symbolic link names', async () => {
+    const { path } = await smallFile();
+    const link = scratchFile();
+    symlinkSync(path, link);
+    await indexOf([[1]]).save(link);
+    expect((await load(path)).size).toBe(1);
   });
 
   it('may be empty', async () => {
