@@ -25,7 +25,7 @@ async function termsOf(parts: Parts, query: Query, policy: Policy, answer: Answe
   if (Buffer.byteLength(answer.payload) > settings.maxEntryBytes) return undefined;
   // It is blank, or not the JSON that was asked for, so a retry must reach the model.
   if (isMalformed(request, answer)) return undefined;
-  // It decays, or each asker wants a new one.
+  // It goes out of date, or each asker wants a new one.
   if (policy.readsQuestion) await kinds.classify(query);
   if (policy.bypass(query)) return undefined;
   // The rest depends on what it is: an undeclared tool call is never kept, for one.

@@ -91,7 +91,7 @@ export class Lookup {
       if (query.exactOnly || policy.exactOnly(query)) return true;
       return !scopesOf(query, policy).some((scope) => entries.isSearchable(scope));
     } catch {
-      // The usual way meets the same failure, and reports it.
+      // The full lookup will meet the same failure, and report it.
       return false;
     }
   }

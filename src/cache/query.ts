@@ -13,7 +13,7 @@ import { dependsOnVariables, maskVariables, type Variable } from '../text/variab
 import { splitAsMaterial } from './material.js';
 import { type RuleSettings, type Rules, rulesFor } from './rules.js';
 
-export const DEFAULT_NAMESPACE = 'default';
+const DEFAULT_NAMESPACE = 'default';
 /** The gate reads a question whole, on the event loop. Beyond this length it must match exactly. */
 const LONGEST_GATED_QUESTION = 128 * 1024;
 

@@ -10,7 +10,7 @@ import { kindModels, SURE, systemExcerpt } from './kind-models.js';
 import type { Query } from './query.js';
 import type { QuestionVectors } from './question-vectors.js';
 
-/** A question this short leans on the one before it. */
+/** A question of at most this length is taken for a follow-up to the one before it. */
 const LONGEST_FOLLOW_UP = 40;
 /** Bounds the time that the user's patterns spend on a huge prompt. */
 const PATTERN_REACH = 64 * 1024;

@@ -34,7 +34,7 @@ export class Regenerations {
     return key !== undefined && this.#note(key, query.now);
   }
 
-  /** The two minutes count from the end of a slow answer. */
+  /** Restarts the time in which a repeat means "regenerate", since an answer may be slow. */
   answered(query: Query): void {
     const key = keyOf(query);
     if (key) this.#askedAt.set(key, query.now);

@@ -127,7 +127,7 @@ export class Follower {
     for (;;) {
       const last = await this.#store.read((store) => store.lastChange());
       if (last) return last;
-      // An empty log has no place to hold on to.
+      // Following starts from a position in the log, so an empty log is given a first line.
       await this.#store.delete((store) => store.announce(JSON.stringify({ started: randomUUID() })));
     }
   }

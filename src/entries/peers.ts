@@ -8,7 +8,7 @@ import { recordEntry, recordKey } from './records.js';
 
 const REPLY_LIMIT_MS = 2000;
 const REPLY_LIFETIME_MS = 60_000;
-/** Long enough for a greeting to be read and its answer too. */
+/** Long enough for the peers to read this process's `hello`, and for it to read their `here`. */
 const INTRODUCTION_MS = 600;
 const GREET_EVERY_MS = 30_000;
 

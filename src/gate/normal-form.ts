@@ -24,7 +24,7 @@ const CLOSING_PLEASE = new RegExp(
 const CLOSING_MARK = /(?<=[\p{L}\p{N})\]"'”’`]|\b[A-Z](?:\+\+|#)|\d%)(?:[.。？！]| ?\?)$|(?<=\p{L}{2})[?!]+$/u;
 const ASKS = new RegExp(String.raw`(?:^|[,.:;?!\n] ?)${anyOf('question openers', 'auxiliaries')}\b[^.?!\n]*$`, 'i');
 const STATES = new RegExp(String.raw`\b(?:${anyOf('auxiliaries', 'subject pronouns')}|\w{3,}ed)\b[^.?!\n]*$`, 'i');
-/** From here on, a text may show words rather than use them. */
+/** Cues such as "translate", after which a greeting or a "please" may be the very text that is asked about. */
 const SHOWS = new RegExp(
   String.raw`\b(?:${anyOf('about wording', 'case-sensitive operations', 'showing verbs')}\b|${anyOf('sample markers')}\b[\w ]{0,24}:)`,
   'i',
@@ -86,7 +86,7 @@ export function normalForm(text: string): string {
   const showsLater = shows
     ? /[.?!\n]\s/.test(opened.slice(0, shows.index))
     : SHOWS.test(opened.slice(REACH).slice(-REACH));
-  // In "Hi, I am Bob. Translate that", all that came before is shown.
+  // In "Hi, I am Bob. Translate that", the greeting is part of what must be translated.
   if (showsLater) return whole;
   const closed = shows ? opened : withoutClosing(opened.replace(/^¿(?=[^¿]*$)/, ''));
   const unshown = shows ? closed.slice(0, shows.index + shows[0].length) : closed;

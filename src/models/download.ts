@@ -21,7 +21,7 @@ export interface HubModel {
   files: Readonly<Record<string, string>>;
 }
 
-export function defaultModelDirectory(): string {
+function defaultModelDirectory(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'vetocache', 'models');
 }
 

@@ -40,7 +40,7 @@ export function asHttpError(error: unknown): HttpError | undefined {
 }
 
 /** Answers in the calling API's own shape. A response that has begun can only be broken off. */
-export function sendError(response: ServerResponse, vendor: Vendor, { status, code, message }: HttpError): void {
+function sendError(response: ServerResponse, vendor: Vendor, { status, code, message }: HttpError): void {
   if (response.headersSent) {
     response.destroy();
     return;

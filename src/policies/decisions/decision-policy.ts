@@ -156,7 +156,7 @@ export class DecisionPolicy implements Policy {
       : { serve: false, reason: objections[0] ?? 'cold', candidate: winners[0] };
   }
 
-  /** Votes never serve prose. */
+  /** An answer in prose is served by the rules for answers, never by a vote. */
   async #answer(query: Query, neighbours: readonly Neighbour[]): Promise<Selection> {
     const { answers } = this.#parts;
     const eligible = neighbours

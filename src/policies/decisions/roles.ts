@@ -50,7 +50,7 @@ function stanceOf(word: Term, reading: Reading, mentions: ReadonlySet<Term>): St
   const [next, afterNext] = [reading.terms[word.index + 1], reading.terms[word.index + 2]];
   const link = next?.pause ? undefined : roleAfter(next);
   const hangs = !afterNext || afterNext.pause || afterNext.role === 'link';
-  // "It" is no term, yet "about it" is not left hanging.
+  // In "about it" the preposition has an object, although "it" is not among the terms.
   if (next && link && hangs && !/^\s+it\b/i.test(reading.text.slice(next.end))) return `stranded ${next.key}`;
   const canAct = word.entry?.parts.includes('v') && !hasArticle(word);
   const passive = word.entry?.form === 'past' && (word.filler === 'be' || link === 'agent');

@@ -79,7 +79,7 @@ export class RemoteRuns {
     const begun = known ?? this.#open.earliest(query.exactKey);
     const earlier = begun ?? { since: await this.#trajectories.writes.latest(ownerOf(query)) };
     const beginning = (await this.#announce(query, steps, earlier)) ?? earlier;
-    // Only now, since a run whose writes were not noted is sent again.
+    // The run stays open until its writes are noted: if that fails, the client sends it again.
     this.#open.close(query.exactKey, known);
     if (report.failed) return 'failed';
     // Refuses a number that was too large to be read exactly.

@@ -64,7 +64,7 @@ export function leavesTrace(text: string, asked: Words, said: Words): boolean {
   const showsIn = (words: Words, { lower }: Words): boolean => {
     // One pattern may capture a date together with something else, such as a name.
     const own = lower.filter((word) => !dated || !(isNumber(word) || inCalendar(word) || word.length <= 2));
-    // An initial is a letter that any text has.
+    // An initial is left out, since one letter turns up in any text.
     const telling = own.filter(
       (word) => (word.length > 1 && !LABELS.has(word)) || isNumber(word) || lower.length === 1,
     );
