@@ -9,7 +9,7 @@ const MOST_ROUNDS = 512;
 const CALM_MS = 3000;
 
 /** `unavailable`: the call failed, or the model answered nobody within the deadline. */
-export type Refusal = 'overloaded' | 'unavailable';
+export type QueueRefusal = 'overloaded' | 'unavailable';
 
 export interface BatchQueueSettings<Input, Output> {
   /** How many calls may be under way at once. */
@@ -29,7 +29,7 @@ interface Job<Input, Output> {
   /** Its place in the order: the tenant's previous job's, plus its own size. */
   turn: number;
   dueAt: number;
-  settle(result: Output | Refusal): void;
+  settle(result: Output | QueueRefusal): void;
 }
 
 /**
@@ -62,7 +62,7 @@ export class BatchQueue<Input, Output> {
   }
 
   /** Settles within the deadline, and never throws. */
-  async submit(input: Input, tenant: string): Promise<Output | Refusal> {
+  async submit(input: Input, tenant: string): Promise<Output | QueueRefusal> {
     const { deadlineMs, sizeOf } = this.#settings;
     const size = sizeOf(input);
     const turn = (this.#waiting.findLast((job) => job.tenant === tenant)?.turn ?? this.#currentTurn) + size;
@@ -71,7 +71,7 @@ export class BatchQueue<Input, Output> {
     if (!this.#hasTimeFor(ahead)) return this.#overload();
 
     const answeredBefore = this.#answeredCalls;
-    const result = new Promise<Output | Refusal>((settle) => {
+    const result = new Promise<Output | QueueRefusal>((settle) => {
       this.#waiting.splice(place, 0, { input, tenant, size, turn, dueAt: performance.now() + deadlineMs, settle });
     });
     this.#dispatchSoon();
@@ -99,7 +99,7 @@ export class BatchQueue<Input, Output> {
     return rounds < MOST_ROUNDS && calls * this.#pace.callMs <= patienceMs;
   }
 
-  #overload(): Refusal {
+  #overload(): QueueRefusal {
     this.#overloadedUntil = performance.now() + CALM_MS;
     return 'overloaded';
   }

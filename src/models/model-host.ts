@@ -5,7 +5,7 @@ export interface ModelCall {
   input: unknown;
 }
 
-export type ModelReply = { id: number; output: unknown } | { id: number; error: string };
+export type ProcessReply = { id: number; output: unknown } | { id: number; error: string };
 
 /** The child's side of `ModelProcess`: the first message loads the model, and the rest run it, one at a time. */
 export function hostModel<Settings, Input, Output>(
@@ -14,7 +14,7 @@ export function hostModel<Settings, Input, Output>(
   let run: ((input: Input) => Promise<Output>) | undefined;
   let turn = Promise.resolve();
 
-  async function answer({ id, input }: ModelCall): Promise<ModelReply> {
+  async function answer({ id, input }: ModelCall): Promise<ProcessReply> {
     try {
       if (run) return { id, output: await run(input as Input) };
       run = await load(input as Settings);

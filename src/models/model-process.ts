@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { withDeadline } from '../core/deadline.js';
 import { VetocacheError } from '../core/errors.js';
-import type { ModelCall, ModelReply } from './model-host.js';
+import type { ModelCall, ProcessReply } from './model-host.js';
 
 const LOAD_LIMIT_MS = 60_000;
 const HANG_LIMIT_MS = 10_000;
@@ -14,7 +14,7 @@ const HANG_LIMIT_MS = 10_000;
 export class ModelProcess<Settings, Input, Output> {
   readonly #script: string;
   readonly #settings: Settings;
-  readonly #waiting = new Map<number, (reply: ModelReply) => void>();
+  readonly #waiting = new Map<number, (reply: ProcessReply) => void>();
   #child: ChildProcess | undefined;
   #started: Promise<unknown> | undefined;
   #nextId = 0;
@@ -55,7 +55,7 @@ export class ModelProcess<Settings, Input, Output> {
       env: { ...process.env, ORT_DISABLE_TELEMETRY: '1' },
     });
     this.#child = child;
-    child.on('message', (reply: ModelReply) => this.#waiting.get(reply.id)?.(reply));
+    child.on('message', (reply: ProcessReply) => this.#waiting.get(reply.id)?.(reply));
     child.on('error', (error) => this.#discard(child, `failed: ${error.message}`));
     child.on('exit', (code, signal) => this.#discard(child, `ended with ${signal ?? `code ${code}`}`));
     // An idle model must not keep its host alive. During a call, the deadline's timer does.
@@ -73,7 +73,7 @@ export class ModelProcess<Settings, Input, Output> {
     const child = this.#child;
     if (!child) throw new VetocacheError('MODEL_UNAVAILABLE', 'the model process has ended');
     const id = this.#nextId++;
-    const replied = new Promise<ModelReply>((resolve) => this.#waiting.set(id, resolve));
+    const replied = new Promise<ProcessReply>((resolve) => this.#waiting.set(id, resolve));
     child.send({ id, input } satisfies ModelCall);
     const reply = await withDeadline(replied, limitMs, 'the model').catch(() => {
       this.#discard(child, 'hung');

@@ -7,7 +7,7 @@ import { TopK } from './top-k.js';
 /** Each starts on a cache line: six, and three for each of two bases. */
 const MOST_VIEWS = 12;
 
-export interface Query {
+export interface SearchQuery {
   /** Of length 1, and padded to the row stride. */
   readonly vector: Float32Array;
   readonly k: number;
@@ -19,7 +19,7 @@ export class PassBuffer {
   #bytes = allocateShared(0);
   #used = 0;
 
-  write(memory: Memory, partition: Partition, queries: readonly Query[]): Pass {
+  write(memory: Memory, partition: Partition, queries: readonly SearchQuery[]): Pass {
     const { looseRows, arranged } = partition;
     const { listedBlocks } = partition.plain;
     const bases = [...new Set(arranged.map(({ basis }) => basis as Float32Array))];
@@ -74,7 +74,7 @@ function listedLength(sections: readonly Section[]): number {
   return sections.reduce((sum, { listedBlocks }) => sum + listedBlocks.length, 0);
 }
 
-function writeQueries({ queries: vectors, results }: Pass, queries: readonly Query[], rowCount: number): void {
+function writeQueries({ queries: vectors, results }: Pass, queries: readonly SearchQuery[], rowCount: number): void {
   let start = 0;
   for (const [position, { vector, k, minScore }] of queries.entries()) {
     vectors.set(vector, position * vector.length);

@@ -1,7 +1,7 @@
 import type { ThreadBudget } from '../core/thread-budget.js';
 import { scan } from './kernels.js';
 import type { Pass } from './layout.js';
-import { PassBuffer, type Query } from './pass.js';
+import { PassBuffer, type SearchQuery } from './pass.js';
 import { Pool } from './pool.js';
 import type { Partition, RowStore } from './row-store.js';
 import { readHits, type SearchHit } from './top-k.js';
@@ -27,7 +27,7 @@ export class Runner {
     this.#onThreadsFree = onThreadsFree;
   }
 
-  inline(partition: Partition, queries: readonly Query[]): SearchHit[][] {
+  inline(partition: Partition, queries: readonly SearchQuery[]): SearchHit[][] {
     const buffer = this.#spareBuffers.pop() ?? new PassBuffer();
     const pass = buffer.write(this.#store.memory, partition, queries);
     scan(pass, Infinity);
@@ -35,7 +35,7 @@ export class Runner {
     return readHits(pass);
   }
 
-  pooled(partition: Partition, queries: readonly Query[], mostThreads: number): Promise<SearchHit[][]> {
+  pooled(partition: Partition, queries: readonly SearchQuery[], mostThreads: number): Promise<SearchHit[][]> {
     return this.#withThreads(mostThreads, (threads) => this.#shared(partition, queries, (enlist) => enlist(threads)));
   }
 
@@ -43,7 +43,7 @@ export class Runner {
    * The calling thread stands in for one of the workers, for a while. If that is long enough, the answer has waited
    * for no thread to wake, which takes as long as scanning thousands of rows.
    */
-  helped(partition: Partition, queries: readonly Query[], mostThreads: number): Promise<SearchHit[][]> {
+  helped(partition: Partition, queries: readonly SearchQuery[], mostThreads: number): Promise<SearchHit[][]> {
     return this.#withThreads(mostThreads, (threads) =>
       this.#shared(partition, queries, async (enlist, pass) => {
         const others = enlist(threads - 1);
@@ -70,7 +70,7 @@ export class Runner {
   /** `read` settles when all rows are read. Workers that came too late to find any may hold the pass for longer. */
   async #shared(
     partition: Partition,
-    queries: readonly Query[],
+    queries: readonly SearchQuery[],
     read: (enlist: (workerCount: number) => Promise<void>, pass: Pass) => Promise<void>,
   ): Promise<SearchHit[][]> {
     const buffer = this.#spareBuffers.pop() ?? new PassBuffer();

@@ -1,7 +1,7 @@
 import { VetocacheError } from '../core/errors.js';
 import type { ThreadBudget } from '../core/thread-budget.js';
 import { type KernelName, MAX_BATCH, rowStride } from './layout.js';
-import type { Query } from './pass.js';
+import type { SearchQuery } from './pass.js';
 import type { Partition, RowStore } from './row-store.js';
 import { Runner } from './runner.js';
 import type { SearchHit } from './top-k.js';
@@ -26,7 +26,7 @@ export interface SchedulerOptions {
   readonly inlineWork?: number | undefined;
 }
 
-interface Request extends Query {
+interface Request extends SearchQuery {
   resolve(hits: SearchHit[]): void;
   reject(error: unknown): void;
 }
