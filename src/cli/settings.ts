@@ -4,6 +4,7 @@ import { messageOf, VetocacheError } from '../core/errors.js';
 import { isObject, type JsonObject } from '../core/json.js';
 import { parse } from '../core/parse.js';
 import { type ProxySettings, proxyOptions } from '../proxy/options.js';
+import { SERVER_STORES } from '../stores/open-store.js';
 
 export function numberArgument(text: string): number {
   if (text.trim() === '' || Number.isNaN(Number(text))) throw new InvalidArgumentError('Expected a number.');
@@ -23,7 +24,7 @@ const FLAGS = {
   upstream: { usage: '--upstream <url>', help: 'an OpenAI-style base URL, with its /v1' },
   anthropicUpstream: { usage: '--anthropic-upstream <url>', help: "Anthropic's base URL, without /v1" },
   principal: { usage: '--principal <name>', help: 'cache requests that have no key, all as this one tenant' },
-  store: { usage: '--store <location>', help: 'an SQLite file, memory, redis://… or postgres://…' },
+  store: { usage: '--store <location>', help: `an SQLite file, memory, ${SERVER_STORES}` },
   embedder: { usage: '--embedder <name>', help: 'local, local:FOLDER, hashed or openai:MODEL' },
   embedderUrl: { usage: '--embedder-url <url>', help: 'the base URL for openai:MODEL' },
   embedderKey: { usage: '--embedder-key <key>', help: 'the key for openai:MODEL' },

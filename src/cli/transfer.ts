@@ -5,7 +5,7 @@ import { isObject, type JsonObject, parseJsonOrUndefined } from '../core/json.js
 import { readText } from '../evaluate/text-file.js';
 import { PROTOCOL_NAMES } from '../protocols/index.js';
 import { GuardedStore } from '../stores/guarded-store.js';
-import { isFile, isMemory, openStore } from '../stores/open-store.js';
+import { isFile, isMemory, openStore, SERVER_STORES } from '../stores/open-store.js';
 import type { WarmDefaults } from '../transfer/warm-rows.js';
 import { printNotice } from './evaluate/output.js';
 import { withProgressBar } from './progress-bar.js';
@@ -25,7 +25,7 @@ const counted = (count: number, one: string, many: string): string =>
 
 function checkLasting(store: string): void {
   if (!isMemory(store)) return;
-  const advice = 'use a file, redis://… or postgres://…';
+  const advice = `use a file, ${SERVER_STORES}`;
   throw new VetocacheError('INVALID_OPTIONS', `the store "memory" is private to one process; ${advice}`);
 }
 

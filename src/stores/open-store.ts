@@ -4,7 +4,9 @@ import { MemoryStore } from './memory-store.js';
 import { CONNECT_LIMIT_MS, type RemoteStore } from './remote.js';
 import type { Store } from './store.js';
 
-const CHOICES = 'use memory, the path of a file, redis://… or postgres://…';
+/** For help texts and errors. */
+export const SERVER_STORES = 'redis://… or postgres://…';
+const CHOICES = `use memory, the path of a file, ${SERVER_STORES}`;
 /** A server's address, well or badly written, which must not become the name of a file. */
 const ADDRESS =
   /^[a-z][a-z0-9+.-]+:\/\/|^(?:rediss?|valkeys?|postgres(?:ql)?|sqlite|file):|^[^/\\]+:\d+$|^(?:host|dbname|user)=/i;

@@ -8,7 +8,7 @@ import type { JsonObject } from '../../core/json.js';
 import { packagePath } from '../../core/package-path.js';
 import type { ProxySettings } from '../../proxy/options.js';
 import { availableThreads } from '../../search/threads.js';
-import { isMemory } from '../../stores/open-store.js';
+import { isMemory, SERVER_STORES } from '../../stores/open-store.js';
 import { printLines } from '../log-output.js';
 import { CombinedMetrics } from './combined-metrics.js';
 import { type Primary, WorkerProcess } from './worker-process.js';
@@ -112,7 +112,7 @@ export async function startWorkers(settings: ProxySettings, given: JsonObject): 
   if (isMemory(store)) {
     throw new VetocacheError(
       'INVALID_OPTIONS',
-      'workers cannot share the store "memory"; use a file, redis://… or postgres://…',
+      `workers cannot share the store "memory"; use a file, ${SERVER_STORES}`,
     );
   }
   const threads = Math.max(1, Math.floor((settings.threads ?? availableThreads()) / workers));
