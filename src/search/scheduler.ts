@@ -7,7 +7,7 @@ import { Runner } from './runner.js';
 import type { SearchHit } from './top-k.js';
 import { type CheckedVector, writeUnit } from './vector.js';
 
-// Work is counted in bytes scanned, were nothing pruned. docs/performance.md has the measurements behind these.
+// Work is counted in bytes scanned, were nothing pruned. `npm run bench -- search inline` measures both ways.
 /** So little that queueing it would cost more. */
 const TRIVIAL_WORK = 200_000;
 /** The most that the calling thread takes on alone in one turn of the event loop. */

@@ -27,7 +27,7 @@ const usage = z.strictObject({
   cacheWriteTokens: count.optional(),
 });
 
-export const entryLine = z.strictObject({
+const fields = z.strictObject({
   format: z.literal(FORMAT, NEWER),
   id: key,
   kind: z.enum(ENTRY_KINDS),
@@ -51,7 +51,15 @@ export const entryLine = z.strictObject({
   vector: vector.nullable(),
 });
 
-const FIELD_ORDER = [...Object.keys(entryLine.shape), ...Object.keys(usage.shape)];
+export const entryLine = fields.refine(
+  ({ kind, payload }) => kind !== 'feedback' || parseJsonOrUndefined(payload) !== null,
+  {
+    path: ['payload'],
+    error: 'feedback cannot be null',
+  },
+);
+
+const FIELD_ORDER = [...Object.keys(fields.shape), ...Object.keys(usage.shape)];
 
 export function toLine(entry: Entry): string {
   const vector = entry.vector && vectorToBytes(entry.vector).toString('base64');
