@@ -24,7 +24,7 @@ UNLABELLED = ["technical", "everyday"]
 UNLABELLED_ROWS = 5000
 STEP = 2**-10
 # The shares of the validation set's stable rows that may be kept out of the cache, and from rewordings.
-STABLE_LOST = {"request": (0.035, 0.02), "instruction": (0.0, 0.02)}
+STABLE_LOST = {"request": (0.04, 0.02), "instruction": (0.0, 0.02)}
 # An instruction decides for every request under it, so it takes more to keep them all out of the cache.
 LEAST_THRESHOLDS = {"request": (0.1, 0.1), "instruction": (0.8, 0.3)}
 
