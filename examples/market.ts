@@ -2,7 +2,7 @@
 
 export const MODEL = process.env.MODEL ?? 'gpt-4o-mini';
 
-/** The second repeats the first, the third rewords it, and the fourth is its near miss. */
+/** The second repeats the first, the third rewords it, and the fourth is its near miss. Prices change, so only the choice of tool is replayed. */
 export const QUESTIONS = [
   'What is the price of AAPL?',
   'What is the price of AAPL?',

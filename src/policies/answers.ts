@@ -14,7 +14,7 @@ type AnswerSettings = Pick<Settings, 'volatileTtl'>;
 type FloorOf = (profile: Profile) => number;
 
 /** How many of the nearest questions the gate may consider. */
-const GATED = 10;
+export const GATED = 10;
 
 export function fitsTokenLimit(entry: Entry, limit: number | undefined): boolean {
   // Where nobody counted, an answer cannot have more tokens than bytes.

@@ -71,7 +71,7 @@ describe('vetocache bench', () => {
     expect(stdout).toMatch(/No: search over 100 entries.*Exact search does not meet.*vetocache serve --threads 2/s);
     expect(stderr).toMatch(/\d+% Reading the vectors/);
     const page = readFileSync(join(folder, 'out.html'), 'utf8');
-    expect(page.match(/<svg/g)).toHaveLength(3);
+    expect(page.match(/<figure/g)).toHaveLength(3);
     expect(page).not.toMatch(/<b>mine|<script|src=|href=|NaN/);
   });
 

@@ -7,7 +7,7 @@ import { CLI } from '../support/proxy.js';
 const demo = async (...args) => (await promisify(execFile)(process.execPath, [CLI, 'demo', ...args])).stdout;
 
 it('shows hits, refusals that a threshold would have served, and what is never replayed', async () => {
-  const [, rewordings, nearMisses, neverReplayed] = (await demo()).split('## ');
+  const [, rewordings, nearMisses, neverReplayed, classifier] = (await demo()).split('## ');
   expect(rewordings).toMatch(/HIT exact/);
   expect(rewordings).toMatch(/HIT semantic/);
   expect(nearMisses).toMatch(/100 EUR to USD +0\.9\d\d +HIT +MISS veto:order/);
@@ -20,6 +20,8 @@ it('shows hits, refusals that a threshold would have served, and what is never r
     ...['BYPASS temperature', 'HIT exact'],
     ...['MISS cold', 'HIT exact'],
   ]);
+  expect(classifier).toMatch(/1–256 +0 +0 .* measuring/);
+  expect(classifier).toMatch(/1025–1280 +[12]\d\d +0 .* serving/);
 });
 
 it('prints what the pipeline decides under the flags given', async () => {

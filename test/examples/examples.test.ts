@@ -36,13 +36,13 @@ function expectReplays(lines, upstream) {
     '  ran get_stock_price(AAPL)',
     expect.stringMatching(/\[MISS.*, MISS.*\] It is 190\.$/),
     '  ran get_stock_price(AAPL)',
-    expect.stringMatching(/\[HIT exact, HIT exact\] It is 190\.$/),
+    expect.stringMatching(/\[HIT exact, MISS volatile\] It is 190\.$/),
     '  ran get_stock_price(AAPL)',
     expect.stringMatching(/\[HIT semantic, MISS.*\] It is 190\.$/),
     '  ran get_stock_price(TSLA)',
     expect.stringMatching(/\[MISS.*, MISS.*\] It is 250\.$/),
   ]);
-  expect(upstream.calls).toHaveLength(5);
+  expect(upstream.calls).toHaveLength(6);
 }
 
 describe('examples', () => {

@@ -2,11 +2,10 @@ import { VetocacheError } from '../../core/errors.js';
 import { type Block, heading, note, table } from '../../evaluate/report/model.js';
 import { renderTerminal } from '../../evaluate/report/terminal.js';
 import { type Cache, type CacheOptions, type CacheRequest, createCache } from '../../index.js';
+import { earnHits } from './classifier.js';
 
 /** The cosine at which a cache without a gate commonly serves. */
 const THRESHOLD = 0.9;
-
-import { earnHits } from './classifier.js';
 
 type Pair = readonly [stored: string, asked: string];
 
@@ -48,7 +47,7 @@ const NEVER_REPLAYED: readonly [why: string, refused: Repeat, lookAlike: Repeat]
   [
     'verbatim: the wording counts',
     { prompt: 'Rate the tone: please refund my order', reworded: 'Rate the tone: REFUND MY ORDER' },
-    { prompt: 'How do I get a refund, please?', reworded: 'HOW DO I GET A REFUND' },
+    { prompt: 'How do I get a refund, please?', reworded: 'how can I get a refund' },
   ],
   [
     'temperature: over 1',

@@ -5,6 +5,7 @@ import { VetocacheError } from '../../core/errors.js';
 import { digest } from '../../core/keys.js';
 import type { Reason } from '../../core/reasons.js';
 import type { Answer } from '../../core/request.js';
+import { GATED } from '../../policies/answers.js';
 import type { Service } from '../../service.js';
 import type { Lab, Setup } from '../lab.js';
 import type { Sent } from './traffic.js';
@@ -19,7 +20,7 @@ export interface Replayed {
   reason: Reason;
   /** The text that was embedded for this request, if any was. */
   embedded: string | undefined;
-  /** The earlier requests whose entries similarity nominated, best first. */
+  /** The earlier requests whose entries similarity nominated to the gate, best first. */
   nominated: Sent[];
   hit?: { source: Sent; similarity: number };
 }
@@ -58,7 +59,7 @@ async function send(service: Service, requests: readonly Sent[], position: numbe
   const query = service.query({ ...sent.request, format: sent.request.format && {}, readStored, time });
   let nominated: Sent[] = [];
   const policy = observing(service.answers, (candidates) => {
-    nominated = candidates.map(({ entry }) => sourceOf(entry));
+    nominated = candidates.slice(0, GATED).map(({ entry }) => sourceOf(entry));
   });
   const answer = Promise.resolve({ ...readStored(String(position)), payload: String(position), usage: sent.usage });
   const resolution = await service.cache.resolve(query, policy, () => ({ live: undefined, answer }));
