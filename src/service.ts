@@ -80,13 +80,13 @@ export async function openService(
   const notify = settings.onNotice ?? warn;
   const threads = settings.threads ?? availableThreads();
   const model = await openEmbedder(settings, threads);
-  const store = new GuardedStore(await openStore(settings.store), settings.storeTimeoutMs, notify);
+  const store = new GuardedStore(await openStore(settings.store, settings.index), settings.storeTimeoutMs, notify);
   const embeddings = new Embeddings(model, settings.embedderTimeoutMs, notify);
   const semantic = (): boolean => profilesIn(settings).some((profile) => profile !== 'exact');
   const maxBytes = store.shared ? undefined : getHeapStatistics().heap_size_limit * MEMORY_STORE_SHARE;
   const { maxEntries } = settings;
   const [entries] = await Promise.all([
-    Entries.open(store, { embedderId: model.id, threads, budget: model.budget, maxEntries, maxBytes }),
+    Entries.open(store, { embedderId: model.id, threads, budget: model.budget, maxEntries, maxBytes }, notify),
     semantic() && embeddings.start(),
   ]);
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import OpenAI from 'openai';
 import { expect, it } from 'vitest';
 import { adminOf, TOKEN } from './audit/support.js';
-import { type Backend, onEach, postgres, redis, sqlite } from './stores/support/servers.js';
+import { type Backend, onEach, pgvector, postgres, redis, sqlite } from './stores/support/servers.js';
 import { mockUpstream, spawnProxy, temporaryFolder } from './support/proxy.js';
 import { vetocache } from './transfer/support.js';
 
@@ -17,7 +17,7 @@ const [CAPITAL, RESET, OWN] = [
 const [LIMA, RESET_ANSWER] = ['Lima.', 'Open the settings page and follow the reset link.'];
 const reworded = (question) => question.toLowerCase().slice(0, -1);
 
-onEach<Backend>([sqlite, redis, postgres], (backend) => {
+onEach<Backend>([sqlite, redis, postgres, pgvector], (backend) => {
   it('warms, shadows, restarts, serves, erases a user, and moves to another store', async () => {
     const [folder, upstream] = [temporaryFolder(), await mockUpstream()];
     const [store, faq, config] = ['vetocache.db', 'faq.csv', 'vetocache.json'].map((name) => join(folder, name));

@@ -20,6 +20,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: .ci/run
 
   compose:
@@ -28,4 +31,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: docker compose up --build --wait
+      - run: for port in 8080 8081; do curl -sS "127.0.0.1:$port/health" | grep -F '"ok"'; done
+      - run: docker compose --profile postgres up --build --wait
+        env:
+          VETOCACHE_STORE: postgres://vetocache:vetocache@postgres/vetocache
+          VETOCACHE_INDEX: store
       - run: for port in 8080 8081; do curl -sS "127.0.0.1:$port/health" | grep -F '"ok"'; done

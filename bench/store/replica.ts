@@ -15,6 +15,18 @@ const MODEL_LATENCY_MS = 20;
 const ANSWER = 'An answer of about a thousand characters. '.repeat(24);
 const CONCURRENT_WRITES = 64;
 
+export interface Probe {
+  request: CacheRequest & { principal: string };
+  /** The right one, whether or not it is stored. */
+  answer: string;
+}
+
+export interface Probed {
+  principal: string;
+  outcome: 'hit' | 'wrong' | 'miss' | 'bypass';
+  ms: number;
+}
+
 let cache: Cache;
 let nextVector: (() => Float32Array) | undefined;
 let serial = 0;
@@ -28,6 +40,26 @@ const actions = {
     const start = nowMs();
     cache = await createCache({ threads: 1, ...options });
     return nowMs() - start;
+  },
+
+  /** Gives the milliseconds until it has served the request. */
+  async openUntilHit(options: CacheOptions, request: CacheRequest): Promise<number> {
+    const start = nowMs();
+    await actions.open(options);
+    return (await actions.awaitStatus(request, 'HIT')) - start;
+  },
+
+  async probe(probes: Probe[]): Promise<Probed[]> {
+    const results: Probed[] = [];
+    for (const { request, answer } of probes) {
+      const start = nowMs();
+      const { status, value } = await cache.lookup(request);
+      const ms = nowMs() - start;
+      const unserved = status === 'BYPASS' ? 'bypass' : 'miss';
+      const outcome = status !== 'HIT' ? unserved : value === answer ? 'hit' : 'wrong';
+      results.push({ principal: request.principal, outcome, ms });
+    }
+    return results;
   },
 
   /** Says whether the request needed no model call of its own. */

@@ -4,6 +4,7 @@ import { Random } from '../../src/evaluate/random.js';
 import { note, type Report, table } from '../../src/evaluate/report/model.js';
 import { median, type Rate, rate } from '../../src/evaluate/statistics.js';
 import { generateTraffic } from '../../src/evaluate/traffic/generate.js';
+import type { CacheOptions } from '../../src/index.js';
 import { type Replica, withReplicas } from './replicas.js';
 
 const REQUESTS = 4000;
@@ -24,13 +25,13 @@ async function replay(replicas: Replica[]): Promise<Rate> {
   return rate(reused, REQUESTS);
 }
 
-export async function hitRate(store: string): Promise<Report> {
+export async function hitRate(store: string, index: CacheOptions['index'] = 'memory'): Promise<Report> {
   const rows = [];
   for (const maxEntries of [100_000, SMALL_CACHE]) {
-    const options = { store, embedder: 'hashed', maxEntries };
+    const options = { store, index, embedder: 'hashed', maxEntries };
     const alone = await withReplicas(1, options, replay);
     const shared = await withReplicas(REPLICAS, options, replay);
-    const apart = await withReplicas(REPLICAS, { ...options, store: 'memory' }, replay);
+    const apart = await withReplicas(REPLICAS, { ...options, store: 'memory', index: 'memory' }, replay);
     rows.push([maxEntries, alone, shared, `${((100 * shared.k) / alone.k).toFixed(1)}%`, apart]);
   }
   return {
@@ -42,9 +43,9 @@ export async function hitRate(store: string): Promise<Report> {
   };
 }
 
-export async function invalidation(store: string): Promise<Report> {
+export async function invalidation(store: string, index: CacheOptions['index'] = 'memory'): Promise<Report> {
   const random = new Random(1);
-  const delays = await withReplicas(REPLICAS, { store, embedder: 'hashed' }, async ([first, ...others]) => {
+  const delays = await withReplicas(REPLICAS, { store, index, embedder: 'hashed' }, async ([first, ...others]) => {
     const request = { principal: 'acme', prompt: 'What is the capital of Peru?', tags: ['atlas'] };
     const measured: number[] = [];
     while (measured.length < INVALIDATIONS) {

@@ -132,7 +132,10 @@ export class Cache {
     if (bypass || !entry) return bypass ?? 'cold';
     if (entry.exactKey === asked.exactKey) return 'exact';
     // The gate is asked even about a distant pair, since its reason says more than `cold` does.
-    const selection = await this.#lookup.select(asked, policy, async () => [{ entry, similarity }]);
+    const selection = await this.#lookup.select(asked, policy, async () => ({
+      candidates: [{ entry, similarity }],
+      complete: true,
+    }));
     if (!selection.serve) return selection.reason;
     return similarity >= policy.minSimilarity(asked) ? 'semantic' : 'cold';
   }
@@ -182,7 +185,7 @@ export class Cache {
         const id = await entries.shorten(late.entry, shared.ttl);
         return { ...late, entry: { ...late.entry, id } };
       }
-      const replacing = entries.idOf(query.exactKey);
+      const replacing = await entries.idOf(query.exactKey);
       const naming = atOnce ? this.#lookup.besideCall(query, policy, decision) : undefined;
       const handedOver = naming && Promise.allSettled([naming]).then(() => nextTurn());
       const call = start({ ...controls, handedOver });
@@ -190,7 +193,7 @@ export class Cache {
         // Whoever joined after this could no longer shorten the entry's life.
         controls.closeToJoiners();
         // A slow answer must not undo a refresh that overtook it.
-        const overtaken = (entries.idOf(query.exactKey) ?? replacing) !== replacing;
+        const overtaken = ((await entries.idOf(query.exactKey)) ?? replacing) !== replacing;
         if (!overtaken || refresh) await this.#store(query, policy, made, ticket, shared?.ttl);
         return made;
       });

@@ -1,11 +1,11 @@
-import type { Candidate, Entry } from '../core/entry.js';
+import type { Candidate, Entry, Neighbours } from '../core/entry.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import { RateLimit } from '../core/rate-limit.js';
 import type { Reason } from '../core/reasons.js';
 import type { Decision, Hit, NoHit } from './decision.js';
 import type { Stage } from './observer.js';
 import type { Parts } from './parts.js';
-import type { Policy, Selection } from './policy.js';
+import type { Policy, Selection, Voters } from './policy.js';
 import type { Query } from './query.js';
 import { isSampled, isTooHot, Regenerations } from './sampling.js';
 import { inAnotherShape } from './shapes.js';
@@ -89,7 +89,8 @@ export class Lookup {
     try {
       if (!policy.readsQuestion || (await entries.withPlainKey(query.plainKey))) return false;
       if (query.exactOnly || policy.exactOnly(query)) return true;
-      return !scopesOf(query, policy).some((scope) => entries.isSearchable(scope));
+      for (const scope of scopesOf(query, policy)) if (await entries.isSearchable(scope)) return false;
+      return true;
     } catch {
       // The full lookup will meet the same failure, and report it.
       return false;
@@ -125,7 +126,7 @@ export class Lookup {
   async select(
     query: Query,
     policy: Policy,
-    search: (scope: string, vector: Float32Array) => Promise<Candidate[]>,
+    search: (scope: string, vector: Float32Array, exhaustive: boolean) => Promise<Neighbours>,
   ): Promise<Selection> {
     const refuse = (reason: Reason): Selection => ({ serve: false, reason });
     const closed = query.exactOnly ? 'cold' : policy.exactOnly(query);
@@ -137,17 +138,31 @@ export class Lookup {
     if (typeof vector === 'string') return refuse(vector);
 
     const scopes = scopesOf(query, policy);
-    const lists = await this.#timed('search', query, () => Promise.all(scopes.map((scope) => search(scope, vector))));
-    const merged = lists.flat().sort((a, b) => b.similarity - a.similarity);
-    const found = merged.slice(0, policy.candidates ?? TOP_K);
-    // The index is derived data, so what it nominates is checked against the entry itself.
-    const inScope = found.filter(({ entry }) => scopes.includes(entry.scope) && !entry.exactOnly);
-    const candidates = inScope.filter(({ entry }) => !staleness(query, entry));
+    const gather = async (exhaustive: boolean): Promise<Neighbours & { inScope: Candidate[] }> => {
+      const lists = await this.#timed('search', query, () =>
+        Promise.all(scopes.map((scope) => search(scope, vector, exhaustive))),
+      );
+      const merged = lists.flatMap(({ candidates }) => candidates).sort((a, b) => b.similarity - a.similarity);
+      const found = merged.slice(0, policy.candidates ?? TOP_K);
+      // The index is derived data, so what it nominates is checked against the entry itself.
+      const inScope = found.filter(({ entry }) => scopes.includes(entry.scope) && !entry.exactOnly);
+      const candidates = inScope.filter(({ entry }) => !staleness(query, entry));
+      return { inScope, candidates, complete: lists.every(({ complete }) => complete) };
+    };
+    const { inScope, candidates, complete } = await gather(policy.votes === true);
     if (candidates.length === 0) return refuse((inScope[0] && staleness(query, inScope[0].entry)) ?? 'cold');
 
     const reported = await this.#parts.blocks.reported(query, candidates);
     if (reported) return { serve: false, reason: 'reported_wrong', candidate: reported };
-    return this.#timed('gate', query, () => policy.select(query, candidates));
+    if (complete) return this.#timed('gate', query, () => policy.select(query, candidates));
+
+    // The entry that the search missed could be the one that dissents.
+    if (policy.votes) return refuse('consensus:not_enough_candidates');
+    const voters: Voters = async () => {
+      const all = await gather(true);
+      return all.complete && !(await this.#parts.blocks.reported(query, all.candidates)) ? all.candidates : undefined;
+    };
+    return this.#timed('gate', query, () => policy.select(query, candidates, voters));
   }
 
   async #knownWording(query: Query, policy: Policy): Promise<Decision | undefined> {
@@ -161,22 +176,23 @@ export class Lookup {
     if (staleness(query, entry) || known.similarity < policy.minSimilarity(query)) return undefined;
     if (await blocks.reported(query, [candidate])) return undefined;
     kinds.recall(query, known.kind);
-    if (policy.bypass(query) || policy.objection(query, entry) || !entries.has(entry.id)) return undefined;
+    if (policy.bypass(query) || policy.objection(query, entry) || !(await entries.has(entry.id))) return undefined;
     return this.#withinBudget(query, this.#hit('semantic', candidate, policy), candidate);
   }
 
   async #nearest(query: Query, policy: Policy): Promise<Decision> {
     const { entries, wordings } = this.#parts;
     const miss = (reason: Reason, refused?: Candidate): NoHit => ({ status: 'MISS', reason, refused });
-    const selection = await this.select(query, policy, (scope, vector) =>
-      entries.nearest(scope, vector, policy.candidates ?? TOP_K, policy.minSimilarity(query)),
+    const k = policy.candidates ?? TOP_K;
+    const selection = await this.select(query, policy, (scope, vector, exhaustive) =>
+      entries.nearest({ scope, vector, k, minSimilarity: policy.minSimilarity(query), exhaustive }),
     );
     if (!selection.serve) return miss(selection.reason, selection.candidate);
     const { entry } = selection.candidate;
     const objection =
       entry.requestKind === null ? await objectionOnReview(this.#parts, query, policy, entry) : undefined;
     // The verifier may have taken long enough for the entry to go.
-    const gone = objection ?? (entries.has(entry.id) ? staleness(query, entry) : 'cold');
+    const gone = objection ?? ((await entries.has(entry.id)) ? staleness(query, entry) : 'cold');
     if (gone) return miss(gone);
     // A call that ran beside this request has stored the very same since the exact layer looked.
     if (entry.exactKey === query.exactKey)

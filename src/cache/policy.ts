@@ -7,6 +7,9 @@ import type { Query } from './query.js';
 export type Selection =
   { serve: true; candidate: Candidate; reason?: 'consensus' } | { serve: false; reason: Reason; candidate?: Candidate };
 
+/** The candidates of a search that missed none. Nothing, if the scope cannot be searched like that. */
+export type Voters = () => Promise<readonly Candidate[] | undefined>;
+
 /** The terms on which an answer is stored. */
 export interface Terms {
   kind: EntryKind;
@@ -29,6 +32,8 @@ export interface Policy {
   readonly readsQuestion?: boolean;
   /** How many candidates `select` takes, where that is not the usual ten. */
   readonly candidates?: number;
+  /** Whether `select` always counts votes, and so must be given every one of the nearest entries. */
+  readonly votes?: boolean;
   /** The cosine under which an entry is no candidate. */
   minSimilarity(query: Query): number;
   /** Where candidates are sought, where that is not in the query's own scopes. */
@@ -45,8 +50,8 @@ export interface Policy {
   exactOnly(query: Query): Reason | undefined;
   /** Why an entry may not serve the request, however alike their texts are. */
   objection(query: Query, entry: Entry): Reason | undefined;
-  /** Takes at least one candidate: in scope, fresh enough, best first. */
-  select(query: Query, candidates: readonly Candidate[]): Promise<Selection>;
+  /** Takes at least one candidate: in scope, fresh enough, best first. If some may be missing, it gets `voters` too. */
+  select(query: Query, candidates: readonly Candidate[], voters?: Voters): Promise<Selection>;
   /** Hears the model's answer to a request, whether or not that is stored. */
   answered?(query: Query, answer: Answer): void;
   /** Nothing, if the answer must not be stored. */

@@ -8,7 +8,7 @@ export function demoCommands(): Command[] {
     .description('see what the cache serves and refuses; needs no key')
     .option('--serve', 'run the proxy on made-up traffic, and show it on the dashboard');
   withSettings(command, [...GATE_FLAGS, 'port', 'host', 'mode', 'adminToken']).action(async ({ serve }) => {
-    const settings = readSettings(command, { store: 'memory', workers: 1 });
+    const settings = readSettings(command, { store: 'memory', index: 'memory', workers: 1 });
     if (serve) {
       const { showcase } = await import('./demo/showcase.js');
       return showcase(settings, stopRequested);
@@ -16,7 +16,7 @@ export function demoCommands(): Command[] {
     const { tour } = await import('./demo/tour.js');
     // A configuration file may hold the proxy's options too, which the library refuses.
     const given = Object.entries(givenOptions(command)).filter(([name]) => name in cacheOptions.shape);
-    process.stdout.write(await tour({ ...Object.fromEntries(given), store: 'memory' }));
+    process.stdout.write(await tour({ ...Object.fromEntries(given), store: 'memory', index: 'memory' }));
   });
   return [command];
 }

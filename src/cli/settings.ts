@@ -25,6 +25,7 @@ const FLAGS = {
   anthropicUpstream: { usage: '--anthropic-upstream <url>', help: "Anthropic's base URL, without /v1" },
   principal: { usage: '--principal <name>', help: 'cache requests that have no key, all as this one tenant' },
   store: { usage: '--store <location>', help: `an SQLite file, memory, ${SERVER_STORES}` },
+  index: { usage: '--index <place>', help: 'memory, or store to search in Postgres with pgvector' },
   embedder: { usage: '--embedder <name>', help: 'local, local:FOLDER, hashed or openai:MODEL' },
   embedderUrl: { usage: '--embedder-url <url>', help: 'the base URL for openai:MODEL' },
   embedderKey: { usage: '--embedder-key <key>', help: 'the key for openai:MODEL' },

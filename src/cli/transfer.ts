@@ -13,7 +13,15 @@ import { type FlagName, GATE_FLAGS, readSettings, withSettings } from './setting
 
 /** No client is waiting, so a busy store is given time. */
 const STORE_LIMIT_MS = 60_000;
-const WARM_SETTINGS: FlagName[] = ['store', 'upstream', 'anthropicUpstream', 'principal', 'ttl', ...GATE_FLAGS];
+const WARM_SETTINGS: FlagName[] = [
+  'store',
+  'index',
+  'upstream',
+  'anthropicUpstream',
+  'principal',
+  'ttl',
+  ...GATE_FLAGS,
+];
 
 interface WarmFlags extends Omit<WarmDefaults, 'headers'> {
   header?: Record<string, string>;

@@ -59,6 +59,13 @@ export interface Candidate {
   similarity: number;
 }
 
+/** What a search found, best first. */
+export interface Neighbours {
+  candidates: Candidate[];
+  /** False if it may have missed an entry as near as these. They can then be gated, but must not vote. */
+  complete: boolean;
+}
+
 /** Selects the entries that meet every condition given. */
 export interface EntryFilter {
   ids?: readonly string[] | undefined;

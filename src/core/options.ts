@@ -42,6 +42,8 @@ const isEmbedder = (value: unknown): boolean =>
 export const cacheOptions = z.strictObject({
   /** `memory`, or the path of an SQLite file. */
   store: z.string().min(1).default('memory'),
+  /** Where entries are looked up: in each process's `memory`, or in a Postgres `store` that has pgvector. */
+  index: z.enum(['memory', 'store']).default('memory'),
   storeTimeoutMs: milliseconds.default(1000),
   /** `local`, `local:FOLDER`, `hashed`, `openai:MODEL`, or your own. */
   embedder: z

@@ -13,7 +13,6 @@ const MOST_ATTEMPTS = 3;
 interface Source {
   catalog: Catalog;
   store: GuardedStore;
-  load(ids: readonly string[]): Promise<Map<string, Entry>>;
 }
 
 /**
@@ -43,10 +42,17 @@ export class Backfill {
   #schedule(delayMs: number): void {
     if (this.#stopped) return;
     this.#timer = setTimeout(async () => {
-      const ids = this.#nextBatch();
-      const progressed = ids.length > 0 && (await this.#hasTurn()) && (await this.#embed(ids));
+      const progressed = await this.#step().catch(() => false);
       this.#schedule(progressed ? 0 : CHECK_EVERY_MS);
     }, delayMs).unref();
+  }
+
+  async #step(): Promise<boolean> {
+    const { catalog, store } = this.#entries;
+    if (this.#embeddings.degraded || !this.#embeddings.idle || !store.writable) return false;
+    const unembedded = await catalog.unembedded();
+    const ids = this.#nextBatch(unembedded);
+    return ids.length > 0 && (await this.#hasTurn()) && this.#embed(ids, unembedded);
   }
 
   /** One process does the work for all that share the store, since embedding may cost money. */
@@ -56,10 +62,9 @@ export class Backfill {
     return holder === this.#self;
   }
 
-  #nextBatch(): string[] {
+  #nextBatch(unembedded: Set<string>): string[] {
     const ids: string[] = [];
-    if (this.#embeddings.degraded || !this.#embeddings.idle || !this.#entries.store.writable) return ids;
-    for (const id of this.#entries.catalog.unembedded) {
+    for (const id of unembedded) {
       // What has failed goes alone, so that one text the embedder rejects does not sink its neighbours.
       if (this.#failures.has(id)) return ids.length > 0 ? ids : [id];
       if (ids.push(id) === BATCH_LENGTH) break;
@@ -67,19 +72,20 @@ export class Backfill {
     return ids;
   }
 
-  async #embed(ids: string[]): Promise<boolean> {
+  async #embed(ids: string[], unembedded: Set<string>): Promise<boolean> {
     const { catalog } = this.#entries;
     try {
-      const batch = [...(await this.#entries.load(ids)).values()];
+      const batch = [...(await catalog.load(ids)).values()];
       const vectors = batch.length > 0 ? await this.#embeddings.embedBatch(batch.map(({ text }) => text)) : [];
       for (const [position, entry] of batch.entries()) await this.#attach(entry, vectors[position]);
     } catch {
       // An outage of the store or of the embedder says nothing about these texts.
-      if (this.#entries.store.writable && (await this.#embeddings.works())) for (const id of ids) this.#noteFailure(id);
+      if (this.#entries.store.writable && (await this.#embeddings.works()))
+        for (const id of ids) this.#noteFailure(id, unembedded);
       return false;
     }
     for (const id of ids) {
-      catalog.unembedded.delete(id);
+      unembedded.delete(id);
       this.#failures.delete(id);
     }
     return true;
@@ -90,11 +96,10 @@ export class Backfill {
     const { catalog, store } = this.#entries;
     const embedderId = this.#embeddings.model.id;
     if (store.shared) await store.write((target) => target.setVector(entry.id, embedderId, vector));
-    if (catalog.has(entry.id)) catalog.add({ ...entry, embedderId, vector });
+    catalog.embedded({ ...entry, embedderId, vector });
   }
 
-  #noteFailure(id: string): void {
-    const { unembedded } = this.#entries.catalog;
+  #noteFailure(id: string, unembedded: Set<string>): void {
     const failures = (this.#failures.get(id) ?? 0) + 1;
     this.#failures.delete(id);
     // Deleting and adding sends it to the back of the line.

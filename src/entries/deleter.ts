@@ -69,7 +69,7 @@ export class Deleter {
     let count = 0;
     for await (const ids of this.#store.find(filter)) {
       count += await this.#store.delete((store) => store.delete(ids));
-      for (const id of ids) this.#catalog.remove(id);
+      this.#catalog.deleted(ids);
       // Keeps a long run of deletions from pushing this process's place out of the log.
       await this.#follower.catchUp();
     }

@@ -1,22 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { LRUCache } from 'lru-cache';
-import type { Candidate, Entry, EntryFilter, RequestKind } from '../core/entry.js';
+import type { Notify } from '../core/breaker.js';
+import type { Entry, EntryFilter, Neighbours, RequestKind } from '../core/entry.js';
 import { VetocacheError } from '../core/errors.js';
 import { isObject, parseJsonOrUndefined } from '../core/json.js';
 import type { Embeddings } from '../models/embeddings.js';
 import type { GuardedStore } from '../stores/guarded-store.js';
 import { Backfill } from './backfill.js';
-import { Catalog, type CatalogSettings } from './catalog.js';
+import type { Catalog, CatalogSettings, Search, Soon } from './catalog.js';
 import { Deleter } from './deleter.js';
 import { Follower } from './follower.js';
 import { Invalidations } from './invalidations.js';
 import { mark, takeTurn } from './lease.js';
+import { MemoryCatalog } from './memory-catalog.js';
 import { Peers } from './peers.js';
 import { type Records, recordEntry } from './records.js';
+import { StoreCatalog } from './store-catalog.js';
 import { Writer } from './writer.js';
 
-const HOT_BYTES = 64 * 2 ** 20;
-const ENTRY_OVERHEAD_BYTES = 600;
 /** Nothing is served from an older view of the store, even by a process that was suspended and so has not polled. */
 const STALEST_MS = 1000;
 /** A search costs more than a poll, and a rewording often follows its original at once, to another replica. */
@@ -30,7 +30,7 @@ export interface WriteTicket {
 const ignore = (): void => {};
 
 /**
- * The one door to the stored entries. Behind it are a catalog of all, the hot ones whole, the store, and the follower
+ * The one door to the stored entries. Behind it are a catalog, the store, and the follower
  * of its change log. Every read and write here catches up with other processes as far as it needs to.
  */
 export class Entries {
@@ -39,10 +39,6 @@ export class Entries {
   readonly #follower: Follower;
   readonly #writer: Writer;
   readonly #deleter: Deleter;
-  readonly #hot = new LRUCache<string, Entry>({
-    maxSize: HOT_BYTES,
-    sizeCalculation: ({ payload, text }) => ENTRY_OVERHEAD_BYTES + 2 * (payload.length + text.length),
-  });
   readonly #invalidations = new Invalidations();
   readonly #invalidationListeners: ((filter: EntryFilter) => void)[] = [];
   readonly #noticeListeners: ((notice: string) => void)[] = [];
@@ -51,9 +47,9 @@ export class Entries {
   readonly #leased = new Set<string>();
   #backfill: Backfill | undefined;
 
-  private constructor(store: GuardedStore, settings: CatalogSettings) {
+  private constructor(store: GuardedStore, catalog: Catalog) {
     this.#store = store;
-    this.#catalog = new Catalog(settings, (id) => this.#hot.delete(id));
+    this.#catalog = catalog;
     this.#follower = new Follower(store, this.#catalog, {
       onNotice: (notice) => this.#hear(notice),
       onGap: () => this.#heardOf({}),
@@ -65,10 +61,14 @@ export class Entries {
     this.#deleter = new Deleter(store, this.#catalog, this.#follower, this.#writer);
   }
 
-  static async open(store: GuardedStore, settings: CatalogSettings): Promise<Entries> {
-    const entries = new Entries(store, settings);
+  static async open(store: GuardedStore, settings: CatalogSettings, notify: Notify): Promise<Entries> {
+    const { index } = store;
+    const catalog = index ? new StoreCatalog(store, index, settings, notify) : new MemoryCatalog(store, settings);
+    const entries = new Entries(store, catalog);
     await entries.#follower.catchUp();
-    await entries.#deleter.purge();
+    const purged = entries.#deleter.purge();
+    // With the index in the store, nothing at start may take longer for there being more entries.
+    if (!index) await purged;
     return entries;
   }
 
@@ -93,7 +93,7 @@ export class Entries {
 
   /** How many entries wait for a vector from the present embedder. */
   get unembedded(): number {
-    return this.#catalog.unembedded.size;
+    return this.#catalog.unembeddedCount;
   }
 
   /** How many invalidations this process has heard of. */
@@ -102,7 +102,8 @@ export class Entries {
   }
 
   readonly records: Records = {
-    has: (key) => this.idOf(key) !== undefined,
+    has: (key) => this.#catalog.recordIdOf(key) !== undefined,
+    idOf: (key) => this.#catalog.recordIdOf(key),
     get: async (key) => {
       const entry = await this.exact(key);
       return entry && JSON.parse(entry.payload);
@@ -110,7 +111,7 @@ export class Entries {
     put: async (key, value, options) => this.add(recordEntry(key, value, options), await this.beginWrite()),
     delete: async (key) => {
       await this.#refresh();
-      const id = this.idOf(key);
+      const id = await this.#catalog.idOf(key);
       if (id !== undefined) await this.invalidate({ ids: [id] });
       return id !== undefined;
     },
@@ -119,10 +120,7 @@ export class Entries {
 
   /** Starts to embed, in the embedder's spare time, the entries that lack a vector. */
   startBackfill(embeddings: Embeddings): void {
-    this.#backfill ??= new Backfill(
-      { catalog: this.#catalog, store: this.#store, load: (ids) => this.#load(ids) },
-      embeddings,
-    );
+    this.#backfill ??= new Backfill({ catalog: this.#catalog, store: this.#store }, embeddings);
   }
 
   /** Joins the other processes that share the store, which may then ask this one questions. */
@@ -132,12 +130,14 @@ export class Entries {
     return peers;
   }
 
-  has(id: string): boolean {
+  has(id: string): Soon<boolean> {
     return this.#catalog.has(id);
   }
 
-  idOf(exactKey: string): string | undefined {
-    return this.#catalog.idOf(exactKey);
+  /** Nothing, too, if the store fails. */
+  idOf(exactKey: string): Soon<string | undefined> {
+    const id = this.#catalog.idOf(exactKey);
+    return id instanceof Promise ? id.catch(() => undefined) : id;
   }
 
   /** Notes a hit, so that the entry is evicted later. */
@@ -145,20 +145,20 @@ export class Entries {
     this.#catalog.touch(id);
   }
 
-  /** The id of every entry, with all that other processes have written so far. Throws `STORE_UNAVAILABLE`. */
-  async ids(): Promise<string[]> {
+  /** At least the entries whose payload holds `text`, whichever process wrote them. Throws `STORE_UNAVAILABLE`. */
+  async idsThatMayHold(text: string): Promise<string[]> {
     await this.#refresh();
-    return this.#catalog.ids();
+    return this.#catalog.idsThatMayHold(text);
   }
 
   /** Whether a search of `scope` has anything to find, as of the last look at the change log. */
-  isSearchable(scope: string): boolean {
+  isSearchable(scope: string): Soon<boolean> {
     return this.#catalog.isSearchable(scope);
   }
 
-  /** The ids of the entries that a search of `scope` can find, oldest first. It is slow. */
-  searchableIn(scope: string): string[] {
-    return this.#catalog.searchableIn(scope);
+  /** The ids of the newest entries that a search of `scope` can find, newest first. It is slow. */
+  searchableIn(scope: string, limit: number): Soon<string[]> {
+    return this.#catalog.searchableIn(scope, limit);
   }
 
   /** Reads entries without keeping them in memory. Throws `STORE_UNAVAILABLE`. */
@@ -214,47 +214,26 @@ export class Entries {
   }
 
   /** Returns without a promise when no I/O is needed, which is the path of most hits. */
-  exact(exactKey: string): Entry | undefined | Promise<Entry | undefined> {
-    if (!this.#follower.lagsBy(STALEST_MS)) return this.#listed(exactKey);
-    return this.#refresh().then(() => this.#listed(exactKey));
+  exact(exactKey: string): Soon<Entry | undefined> {
+    if (!this.#follower.lagsBy(STALEST_MS)) return this.#catalog.exact(exactKey);
+    return this.#refresh().then(() => this.#catalog.exact(exactKey));
   }
 
   /** Like `exact`, but it finds what another process has only just written too. Throws `STORE_UNAVAILABLE`. */
   async latest(exactKey: string): Promise<Entry | undefined> {
-    if (this.idOf(exactKey) === undefined) await this.#refresh();
+    if ((await this.idOf(exactKey)) === undefined) await this.#refresh();
     return this.exact(exactKey);
   }
 
   /** The entry whose request has this exact key in its plain form, whatever shape it came in. */
   async withPlainKey(plainKey: string): Promise<Entry | undefined> {
     if (this.#follower.lagsBy(STALEST_FOR_SEARCH_MS)) await this.#refresh();
-    return this.#listed(this.#catalog.exactKeyIn(plainKey) ?? plainKey);
+    return this.#catalog.withPlainKey(plainKey);
   }
 
-  async nearest(scope: string, vector: Float32Array, k: number, minSimilarity: number): Promise<Candidate[]> {
+  async nearest(search: Search): Promise<Neighbours> {
     if (this.#follower.lagsBy(STALEST_FOR_SEARCH_MS)) await this.#refresh();
-    const neighbours = await this.#catalog.nearest(scope, vector, k, minSimilarity);
-    const loaded = await this.#load(neighbours.map(({ id }) => id));
-    return neighbours.flatMap(({ id, similarity }) => {
-      const entry = loaded.get(id);
-      return entry ? [{ entry, similarity }] : [];
-    });
-  }
-
-  /** The entries come without their vectors. Throws `STORE_UNAVAILABLE`. */
-  async #load(ids: readonly string[]): Promise<Map<string, Entry>> {
-    const loaded = new Map<string, Entry>();
-    for (const id of ids) {
-      const entry = this.#hot.get(id);
-      if (entry) loaded.set(id, entry);
-    }
-    const cold = ids.filter((id) => !loaded.has(id));
-    if (cold.length === 0) return loaded;
-    for (const entry of await this.#store.read((store) => store.get(cold))) {
-      // It may have been invalidated while the store was answering.
-      if (this.#catalog.has(entry.id)) loaded.set(entry.id, this.#keepHot(entry));
-    }
-    return loaded;
+    return this.#catalog.nearest(search);
   }
 
   /** The matching entries, expired or not, a page at a time and in any order. Throws `STORE_UNAVAILABLE`. */
@@ -276,14 +255,14 @@ export class Entries {
   async add(entry: Entry, { epoch }: WriteTicket): Promise<boolean> {
     if (!this.available || !this.#store.writable || this.#invalidations.wouldHaveDeleted(entry, epoch)) return false;
     this.#catalog.add(entry);
-    this.#keepHot(entry);
     return this.#writer.write(entry);
   }
 
   /** Puts a changed copy in the entry's place. It has a new id, which is how other processes learn of the change. */
-  replace(entry: Entry, changes: Partial<Entry>): Entry {
+  async replace(entry: Entry, changes: Partial<Entry>): Promise<Entry> {
     const changed = { ...entry, ...changes, id: randomUUID() };
-    if (this.#catalog.has(entry.id)) void this.add(changed, this.beginWriteAtOnce());
+    const ticket = this.beginWriteAtOnce();
+    if (await this.#catalog.has(entry.id)) void this.add(changed, ticket);
     return changed;
   }
 
@@ -294,7 +273,9 @@ export class Entries {
   setRequestKind(entry: Entry, requestKind: RequestKind): Entry {
     // If the store misses it, the entry is only judged once more.
     this.#store.write((store) => store.setRequestKind(entry.id, requestKind)).catch(ignore);
-    return this.#catalog.has(entry.id) ? this.#keepHot({ ...entry, requestKind }) : { ...entry, requestKind };
+    const classified = { ...entry, requestKind };
+    this.#catalog.amend(classified);
+    return classified;
   }
 
   /** Lets the entry live no longer than `ttl` seconds, and returns its id after that. */
@@ -302,7 +283,8 @@ export class Entries {
     const expiresAt = createdAt + Math.ceil(ttl * 1000);
     // The copy in memory lacks its vector.
     const [stored] = expiresAt < planned ? await this.read([id]).catch(() => []) : [];
-    return stored ? this.replace(stored, { expiresAt }).id : id;
+    const shortened = stored && (await this.replace(stored, { expiresAt }).catch(ignore));
+    return shortened ? shortened.id : id;
   }
 
   /** Catches up first, or another process's latest invalidation would count as having come after the write began. */
@@ -343,17 +325,11 @@ export class Entries {
     if (!this.available) throw new VetocacheError('STORE_UNAVAILABLE', 'the store is failing');
   }
 
-  #listed(exactKey: string): Entry | undefined | Promise<Entry | undefined> {
-    const id = this.#catalog.idOf(exactKey);
-    if (id === undefined) return undefined;
-    return this.#hot.get(id) ?? this.#load([id]).then((loaded) => loaded.get(id));
-  }
-
   #hear(text: string): void {
     for (const listener of this.#noticeListeners) listener(text);
     const notice = parseJsonOrUndefined(text);
     if (!isObject(notice)) return;
-    if (Array.isArray(notice.used)) for (const id of notice.used) this.#catalog.promote(id);
+    if (Array.isArray(notice.used)) this.#catalog.heardOfUses(notice.used, notice.recorded === true);
     const filter = this.#invalidations.fromNotice(notice);
     if (filter) this.#heardOf(filter);
   }
@@ -362,11 +338,5 @@ export class Entries {
     this.#invalidations.note(filter);
     this.#writer.retract(filter);
     for (const listener of this.#invalidationListeners) listener(filter);
-  }
-
-  #keepHot(entry: Entry): Entry {
-    const light = { ...entry, vector: null };
-    this.#hot.set(entry.id, light);
-    return light;
   }
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { clock } from '../core/clock.js';
-import type { EntryHead } from '../core/entry.js';
 import type { GuardedStore } from '../stores/guarded-store.js';
 import { type Change, PAGE_LENGTH } from '../stores/store.js';
 import type { Catalog } from './catalog.js';
@@ -72,7 +71,8 @@ export class Follower {
         this.#listener.onGap();
         continue;
       }
-      await this.#apply(changes);
+      for (const { type, subject } of changes) if (type === 'notice') this.#listener.onNotice(subject);
+      await this.#catalog.apply(changes, !this.#current);
       this.#last = changes.at(-1) ?? last;
       if (changes.length + 1 < PAGE_LENGTH) {
         this.#askedAt = askedAt;
@@ -82,43 +82,11 @@ export class Follower {
     return false;
   }
 
-  async #apply(changes: Change[]): Promise<void> {
-    const written = new Set<string>();
-    for (const { type, subject } of changes) {
-      if (type === 'notice') this.#listener.onNotice(subject);
-      if (type === 'written') written.add(subject);
-      if (type === 'deleted') {
-        written.delete(subject);
-        this.#catalog.remove(subject);
-      }
-    }
-    await this.#list([...written]);
-  }
-
-  /** Reads only what the catalog lacks, so a process does not fetch its own writes back. */
-  async #list(ids: string[]): Promise<EntryHead[]> {
-    const lacking = ids.filter((id) => !this.#catalog.has(id) || this.#catalog.unembedded.has(id));
-    if (lacking.length === 0) return [];
-    const read = this.#current ? 'read' : 'readInBulk';
-    const heads = await this.#store[read]((store) => store.heads(lacking));
-    for (const head of heads) this.#catalog.add(head);
-    return heads;
-  }
-
   /** Returns the log's end from before the reload, so that what changes during it is applied afterwards. */
   async #reload(): Promise<Change> {
     this.#current = false;
     const last = await this.#endOfLog();
-    const gone = new Set(this.#catalog.ids());
-    const added: Pick<EntryHead, 'id' | 'createdAt'>[] = [];
-    for await (const ids of this.#store.find({})) {
-      if (this.#stopped) break;
-      for (const id of ids) gone.delete(id);
-      for (const { id, createdAt } of await this.#list(ids)) added.push({ id, createdAt });
-    }
-    for (const id of gone) this.#catalog.remove(id);
-    // Use is not stored, so until an entry is used its age decides when it is evicted.
-    for (const { id } of added.sort((a, b) => a.createdAt - b.createdAt)) this.#catalog.promote(id);
+    await this.#catalog.reload(() => this.#stopped);
     this.#listener.onReload();
     return last;
   }

@@ -18,8 +18,10 @@ export interface RecordOptions extends Partial<Pick<Entry, 'principal' | 'users'
  * methods that return a promise throw `STORE_UNAVAILABLE`.
  */
 export interface Records {
-  /** As of this process's last look at the change log. */
+  /** These two are for `feedback` records, as of this process's last look at the change log. */
   has(key: string): boolean;
+  /** It changes whenever the record does. */
+  idOf(key: string): string | undefined;
   get<Value>(key: string): Promise<Value | undefined>;
   /** Says whether the store took it. */
   put(key: string, value: unknown, options: RecordOptions): Promise<boolean>;

@@ -52,7 +52,7 @@ export class Writer {
 
   /** Starts on whatever is left to do, such as deletions that an outage put off. */
   resume(): void {
-    const pending = this.#queue.size + this.#toDelete.size + this.#catalog.unreportedUses.size;
+    const pending = this.#queue.size + this.#toDelete.size + Number(this.#catalog.hasUnreportedUses);
     if (pending > 0) this.#running ??= Promise.resolve().then(() => this.#run());
   }
 
@@ -71,10 +71,10 @@ export class Writer {
     do {
       const batch = this.#takeBatch();
       const stored = await this.#put(batch.map(({ entry }) => entry));
-      for (let id = this.#catalog.surplus(); stored && id; id = this.#catalog.surplus()) this.#discard(id);
+      if (stored) await this.#evict().catch(() => {});
       healthy = await this.#deleteDiscarded();
       for (const { settle } of batch) settle(stored);
-      await this.#reportUses().catch(() => {});
+      await this.#catalog.reportUses().catch(() => {});
       // Any invalidation that this pass does not bring was announced after the write, and so finds it in the store.
       await this.#follower.catchUp();
       if (!this.#follower.current) continue;
@@ -103,6 +103,7 @@ export class Writer {
     const kept = this.#store.shared ? entries : entries.map((entry) => ({ ...entry, embedderId: null, vector: null }));
     try {
       await this.#store.write((store) => store.put(kept));
+      this.#catalog.written(entries.map(({ id }) => id));
       return true;
     } catch {
       // A write that timed out may still arrive, after an invalidation that should have removed it.
@@ -111,26 +112,25 @@ export class Writer {
     }
   }
 
-  /** Without this, each process would evict entries that only the others have been serving. */
-  async #reportUses(): Promise<void> {
-    const used = [...this.#catalog.unreportedUses];
-    this.#catalog.unreportedUses.clear();
-    if (!this.#store.shared) return;
-    for (const ids of inPages(used)) await this.#store.write((store) => store.announce(JSON.stringify({ used: ids })));
+  async #evict(): Promise<void> {
+    for (const id of await this.#catalog.surplus()) this.#discard(id);
   }
 
   #discard(id: string): void {
-    this.#catalog.remove(id);
+    this.#catalog.discard(id);
     this.#unconfirmed.delete(id);
     const queued = this.#queue.get(id);
-    if (this.#queue.delete(id)) queued?.settle(false);
-    else this.#toDelete.add(id);
+    if (!queued) return void this.#toDelete.add(id);
+    this.#queue.delete(id);
+    this.#catalog.deleted([id]);
+    queued.settle(false);
   }
 
   async #deleteDiscarded(): Promise<boolean> {
     try {
       for (const ids of inPages([...this.#toDelete])) {
         await this.#store.delete((store) => store.delete(ids));
+        this.#catalog.deleted(ids);
         for (const id of ids) this.#toDelete.delete(id);
       }
       return true;

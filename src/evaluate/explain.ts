@@ -12,7 +12,7 @@ export interface Explained extends PairExplanation {
 }
 
 export async function explain(settings: Settings, stored: string, asked: string): Promise<Explained> {
-  const service = await openService({ ...settings, store: 'memory' });
+  const service = await openService({ ...settings, store: 'memory', index: 'memory' });
   try {
     const explanation = await explainPair(service, stored, asked);
     return {

@@ -23,6 +23,7 @@ export interface Setup
 export const forMeasuring = (settings: Settings): Settings => ({
   ...settings,
   store: 'memory',
+  index: 'memory',
   mode: 'serve',
   // They would override the profile that is being measured.
   policies: [],

@@ -1,4 +1,4 @@
-import type { Policy, Selection, Terms } from '../cache/policy.js';
+import type { Policy, Selection, Terms, Voters } from '../cache/policy.js';
 import type { Query } from '../cache/query.js';
 import type { RequestKinds } from '../cache/request-kinds.js';
 import type { Candidate, Entry } from '../core/entry.js';
@@ -79,11 +79,14 @@ export class AnswerPolicy implements Policy {
     return this.#unfit(query, entry, reworded);
   }
 
-  async select(query: Query, candidates: readonly Candidate[]): Promise<Selection> {
+  async select(query: Query, candidates: readonly Candidate[], findVoters?: Voters): Promise<Selection> {
     const gated = await this.#throughGate(query, candidates.slice(0, GATED));
     if (gated.serve || !this.#consensus?.covers(query)) return gated;
-    const horizon = candidates[VOTERS - 1]?.similarity ?? this.minSimilarity(query);
-    const agreed = await this.#consensus.select(query, candidates, horizon);
+    // A complete search is slow, so it is made only where the neighbours at hand agree.
+    const voters = findVoters ? this.#consensus.looksAgreed(query, candidates) && (await findVoters()) : candidates;
+    if (!voters) return gated;
+    const horizon = voters[VOTERS - 1]?.similarity ?? this.minSimilarity(query);
+    const agreed = await this.#consensus.select(query, voters, horizon);
     return !agreed || (agreed.serve && this.#unfit(query, agreed.candidate.entry, true)) ? gated : agreed;
   }
 

@@ -193,7 +193,7 @@ export async function serveCompletion(context: ProxyContext, api: ProtocolName, 
   const { reading, query } = keyed;
   exchange.model = query.request.model;
   // Only a hit needs a check, since a miss is checked by upstream itself. Where one is in sight, the check goes first.
-  if (access.needsCheck(target) && service.entries.idOf(query.exactKey)) await access.check(target);
+  if (access.needsCheck(target) && (await service.entries.idOf(query.exactKey))) await access.check(target);
   if (access.isRejected(target)) return bypass(context, target, bytes, 'credential_rejected');
 
   const policy = service.agents.policyFor(query);

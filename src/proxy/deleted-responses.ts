@@ -27,13 +27,13 @@ function decoded(segment: string): string {
 
 /**
  * Removes the entries whose Response has been deleted at the provider. Only its payload names an entry's Response, so
- * the first deletion reads every entry, and each later one reads those that are new since.
+ * a deletion reads every entry that may hold the id, but for those that the last one read.
  */
 export class DeletedResponses {
   readonly #entries: Entries;
   /** By entry, the id of the Response that it holds. */
   readonly #held = new Map<string, string | null>();
-  #reading: Promise<void> = Promise.resolve();
+  #reading: Promise<unknown> = Promise.resolve();
 
   constructor(entries: Entries) {
     this.#entries = entries;
@@ -41,22 +41,23 @@ export class DeletedResponses {
 
   /** Throws `STORE_UNAVAILABLE`. */
   async remove(pathSegment: string): Promise<void> {
-    this.#reading = this.#reading.catch(() => {}).then(() => this.#readNewEntries());
-    await this.#reading;
-    const deleted = decoded(pathSegment);
-    const ids: string[] = [];
-    for (const [id, response] of this.#held) if (response === deleted) ids.push(id);
+    const reading = this.#reading.catch(() => {}).then(() => this.#entriesOf(decoded(pathSegment)));
+    this.#reading = reading;
+    const ids = await reading;
     if (ids.length > 0) await this.#entries.invalidate({ ids });
   }
 
-  async #readNewEntries(): Promise<void> {
+  async #entriesOf(response: string): Promise<string[]> {
     const entries = this.#entries;
-    const unread = (await entries.ids()).filter((id) => !this.#held.has(id));
-    for (const id of this.#held.keys()) if (!entries.has(id)) this.#held.delete(id);
+    // The part of the id that JSON writes as it is.
+    const suspects = new Set(await entries.idsThatMayHold(/[\w-]+/.exec(response)?.[0] ?? ''));
+    const unread = [...suspects].filter((id) => !this.#held.has(id));
+    for (const id of this.#held.keys()) if (!suspects.has(id)) this.#held.delete(id);
     for (let start = 0; start < unread.length; start += READ_AT_ONCE) {
       const ids = unread.slice(start, start + READ_AT_ONCE);
       for (const entry of await entries.read(ids)) this.#held.set(entry.id, responseIdOf(entry));
       await nextTurn();
     }
+    return [...suspects].filter((id) => this.#held.get(id) === response);
   }
 }

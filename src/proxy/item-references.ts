@@ -45,7 +45,7 @@ export function noteItemsOfCall(context: ProxyContext, keyed: KeyedRequest, answ
     const { payload, storable } = made;
     // Shadow mode stores an answer after it has been sent, and holds nobody up.
     const shadow = settings.mode === 'shadow';
-    if (!payload || !storable || request.noStore || !(shadow || service.entries.idOf(exactKey))) return made;
+    if (!payload || !storable || request.noStore || !(shadow || (await service.entries.idOf(exactKey)))) return made;
     const expiresAt = keyed.query.now + 1000 * keyed.query.ttl;
     const noting = seenItems.note(ownerOf(keyed), { exactKey, payload, expiresAt });
     if (!shadow) await noting;

@@ -82,6 +82,10 @@ export function lengthOf(values: Float32Array): number {
 const square = (value: number): number => value * value;
 
 export function cosine(a: Float32Array, b: Float32Array): number {
-  const dot = (x: Float32Array, y: Float32Array): number => x.reduce((sum, value, at) => sum + value * (y[at] ?? 0), 0);
+  const dot = (x: Float32Array, y: Float32Array): number => {
+    let sum = 0;
+    for (let at = 0; at < x.length; at++) sum += (x[at] as number) * (y[at] ?? 0);
+    return sum;
+  };
   return Math.min(1, dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b)));
 }

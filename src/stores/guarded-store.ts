@@ -4,6 +4,7 @@ import { withDeadline } from '../core/deadline.js';
 import type { EntryFilter } from '../core/entry.js';
 import { messageOf, VetocacheError } from '../core/errors.js';
 import type { Store } from './store.js';
+import type { StoreIndex } from './store-index.js';
 
 /** For work that may touch every entry. */
 const BULK_LIMIT_MS = 60_000;
@@ -45,6 +46,11 @@ export class GuardedStore {
 
   get shared(): boolean {
     return this.#store.shared;
+  }
+
+  /** Unguarded: call it within `read` or `write`. */
+  get index(): StoreIndex | undefined {
+    return this.#store.index;
   }
 
   get readable(): boolean {

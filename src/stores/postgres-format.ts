@@ -3,7 +3,7 @@ import { checkFormat, FORMAT_VERSION } from './format.js';
 import { ADDED_COLUMNS } from './rows.js';
 import { CHANGE_LOG_LENGTH } from './store.js';
 
-const LOCK_CLASS = 0x7665746f; // "veto"
+export const LOCK_CLASS = 0x7665746f; // "veto"
 
 // Numbers are double precision, as in JavaScript, so that no value from a request can make a write fail.
 const SCHEMA = `

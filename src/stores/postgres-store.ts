@@ -1,7 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { Socket } from 'node:net';
 import pg from 'pg';
 import type { Entry, EntryFilter, EntryHead, RequestKind } from '../core/entry.js';
+import type { Settings } from '../core/options.js';
 import { vectorToBytes } from './format.js';
+import type { Database } from './pgvector/database.js';
+import { PgvectorIndex } from './pgvector/pgvector-index.js';
+import { prepareIndex } from './pgvector/schema.js';
 import { prepareTables } from './postgres-format.js';
 import { CONNECT_LIMIT_MS, type RemoteStore, SILENCE_LIMIT_MS } from './remote.js';
 import {
@@ -22,7 +27,10 @@ import {
 } from './rows.js';
 import { type Change, inPages, matchesAll, PAGE_LENGTH } from './store.js';
 
-const CONNECTIONS = 4;
+/** With the index in the store, every lookup needs a connection. */
+const CONNECTIONS = { memory: 4, store: 10 };
+/** How long a process that dies delays the index's upkeep. */
+const TURN_MS = 5000;
 /** A table or a column has gone, as when the database was emptied, or restored from an older copy. */
 const NEEDS_PREPARING = /^(?:42P01|42703)$/;
 /** Classes of SQLSTATE that waiting will not mend: credentials, a missing database or schema, privileges. */
@@ -46,15 +54,19 @@ const LEASE = `INSERT INTO vetocache_leases AS held VALUES ($1, $2, now() + $3 *
 /** Every operation is one statement, so a process that freezes or dies never leaves a lock held. */
 export class PostgresStore implements RemoteStore {
   readonly shared = true;
+  readonly index: PgvectorIndex | undefined;
+  readonly #url: URL;
   readonly #pool: pg.Pool;
   readonly #sockets = new Set<Socket>();
   #prepared: Promise<void> | undefined;
 
-  constructor(url: URL) {
+  constructor(url: URL, index: Settings['index']) {
+    this.#url = url;
+    this.index = index === 'store' ? new PgvectorIndex(this.#asDatabase()) : undefined;
     this.#pool = new pg.Pool({
       connectionString: url.href,
       fallback_application_name: 'vetocache',
-      max: CONNECTIONS,
+      max: CONNECTIONS[index],
       allowExitOnIdle: true,
       keepAlive: true,
       connectionTimeoutMillis: CONNECT_LIMIT_MS,
@@ -66,10 +78,12 @@ export class PostgresStore implements RemoteStore {
   }
 
   connect(): Promise<void> {
-    this.#prepared ??= prepareTables(this.#pool).catch((error) => {
-      this.#prepared = undefined;
-      throw error;
-    });
+    this.#prepared ??= prepareTables(this.#pool)
+      .then(() => this.index && prepareIndex(this.#pool))
+      .catch((error) => {
+        this.#prepared = undefined;
+        throw error;
+      });
     return this.#prepared;
   }
 
@@ -166,10 +180,34 @@ export class PostgresStore implements RemoteStore {
     }
   }
 
-  async #query<Result>(sql: string, values: SqlValue[]): Promise<Result[]> {
+  #asDatabase(): Database {
+    return {
+      query: (sql, values = []) => this.#query(sql, values),
+      script: (sql) => this.#query(sql, []),
+      slowly: (sql) => this.#slowly(sql),
+      inTurn: async (key, work) => {
+        const self = randomUUID();
+        if ((await this.lease(key, self, TURN_MS)) !== self) return undefined;
+        return work().finally(() => this.release(key, self));
+      },
+    };
+  }
+
+  async #slowly(sql: string): Promise<void> {
+    if (this.#pool.ending) return;
+    const stream = (): Socket => this.#newSocket().unref();
+    const client = new pg.Client({ connectionString: this.#url.href, keepAlive: true, stream });
+    // The query reports the fault too.
+    client.on('error', () => {});
+    await client.connect();
+    await client.query(sql).finally(() => client.end());
+  }
+
+  /** Without values, `sql` may be several statements. The rows are then those of the last. */
+  async #query<Result>(sql: string, values: (SqlValue | readonly string[])[]): Promise<Result[]> {
     await this.connect();
     try {
-      return (await this.#pool.query(sql, values)).rows;
+      return [await this.#pool.query(sql, values)].flat().at(-1)?.rows ?? [];
     } catch (error) {
       if (NEEDS_PREPARING.test((error as pg.DatabaseError).code ?? '')) this.#prepared = undefined;
       throw error;

@@ -41,7 +41,7 @@ export const ADDED_COLUMNS = ['request_kind', 'request_kind_for', 'users', 'cach
 
 /** Callers' text is kept as the inside of a JSON string, since SQL text holds neither NUL nor half a surrogate pair. */
 export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
-const unescaped = (text: string): string => JSON.parse(`"${text}"`);
+export const unescaped = (text: string): string => JSON.parse(`"${text}"`);
 
 const WRITERS: Record<keyof Row, (entry: Entry) => SqlValue> = {
   id: ({ id }) => id,

@@ -1,4 +1,5 @@
 import type { Entry, EntryFilter, EntryHead, RequestKind } from '../core/entry.js';
+import type { StoreIndex } from './store-index.js';
 
 /** One line of a store's change log. */
 export interface Change {
@@ -12,6 +13,8 @@ export interface Change {
 export interface Store {
   /** Whether another process, now or later, can open the same data. */
   readonly shared: boolean;
+  /** Only if the store was opened with `index: 'store'`. */
+  readonly index?: StoreIndex | undefined;
   /** Each entry replaces the one that has its `exactKey`. */
   put(entries: readonly Entry[]): Promise<void>;
   /** Does nothing if the entry has gone. */

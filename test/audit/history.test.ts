@@ -3,7 +3,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { clock } from '../../src/core/clock.js';
 import { DAY_MS } from '../../src/entries/records.js';
 import { serviceOf } from '../../src/library/service-of.js';
-import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
+import { type Backend, onEach, pgvector, postgres, redis, sqlite } from '../stores/support/servers.js';
 import { chat } from '../support/apis.js';
 import { spawnProxy, temporaryFolder, testProxy } from '../support/proxy.js';
 import { askUnsure, FIRST, outcome, SECOND, storedText, testCache } from './support.js';
@@ -18,7 +18,7 @@ async function restart({ cache }, options) {
   return testCache(options);
 }
 
-onEach<Backend>([sqlite, redis, postgres], (backend) => {
+onEach<Backend>([sqlite, redis, postgres, pgvector], (backend) => {
   it('keeps the counts and the rows to review over restarts, and counts a verdict once', async () => {
     const options = { store: await backend().fresh(), mode: 'shadow' };
     const first = await testCache(options);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
+import { type Backend, onEach, pgvector, postgres, redis, sqlite } from '../stores/support/servers.js';
 import { chat } from '../support/apis.js';
 import { spawnProxy, temporaryFolder } from '../support/proxy.js';
 import { adminOf, outcome, TOKEN, testCache } from './support.js';
@@ -9,7 +9,7 @@ const A = 'How do I reset my password?';
 const B = 'How can I reset my password?';
 const PATIENCE = { timeout: 20_000 };
 
-onEach<Backend>([sqlite, redis, postgres], (backend) => {
+onEach<Backend>([sqlite, redis, postgres, pgvector], (backend) => {
   it('takes feedback, reports and erases across replicas', async () => {
     const store = await backend().fresh();
     const one = await testCache({ store, audit: { share: 1 } });

@@ -1,13 +1,18 @@
 import { onTestFinished } from 'vitest';
 import { createCache } from '../../src/index.js';
 import { serviceOf } from '../../src/library/service-of.js';
+import { storeOptions } from '../stores/support/indexes.js';
 import { testProxy } from '../support/proxy.js';
 
 export const TOKEN = 'a-token-for-the-tests';
 
 export async function testCache(options = {}) {
   const notices = [];
-  const cache = await createCache({ embedder: 'hashed', onNotice: (notice) => notices.push(notice), ...options });
+  const cache = await createCache({
+    embedder: 'hashed',
+    onNotice: (notice) => notices.push(notice),
+    ...(await storeOptions(options)),
+  });
   onTestFinished(() => cache.close());
   const ask = (prompt, answer = 'An answer.', request = {}) =>
     cache.wrap({ principal: 'acme', prompt, ...request }, typeof answer === 'function' ? answer : () => answer);

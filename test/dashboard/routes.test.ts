@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { adminProxy } from '../audit/support.js';
-import { type Backend, onEach, postgres, redis } from '../stores/support/servers.js';
+import { type Backend, onEach, pgvector, postgres, redis } from '../stores/support/servers.js';
 import { chat } from '../support/apis.js';
 import { mockUpstream } from '../support/proxy.js';
 import { answerUnclearly, askInTurn, PATIENCE, pair } from './support.js';
@@ -64,7 +64,7 @@ it.each([
   expect(JSON.stringify(await proxy.admin('decisions?limit=1'))).not.toMatch(/secret|answer 1/);
 });
 
-onEach<Backend>([redis, postgres], (backend) => {
+onEach<Backend>([redis, postgres, pgvector], (backend) => {
   it('reviews, blocks, lists and erases for two replicas from either', async () => {
     const options = { store: await backend().fresh(), audit: { share: 1 }, storeTimeoutMs: 20_000 };
     const one = await adminProxy(options);

@@ -5,13 +5,13 @@ import Database from 'libsql';
 import { expect, it, onTestFinished } from 'vitest';
 import { cacheAt, collect, countingEmbedder, range, storeAt } from '../stores/support/entries.js';
 import { end, eventually } from '../stores/support/programs.js';
-import { type Backend, onEach, postgres, redis, sqlite } from '../stores/support/servers.js';
+import { type Backend, onEach, pgvector, postgres, redis, sqlite } from '../stores/support/servers.js';
 import { APIS, chat, readReply } from '../support/apis.js';
 import { CLI, spawnProxy, temporaryFolder, testProxy } from '../support/proxy.js';
 import { latch } from '../support/upstream.js';
 import { promptFor, startLoad, tellingUpstream } from './load.js';
 
-onEach<Backend>([sqlite, redis, postgres], (backend) => {
+onEach<Backend>([sqlite, redis, postgres, pgvector], (backend) => {
   it('survives kill -9 of a replica that is writing and holds a lease, while another shares the store', async () => {
     const [store, upstream] = [await backend().fresh(), await tellingUpstream()];
     const [doomed, survivor] = await Promise.all([

@@ -1,7 +1,16 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { cacheAt, question } from '../stores/support/entries.js';
 import { eventually, freePort } from '../stores/support/programs.js';
-import { onEach, PASSWORD, postgres, redis, redisCluster, type Server, startRedis } from '../stores/support/servers.js';
+import {
+  onEach,
+  PASSWORD,
+  pgvector,
+  postgres,
+  redis,
+  redisCluster,
+  type Server,
+  startRedis,
+} from '../stores/support/servers.js';
 import { chat } from '../support/apis.js';
 import { testProxy } from '../support/proxy.js';
 import { promptFor, startLoad, tellingUpstream } from './load.js';
@@ -32,7 +41,7 @@ async function rideOut(store: string, fail: () => Promise<() => unknown>) {
   expect(proxy.notices.join()).not.toContain(PASSWORD.slice(-3));
 }
 
-onEach<Server>([redis, redisCluster, postgres], (server) => {
+onEach<Server>([redis, redisCluster, postgres, pgvector], (server) => {
   const crash = async () => {
     await server().crash();
     return () => server().restart();
@@ -43,7 +52,7 @@ onEach<Server>([redis, redisCluster, postgres], (server) => {
   it('answers every request while the store is down', async () => rideOut(await server().fresh(), crash));
 });
 
-onEach<Server>([redis, postgres], (server) => {
+onEach<Server>([redis, postgres, pgvector], (server) => {
   it('starts while the store is down, and caches once it is up', async () => {
     const store = await server().fresh();
     await server().crash();
@@ -145,7 +154,7 @@ onEach([redis], (server) => {
   });
 });
 
-onEach([postgres], (server) => {
+onEach([postgres, pgvector], (server) => {
   it('serves hits while the store takes no writes', async () => {
     const store = await server().fresh();
     const { proxy, load } = await loadedProxy(store);

@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { createCache } from '../../src/index.js';
+import { storeOptions } from '../stores/support/indexes.js';
 
 /** Finds all texts alike, so that the rules alone decide. */
 export const blindEmbedder = { id: 'blind', dimensions: 2, embed: (texts) => texts.map(() => [1, 0]) };
@@ -13,7 +14,12 @@ export const TOOLS = {
 };
 
 export async function testCache(options = {}) {
-  const cache = await createCache({ embedder: blindEmbedder, threads: 1, tools: TOOLS, ...options });
+  const cache = await createCache({
+    embedder: blindEmbedder,
+    threads: 1,
+    tools: TOOLS,
+    ...(await storeOptions(options)),
+  });
   onTestFinished(() => cache.close());
   return cache;
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { onEach, postgres, redis } from '../stores/support/servers.js';
+import { onEach, pgvector, postgres, redis } from '../stores/support/servers.js';
 import { temporaryFolder } from '../support/proxy.js';
 import { latch } from '../support/upstream.js';
 import { agentOn, LOOK, reading, writing } from './clerk.js';
@@ -58,4 +58,4 @@ function writes(freshStore) {
 
 describe('memory', () => writes(() => 'memory'));
 describe('SQLite', () => writes(() => join(temporaryFolder(), 'cache.db')));
-onEach([redis, postgres], (server) => writes(() => server().fresh()));
+onEach([redis, postgres, pgvector], (server) => writes(() => server().fresh()));

@@ -177,7 +177,7 @@ it.each([[undefined], [['find']]])(
 
     await send(second, 'DELETE', `/v1/responses/${json.id}`);
     // Reading the ids catches up with the other worker.
-    await first.context.service.entries.ids();
+    await first.context.service.entries.beginWrite();
     expect(await outcome(first, responses, stored)).toMatch(/^MISS/);
     expect((await first.ask(responses, 'What is a lentil?', stored)).outcome).toBe('HIT exact');
   },

@@ -83,7 +83,7 @@ it("lets a policy's ttl exceed the top-level one, and a caller only shorten it",
   ];
   for (const caller of callers) await proxy.ask(chat, QUESTION, caller);
   const { entries } = proxy.context.service;
-  const stored = await entries.read(await entries.ids());
+  const stored = await entries.read(await entries.idsThatMayHold(''));
   expect(stored.map(({ createdAt, expiresAt }) => (expiresAt - createdAt) / 1000)).toEqual([10, 200, 1000]);
 });
 

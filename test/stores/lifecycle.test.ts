@@ -2,7 +2,7 @@ import { afterEach, expect, it, vi } from 'vitest';
 import { CHANGE_LOG_LENGTH } from '../../src/stores/store.js';
 import { cacheAt, collect, countingEmbedder, question, range, reworded, storeAt } from './support/entries.js';
 import { eventually } from './support/programs.js';
-import { type Backend, onEach, postgres, redis, sqlite } from './support/servers.js';
+import { type Backend, onEach, pgvector, postgres, redis, sqlite } from './support/servers.js';
 
 afterEach(() => vi.useRealTimers());
 
@@ -12,7 +12,7 @@ async function fill(cache: Awaited<ReturnType<typeof cacheAt>>, count: number) {
   for (const n of range(count)) expect(await cache.set(question(n), n)).toBe(true);
 }
 
-onEach<Backend>([sqlite, redis, postgres], (backend) => {
+onEach<Backend>([sqlite, redis, postgres, pgvector], (backend) => {
   it('serves both layers after a restart, and embeds only the new question', async () => {
     const location = await backend().fresh();
     const before = await cacheAt(location, { embedder: countingEmbedder().embedder });
@@ -35,7 +35,8 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     const location = await backend().fresh();
     const cache = await cacheAt(location, { maxEntries: 5 });
     const held = async (from: typeof cache) => {
-      const results = await Promise.all(range(8).map((n) => from.lookup(question(n))));
+      const results = [];
+      for (const n of range(8)) results.push(await from.lookup(question(n)));
       return results.flatMap(({ value }) => value ?? []);
     };
     for (const n of range(6)) {
@@ -85,7 +86,8 @@ onEach<Backend>([sqlite, redis, postgres], (backend) => {
     expect(statuses).toEqual(['HIT', 'HIT', 'HIT', 'HIT', 'MISS', 'MISS']);
     await cache.close();
     await cacheAt(location);
-    expect(await storedIds(location)).toHaveLength(1);
+    const store = await storeAt(location);
+    await eventually(async () => expect(await collect(store.find({ kind: 'answer' }))).toHaveLength(1));
   });
 
   it.each([

@@ -4,7 +4,7 @@ import { testProxy } from '../support/proxy.js';
 import { latch } from '../support/upstream.js';
 import { cacheAt, collect, countingEmbedder, entry, question, range, reworded, storeAt } from './support/entries.js';
 import { eventually } from './support/programs.js';
-import { type Backend, onEach, postgres, redis, sqlite } from './support/servers.js';
+import { type Backend, onEach, pgBouncer, pgvector, postgres, redis, sqlite } from './support/servers.js';
 
 const TAGGED = { ...question(1), tags: ['prices'] };
 const FILTER = { principal: 'acme', tag: 'prices' };
@@ -15,7 +15,7 @@ function withoutPolling() {
   onTestFinished(() => void vi.useRealTimers());
 }
 
-onEach<Backend>([sqlite, redis, postgres], (backend) => {
+onEach<Backend>([sqlite, redis, postgres, pgvector, pgBouncer], (backend) => {
   async function replicas(count: number, options = {}) {
     const location = await backend().fresh();
     return { location, caches: await Promise.all(range(count).map(() => cacheAt(location, options))) };
@@ -183,7 +183,7 @@ onEach([redis], (server) => {
   });
 });
 
-onEach([postgres], (server) => {
+onEach([postgres, pgvector], (server) => {
   it.each([
     'DELETE FROM vetocache_entries',
     'TRUNCATE vetocache_entries',

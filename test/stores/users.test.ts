@@ -5,7 +5,7 @@ import { latch } from '../support/upstream.js';
 import { cacheAt, collect, entry, question, reworded, storeAt } from './support/entries.js';
 import { openAsFirstRelease } from './support/first-release.js';
 import { eventually } from './support/programs.js';
-import { type Backend, memory, onEach, postgres, redis, sqlite } from './support/servers.js';
+import { type Backend, memory, onEach, pgvector, postgres, redis, sqlite } from './support/servers.js';
 
 const ADMIN = { adminToken: 'a-long-admin-token', storeTimeoutMs: 20_000 };
 const QUESTION = 'What is the capital of Peru?';
@@ -19,7 +19,7 @@ async function admin({ url }, path, body?) {
   return response.json();
 }
 
-onEach<Backend>([memory, sqlite, redis, postgres], (backend) => {
+onEach<Backend>([memory, sqlite, redis, postgres, pgvector], (backend) => {
   it("erases one user's entries, feedback and log rows, under one principal or all", async () => {
     const cache = await cacheAt(await backend().fresh());
     const askers = [
@@ -64,7 +64,7 @@ onEach<Backend>([memory, sqlite, redis, postgres], (backend) => {
   });
 });
 
-onEach<Backend>([sqlite, redis, postgres], (backend) => {
+onEach<Backend>([sqlite, redis, postgres, pgvector], (backend) => {
   it("leaves a user's words nowhere, on any replica, though others were served them", async () => {
     const options = { ...ADMIN, store: await backend().fresh(), endUser: { shared: true, header: 'X-User' } };
     const a = await testProxy(options);

@@ -7,6 +7,7 @@ import { onTestFinished } from 'vitest';
 import { packagePath } from '../../src/core/package-path.js';
 import { proxyOptions } from '../../src/proxy/options.js';
 import { startProxy } from '../../src/proxy/server.js';
+import { indexOf, storeOptions } from '../stores/support/indexes.js';
 import { ask, post } from './apis.js';
 import { startUpstream } from './upstream.js';
 
@@ -58,7 +59,7 @@ export async function testProxy(options = {}, sharedUpstream = undefined) {
       anthropicUpstream: upstream.url,
       shutdownGraceMs: 200,
       onNotice: (notice) => notices.push(notice),
-      ...options,
+      ...(await storeOptions(options)),
     }),
   );
   onTestFinished(() => proxy.close());
@@ -71,7 +72,7 @@ export async function spawnProxy(args = [], { upstream: sharedUpstream, env, cwd
   const upstreams = ['--upstream', `${upstream.url}/v1`, '--anthropic-upstream', upstream.url];
   const child = spawn(process.execPath, [CLI, 'serve', '--port', '0', '--embedder', 'hashed', ...upstreams, ...args], {
     cwd: cwd ?? temporaryFolder(),
-    env: { ...process.env, ...env },
+    env: { ...process.env, VETOCACHE_INDEX: indexOf(args.join(' ')), ...env },
   });
   const exited = once(child, 'close');
   onTestFinished(async () => {

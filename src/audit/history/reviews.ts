@@ -87,7 +87,7 @@ export class SavedReviews {
     const taken = new Map<Row, string>();
     for (const { entry, value } of found.sort((a, b) => a.value.time - b.value.time)) {
       // It may have been erased since it was read.
-      if (!entries.has(entry.id)) continue;
+      if (entries.records.idOf(entry.exactKey) !== entry.id) continue;
       const { id: rowId, namespace, withheld, question } = value.row;
       const recount = budget.reopen(namespace, rowId, withheld !== 'error_budget');
       const row = { ...value.row, startedAt: value.time - clockOffset, recount };

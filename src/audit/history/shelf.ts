@@ -25,7 +25,7 @@ export class Shelf<Value> {
 
   /** The id of the entry that now holds the record of this name. */
   entryIdOf(name: string): string | undefined {
-    return this.#entries.idOf(this.#keyOf(name));
+    return this.#entries.records.idOf(this.#keyOf(name));
   }
 
   /** Returns the entry's id, if the store took it. */

@@ -34,7 +34,7 @@ async function writeConfig(command: Command, { profile, minSimilarity }: Operati
 }
 
 async function run(flags: Flags, command: Command): Promise<void> {
-  const settings = readSettings(command, { store: 'memory' });
+  const settings = readSettings(command, { store: 'memory', index: 'memory' });
   if (flags.out !== undefined && flags.maxFalseHitRate === undefined) {
     throw new VetocacheError('INVALID_OPTIONS', '--out needs --max-false-hit-rate, which says what to choose');
   }

@@ -35,7 +35,7 @@ async function replayIntents(path: string, flags: Flags, settings: ProxySettings
 }
 
 function run(flags: Flags, command: Command): Promise<void> {
-  const settings = readSettings(command, { store: 'memory' });
+  const settings = readSettings(command, { store: 'memory', index: 'memory' });
   if (flags.agents) return replayAgents(flags, settings);
   return flags.intents === undefined ? replayTraffic(flags, settings) : replayIntents(flags.intents, flags, settings);
 }

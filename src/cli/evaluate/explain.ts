@@ -8,7 +8,7 @@ export function explainCommand(): Command {
     .argument('<a>', 'the prompt whose answer is stored')
     .argument('<b>', 'the prompt asked later');
   return withSettings(withOutputFlags(command), GATE_FLAGS).action(async (a: string, b: string, flags: OutputFlags) => {
-    const settings = readSettings(command, { store: 'memory' });
+    const settings = readSettings(command, { store: 'memory', index: 'memory' });
     const { explain, explanationReport } = await import('../../evaluate/explain.js');
     const explained = await explain(settings, a, b);
     await printReport(flags, explained, explanationReport(explained));

@@ -5,7 +5,7 @@ import { progressOnStderr } from './progress.js';
 import { REPLAY_SETTINGS, readTraffic, type TrafficFlags, withTrafficFlags } from './traffic.js';
 
 async function run(flags: TrafficFlags & OutputFlags, command: Command): Promise<void> {
-  const settings = readSettings(command, { store: 'memory' });
+  const settings = readSettings(command, { store: 'memory', index: 'memory' });
   const traffic = await readTraffic(flags, settings);
   const { sweep } = await import('../../evaluate/sweep/sweep.js');
   const { sweepReport } = await import('../../evaluate/sweep/report.js');

@@ -74,13 +74,20 @@ function choiceOf(sizing: Sizing): string {
   const raise = helps
     ? `With --min-similarity ${floor.minSimilarity} it does (measured), but gives up the hits below that. `
     : '';
-  const otherwise = 'Spread the entries over tenants or namespaces, add cores, or use an approximate index.';
+  const otherwise = 'Spread the entries over tenants or namespaces, add cores, or search in Postgres.';
   return `Exact search does not meet this target here. ${raise}${otherwise} ${hnswOf(sizing)}`;
 }
 
 function memoryOf({ target }: Sizing): string {
   const bytes = formatBytes(indexBytes(target.entries, target.dimensions));
   return `The index takes ${bytes} (calculated), in each of the --workers. Answers and the embedder come on top.`;
+}
+
+function switchOf({ search: { largest } }: Sizing): string {
+  const store = '--index store, which searches in Postgres with pgvector';
+  if (largest.entries === 0) return `Measure ${store}, since search in memory misses the target at any size.`;
+  const where = largest.limit === 'memory' ? 'in all' : 'in one scope';
+  return `Past about ${formatCell(largest.entries)} entries ${where}, or for short-lived processes, switch to ${store}.`;
 }
 
 function warningOf({ host }: Sizing): string[] {
@@ -107,6 +114,7 @@ export function answerOf(sizing: Sizing): string[] {
     largestOf(sizing),
     choiceOf(sizing),
     memoryOf(sizing),
+    switchOf(sizing),
     `To serve on this host${fewer}:`,
   ];
 }

@@ -96,7 +96,12 @@ async function operationsOf(
   const blank = queryOf(service, '');
   const [scope, floor] = [blank.scope, answers.minSimilarity(blank)];
   const search = (turn: number): ReturnType<typeof entries.nearest> =>
-    entries.nearest(scope, supply.queries[turn % asked.length] as Float32Array, answers.candidates, floor);
+    entries.nearest({
+      scope,
+      vector: supply.queries[turn % asked.length] as Float32Array,
+      k: answers.candidates,
+      minSimilarity: floor,
+    });
   const candidates = await Promise.all(asked.map((_, turn) => search(turn)));
   // The gate remembers the texts that it has read. Spaces make a question new to it, and change no verdict.
   const textOf = (turn: number): string =>
@@ -111,7 +116,7 @@ async function operationsOf(
       if (typeof embedded === 'string') failed(embedded);
     },
     search,
-    gate: (turn) => answers.select(queryOf(service, textOf(turn)), candidates[turn % asked.length] ?? []),
+    gate: (turn) => answers.select(queryOf(service, textOf(turn)), candidates[turn % asked.length]?.candidates ?? []),
     whole: async function whole(): Promise<void> {
       const { status, reason } = await cache.find(queryOf(service, textOf(started++)), answers);
       // A few of the questions ask for something new each time, and so never reach the search.

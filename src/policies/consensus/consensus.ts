@@ -10,7 +10,7 @@ import { hasDominantAnswer, ruleInForce, type Trial } from './evidence.js';
 import type { Ledger } from './ledger.js';
 import { Ledgers } from './ledgers.js';
 import { progressOf } from './progress.js';
-import { hasQuorum, propose } from './rules.js';
+import { hasQuorum, propose, type Voter } from './rules.js';
 import { knowsEnough, ScopeWords } from './scope-words.js';
 
 /** The share of would-be hits that goes to the model all the same. For a while after an error, all do. */
@@ -18,6 +18,9 @@ const CHECKED_SHARE = 0.05;
 const MOST_OPEN_TRIALS = 10_000;
 const LONGEST_WAIT_MS = 600_000;
 const REPORTED_SCOPES = 100;
+
+const votersOf = ({ request }: Query, neighbours: readonly Candidate[]): Voter[] =>
+  neighbours.map((each) => ({ ...each, answer: keyStoredAnswer(each.entry, request) }));
 
 /**
  * Serves a request with the answer that its neighbours all got, in a scope that has proved this right often enough.
@@ -49,9 +52,13 @@ export class Consensus {
     return this.covers(query) && keyAnswer(answer).key !== OTHER;
   }
 
+  looksAgreed(query: Query, neighbours: readonly Candidate[]): boolean {
+    return hasQuorum(votersOf(query, neighbours));
+  }
+
   /** Takes the neighbours, best first, and the similarity that no other entry reaches. Throws `STORE_UNAVAILABLE`. */
   async select(query: Query, neighbours: readonly Candidate[], horizon: number): Promise<Selection | undefined> {
-    const all = neighbours.map((each) => ({ ...each, answer: keyStoredAnswer(each.entry, query.request) }));
+    const all = votersOf(query, neighbours);
     if (!hasQuorum(all) && !this.#ledgers.has(query.scope)) return undefined;
     const evidence = await this.#ledgerOf(query).read();
     const voters = all.filter(({ entry }) => entry.createdAt >= evidence.since);

@@ -50,7 +50,7 @@ export class Ledger {
 
   /** Throws `STORE_UNAVAILABLE`. */
   async read(): Promise<Evidence> {
-    const id = this.#entries.idOf(this.#key);
+    const id = this.#entries.records.idOf(this.#key);
     if (id === this.#recordId) return this.#evidence;
     const evidence = (await this.#entries.records.get<LedgerRecord>(this.#key))?.evidence ?? noEvidence();
     for (const trial of this.#unsaved) addTrial(evidence, trial, this.#budget);

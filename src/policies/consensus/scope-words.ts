@@ -59,7 +59,7 @@ export class ScopeWords {
   }
 
   async #fill(counts: WordCounts, { scope, request }: Query, since: number): Promise<void> {
-    const ids = this.#entries.searchableIn(scope).slice(-NEWEST_ENTRIES).reverse();
+    const ids = await this.#entries.searchableIn(scope, NEWEST_ENTRIES);
     for (let start = 0; start < ids.length && counts.size < SIZES.oneScope / 2; start += PAGE) {
       if (start > 0) await nextTurn();
       for (const entry of await this.#entries.read(ids.slice(start, start + PAGE))) {

@@ -32,6 +32,7 @@ export interface AgentProfile {
 
 /** The policy for one request that offers tools. Prose is left to the answer policy. */
 export class DecisionPolicy implements Policy {
+  readonly votes = true;
   readonly readsQuestion = true;
   readonly candidates: number;
   /** After a miss under guided replay: the tool that the neighbours agree on. */

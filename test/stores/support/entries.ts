@@ -4,6 +4,7 @@ import type { Entry } from '../../../src/core/entry.js';
 import { type CacheOptions, createCache } from '../../../src/index.js';
 import { hashText } from '../../../src/models/hashed-embedder.js';
 import { openStore } from '../../../src/stores/open-store.js';
+import { indexOf } from './indexes.js';
 
 export function entry(fields: Partial<Entry> = {}): Entry {
   return {
@@ -59,6 +60,7 @@ export async function cacheAt(store: string, options: CacheOptions = {}) {
   const onNotice = (notice: string) => notices.push(notice);
   const cache = await createCache({
     store,
+    index: indexOf(store),
     embedder: 'hashed',
     threads: 1,
     storeTimeoutMs: 20_000,

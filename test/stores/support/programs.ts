@@ -9,12 +9,13 @@ import { vi } from 'vitest';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 
-/** The first of the programs that is installed. Debian keeps Postgres's off the PATH. */
+/** The first of the programs that is installed. Debian keeps Postgres's off the PATH, and PgBouncer off a user's. */
 export function findProgram(...names: string[]) {
   const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
   const folders = [
     ...(process.env.PATH ?? '').split(delimiter),
     ...versions.map((v) => join(DEBIAN_POSTGRES, v, 'bin')),
+    '/usr/sbin',
   ];
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }

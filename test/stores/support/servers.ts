@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { chownSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { beforeAll, describe } from 'vitest';
+import { INDEXED } from './indexes.js';
 import { end, eventually, findProgram, freePort, lacks, launch, scratchFolder } from './programs.js';
 
 export const PASSWORD = 'p@ss/word-7Qx';
@@ -12,6 +13,12 @@ const NOBODY = 65534;
 
 const redisProgram = findProgram('valkey-server', 'redis-server');
 const initdb = findProgram('initdb');
+/** A Postgres that has pgvector, where `.ci/run` installs it. */
+const pgvectorInitdb = [
+  join(process.env.VETOCACHE_TEST_PGVECTOR ?? '/var/tmp/vetocache-pgvector', 'bin', 'initdb'),
+].find(existsSync);
+const pgbouncer = findProgram('pgbouncer');
+export const lacksPgvector = () => lacks(pgvectorInitdb, 'PostgreSQL with pgvector');
 export const lacksRedis = () => lacks(redisProgram, 'valkey-server or redis-server');
 export const lacksPostgres = () => lacks(initdb, 'PostgreSQL');
 
@@ -104,12 +111,17 @@ export async function startRedisCluster() {
   };
 }
 
-export async function startPostgres() {
+/** Postgres and PgBouncer refuse to run as root. */
+function accountIn(folder: string) {
+  if (process.getuid?.() !== 0) return { cwd: folder };
+  chownSync(folder, NOBODY, NOBODY);
+  return { uid: NOBODY, gid: NOBODY, cwd: folder };
+}
+
+export async function startPostgres(installation = initdb, prefix = 'test') {
   const [folder, port] = [scratchFolder(), await freePort()];
-  const programs = dirname(realpathSync(initdb as string));
-  // Postgres refuses to run as root.
-  const account = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY, cwd: folder } : { cwd: folder };
-  if ('uid' in account) chownSync(folder, NOBODY, NOBODY);
+  const programs = dirname(realpathSync(installation as string));
+  const account = accountIn(folder);
   writeFileSync(join(folder, 'password'), PASSWORD, { mode: 0o644 });
   const setup = '-D data -U test --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync'.split(' ');
   execFileSync(join(programs, 'initdb'), setup, { ...account, stdio: 'pipe' });
@@ -123,9 +135,10 @@ export async function startPostgres() {
     return (await client.query(sql).finally(() => client.end())).rows;
   }
   return {
+    port,
     query,
     async fresh() {
-      const name = `test${stores++}`;
+      const name = `${prefix}${stores++}`;
       await query(`CREATE DATABASE ${name}`);
       return urlOf(name);
     },
@@ -139,6 +152,38 @@ export async function startPostgres() {
     },
     async stop() {
       await end(child, 'SIGQUIT');
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
+
+/** Its stores are opened with `index: 'store'`. */
+export const startPgvector = () => startPostgres(pgvectorInitdb, INDEXED);
+
+/** The same, through a pool in transaction mode that has fewer connections than its clients. */
+export async function startPgBouncer(): Promise<Backend> {
+  const [server, folder, port] = [await startPgvector(), scratchFolder(), await freePort()];
+  const settings = `[databases]
+* = host=127.0.0.1 port=${server.port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = ${port}
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users
+pool_mode = transaction
+default_pool_size = 4
+server_round_robin = 1
+server_idle_timeout = 2
+`;
+  writeFileSync(join(folder, 'pgbouncer.ini'), settings, { mode: 0o644 });
+  writeFileSync(join(folder, 'users'), `"test" "${PASSWORD}"\n`, { mode: 0o644 });
+  const child = await launch(pgbouncer as string, ['pgbouncer.ini'], /process up/, accountIn(folder));
+  return {
+    fresh: async () => (await server.fresh()).replace(`:${server.port}/`, `:${port}/`),
+    async stop() {
+      await end(child);
+      await server.stop();
       rmSync(folder, { recursive: true });
     },
   };
@@ -160,7 +205,13 @@ export const memory = {
 export const sqlite = { name: 'SQLite', skip: () => false, start: startSqlite };
 export const redis = { name: 'Redis', skip: lacksRedis, start: () => startRedis() };
 export const redisCluster = { name: 'Redis Cluster', skip: lacksRedis, start: startRedisCluster };
-export const postgres = { name: 'Postgres', skip: lacksPostgres, start: startPostgres };
+export const postgres = { name: 'Postgres', skip: lacksPostgres, start: () => startPostgres() };
+export const pgvector = { name: 'Postgres with its index', skip: lacksPgvector, start: startPgvector };
+export const pgBouncer = {
+  name: 'Postgres with its index, through PgBouncer',
+  skip: () => lacksPgvector() || lacks(pgbouncer, 'PgBouncer'),
+  start: startPgBouncer,
+};
 
 interface Kind<Started> {
   name: string;
