@@ -1,7 +1,7 @@
 import { clock } from '../../core/clock.js';
 import type { Database } from './database.js';
 import { RECORDS_INDEX } from './schema.js';
-import { GRAPH_PREFIX, graphOf, holdsAtLeast, isBuilt, LARGE_SPACE, type Space } from './spaces.js';
+import { GRAPH_PREFIX, graphOf, holdsAtLeast, indexNamed, isBuilt, LARGE_SPACE, type Space } from './spaces.js';
 
 const REVIEW_EVERY_MS = 60_000;
 /** Well under `LARGE_SPACE`, so that a space near that size does not gain and lose its graph by turns. */
@@ -80,7 +80,8 @@ export class Builder {
     return done === true;
   }
 
-  #drop(name: string): Promise<void> {
-    return this.#database.slowly(`DROP INDEX CONCURRENTLY IF EXISTS ${name}`);
+  async #drop(name: string): Promise<void> {
+    if ((await this.#database.query(indexNamed('$1'), [name])).length === 0) return;
+    await this.#database.slowly(`DROP INDEX CONCURRENTLY IF EXISTS ${name}`);
   }
 }

@@ -25,8 +25,10 @@ const TRIGGER = 'RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT S
 const LISTED = 'id, embedder_id, vector';
 
 const SCHEMA = `
-  DROP FUNCTION IF EXISTS vetocache_list, vetocache_count CASCADE;
-  DROP TABLE IF EXISTS vetocache_vectors, vetocache_listings, vetocache_shares, vetocache_index;
+  -- By their full names, since another store may lie further along the search path.
+  EXECUTE format('DROP FUNCTION IF EXISTS %1$I.vetocache_list, %1$I.vetocache_count CASCADE;
+    DROP TABLE IF EXISTS %1$I.vetocache_vectors, %1$I.vetocache_listings, %1$I.vetocache_shares, %1$I.vetocache_index',
+    current_schema());
 
   -- One row. The entries that were there before the triggers are listed in the order of their ids, until it is null.
   CREATE TABLE vetocache_index (entries bigint NOT NULL, listed_up_to text COLLATE "C");

@@ -41,9 +41,12 @@ export const graphOf = (space: Space): { name: string; on: string } => ({
   on: `vetocache_vectors USING hnsw (${inGraph('embedding', space)} halfvec_cosine_ops) WHERE space = '${space.name}'`,
 });
 
+/** Selects the Postgres index of this name, in this store's own schema. */
+export const indexNamed = (name: string): string =>
+  `SELECT FROM pg_index WHERE indexrelid = to_regclass(quote_ident(current_schema()) || '.' || ${name})`;
+
 /** These two give SQL conditions. */
-export const isBuilt = (index: string): string =>
-  `EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(${index}) AND indisvalid)`;
+export const isBuilt = (name: string): string => `EXISTS (${indexNamed(name)} AND indisvalid)`;
 
 export const holdsAtLeast = (space: string, count: number): string =>
   `EXISTS (SELECT FROM vetocache_vectors WHERE space = ${space} OFFSET ${count - 1})`;

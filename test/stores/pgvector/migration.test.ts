@@ -106,6 +106,16 @@ onEach([pgvector], (server) => {
     expect((await caches[0].lookup(reworded(2))).value).toBe(2);
   });
 
+  it('leaves alone the index of a store further along the search path', async () => {
+    const location = await server().fresh();
+    const first = await cacheAt(location);
+    await first.set(question(1), 1);
+    await server().query('CREATE SCHEMA other', location);
+    const second = await cacheAt(`${location}?options=${encodeURIComponent('-c search_path=other,public')}`);
+    expect((await second.lookup(reworded(1))).status).toBe('MISS');
+    expect(await server().query('SELECT FROM vetocache_listings', location)).toHaveLength(1);
+  });
+
   it('evicts from the tenants that have the most', async () => {
     const location = await server().fresh();
     const store = await openStore(location, 'store');
