@@ -81,7 +81,11 @@ export function listDifferences(
     const place = { ...(x.text && { a: inA }), ...(y.text && { b: inB }) };
     const finding = findings.find((found) => overlaps(inA, found.a) || overlaps(inB, found.b));
     if (finding) return { rank: 0, difference: { ...place, harmless: false, why: finding.why } };
-    if (formA !== formB && without(partA.text, x, y) !== formA && without(partB.text, y, x) !== formB) {
+    const onlyCourtesies = formA === '' && formB === '';
+    if (
+      onlyCourtesies ||
+      (formA !== formB && without(partA.text, x, y) !== formA && without(partB.text, y, x) !== formB)
+    ) {
       return { rank: 1, difference: { ...place, ...fallback } };
     }
     return {

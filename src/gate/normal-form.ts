@@ -12,8 +12,9 @@ const CONTRACTIONS = keysByWord('contractions');
 const ONLY_COURTESY = new RegExp(String.raw`^(?:${anyOf('greetings', 'thanks', 'please')}[\s,.!。！]*){1,3}$`, 'iu');
 const GREETING = new RegExp(String.raw`^${anyOf('greetings')}(?:([,.!]+\s+|\s[-–—]\s|\s*\n\s*|[，！。、]\s*)| )`, 'iu');
 const PLEASE = new RegExp(String.raw`^${anyOf('please')}(?:,? |(?<=\p{sc=Han})，?)`, 'iu');
+/** In a list after a colon, a last "thanks" may be an item. */
 const CLOSING_THANKS = new RegExp(
-  String.raw`(?:(?<=[.?!])\s+|(?<=[。？！])\s*|,\s+)${anyOf('thanks', 'please')}[.!?。！]*$`,
+  String.raw`(?:(?<=[.?!])\s+|(?<=[。？！])\s*|,(?<!:\s[^.?!]*)\s+)${anyOf('thanks', 'please')}[.!?。！]*$`,
   'iu',
 );
 const CLOSING_PLEASE = new RegExp(
@@ -29,10 +30,14 @@ const SHOWS = new RegExp(
   String.raw`\b(?:${anyOf('about wording', 'case-sensitive operations', 'showing verbs')}\b|${anyOf('sample markers')}\b[\w ]{0,24}:)`,
   'i',
 );
+/** Cues that follow the text that is asked about: "Hello, how are you in French?" */
+const SHOWS_AFTER = new RegExp(String.raw`\b(?:lyrics|chords|meaning|in ${anyOf('languages')})[.?!]*$`, 'i');
+/** A last mark that may be code: "the macro vec!", "the type String?", the full stop of a Prolog clause. */
+const ENDS_IN_CODE = /\b(?:macro|method|regexp?|pattern|type) \w+[?!]$|\n.*\w\(.*\)\.$/;
 const END_OF_PROSE = /["“„«`:=<>{}[\]|\\(\n\t]|(?<![\p{L}\p{N}])['‘]/u;
 const FIRST_WORD = /(?<=^|\p{L}{2}[.?!] )(?:I|\p{Lu}\p{Ll}+)(?=['’]\p{Ll}|,? ([\p{L}\p{N}]+)|,? ?$)/gu;
 const CONTRACTED = patternOf([...CONTRACTIONS.keys()].filter((word) => !word.includes(' '))).replaceAll("'", "['’]");
-const CONTRACTION = new RegExp(String.raw`(?<![^ ])${CONTRACTED}(?= (\w*)|,|$)`, 'gi');
+const CONTRACTION = new RegExp(String.raw`(?<![^ ])${CONTRACTED}(?= (\w+|\S)|,|$)`, 'gi');
 
 /** "Polish" may be a name, so it is an ordinary word only as a verb before its object: "Polish the car". */
 function isOrdinary(first: string, next = ''): boolean {
@@ -61,13 +66,17 @@ function withoutOpening(text: string): string {
 function withoutClosing(text: string): string {
   const [body, tail] = [text.slice(0, -REACH), text.slice(-REACH)];
   const end = tail.replace(CLOSING_THANKS, '').replace(CLOSING_PLEASE, '');
-  // Only its mark makes a question of "The order was cancelled?"
-  const doubts = end.endsWith('?') && STATES.test(end.slice(0, -1)) && !ASKS.test(end.slice(0, -1));
-  return body + (doubts ? end : end.replace(CLOSING_MARK, ''));
+  const [asks, questions] = [ASKS.test(end.slice(0, -1)), end.endsWith('?')];
+  // Only its mark makes a question of "The order was cancelled?", and no question needs that of "when do I use save!"
+  const matters = questions
+    ? !asks && (STATES.test(end.slice(0, -1)) || ENDS_IN_CODE.test(end))
+    : (asks && /\w!$/.test(end)) || ENDS_IN_CODE.test(end);
+  return body + (matters ? end : end.replace(CLOSING_MARK, ''));
 }
 
-/** "Who's called" may be "who has called", so it stays. */
+/** "Who's called" may be "who has called", so it stays. So does one that is only mentioned: "it's or its", "use it's". */
 function expanded(word: string, next = ''): string {
+  if (/^(?:and|or|vs|versus|means?)$/.test(next) || (!next && /['’](?:s|re|ve|ll|m)$/.test(word))) return word;
   const full = CONTRACTIONS.get(word.replace('’', "'").replace(/^I(?=['mv])/, 'i'));
   if (!full || (full.endsWith(' is') && lookUp(next)?.form === 'past')) return word;
   return word.startsWith('I') ? `I${full.slice(1)}` : full;
@@ -81,7 +90,7 @@ function expanded(word: string, next = ''): string {
 export function normalForm(text: string): string {
   const whole = text.includes('\n') ? text.trimEnd() : text.trim();
   if (ONLY_COURTESY.test(whole)) return '';
-  const opened = withoutOpening(whole);
+  const opened = SHOWS_AFTER.test(whole.slice(-REACH)) ? whole : withoutOpening(whole);
   const shows = SHOWS.exec(opened.slice(0, REACH));
   const showsLater = shows
     ? /[.?!\n]\s/.test(opened.slice(0, shows.index))

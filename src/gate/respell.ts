@@ -6,6 +6,8 @@ const JARGON = wordSet('jargon');
 
 /** "twelve" and "12"; "peru" and "Peru", but not "turkey" and "Turkey", which may be two things. */
 function isOtherSpelling(term: Term, twin: Term): boolean {
+  // "Half an hour" is read as 30 minutes, but it is not "30 hour".
+  if (term.word === 'half' || twin.word === 'half') return false;
   if (term.role === 'number' && twin.role === 'number') return /^\d+$/.test(term.text) !== /^\d+$/.test(twin.text);
   const word = term.text.toLowerCase();
   const isOnlyName = word.length > 2 && (JARGON.has(word) || (term.entry?.proper === true && !term.entry.common));

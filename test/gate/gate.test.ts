@@ -41,6 +41,16 @@ describe('choosing', () => {
     expect(verifier.asked).toEqual(['List 12 rivers in peru or Turkey']);
   });
 
+  it('does not respell half an hour as 30 of them', async () => {
+    const verifier = fakeVerifier(() => true);
+    await outcome(gateWith(verifier), 'Snooze for 30 minutes', 'Snooze for half an hour');
+    expect(verifier.asked).toEqual(['Snooze for half an hour']);
+  });
+
+  it('does not call the difference between two bare courtesies harmless', async () => {
+    expect((await doubting().explain('Hello', 'Thanks', '')).differences).toMatchObject([{ harmless: false }]);
+  });
+
   it('does not verify another language', async () => {
     const explained = await trusting().explain('Wie lösche ich mein Konto?', 'Wie lösche ich dein Konto?', '');
     expect(explained).toMatchObject({ serve: false, why: expect.stringContaining('only English') });

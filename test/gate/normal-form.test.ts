@@ -14,6 +14,7 @@ it.each(
     Cancel my order | cancel my order please
     What is a tariff? | whats a tariff
     I do not know my PIN | I don’t know my PIN
+    What is a type alias? | what is a type alias
     Polish the car | polish the car
     Wie lösche ich mein Konto? | wie lösche ich mein Konto
     怎么开启自动续费 | 请问怎么开启自动续费？`),
@@ -32,6 +33,15 @@ it.each(
     Who's called? | Who is called?
     Which guests are hard to please | Which guests are hard to
     The order was cancelled? | The order was cancelled.
+    Hello, how are you in French? | How are you in French?
+    Please forgive me lyrics | forgive me lyrics
+    Sort these: zebra, apple, please | Sort these: zebra, apple
+    In Ruby, when should I use save! | In Ruby, when should I use save
+    Explain the macro vec! | Explain the macro vec
+    Explain the Kotlin type String? | Explain the Kotlin type String
+    Why does it fail?\\nparent(tom, bob). | Why does it fail?\\nparent(tom, bob)
+    When do I use it's | When do I use it is
+    Should I write can't or cannot | Should I write cannot or cannot
     Let's eat, grandma | Let's eat grandma
     Mary\\nJane | Mary Jane`),
 )('keeps "%s" and "%s" apart', (a, b) => expect(merges(a, b)).toBe(false));

@@ -11,6 +11,8 @@ const HARD = {
     a fraction | What is two thirds of 90? | What is two fifths of 90? | What is 2/3 of 90?
     an ordinal | Who came third? | Who came fourth? | Who came 3rd?
     a part of an hour | Snooze for half an hour | Snooze for 30 seconds | Snooze for thirty minutes
+    a unit that is asked for | How many ml are in a cup? | How many mg are in a cup? | How many milliliters are in a cup?
+    a rate | Is 5 per hour a lot? | Is 5 per day a lot? | Is 5 an hour a lot?
     a frequency | Is 5 GHz faster? | Is 5 MHz faster? | is 5 ghz faster`,
   'veto:identifier': `
     an id | Refund order A-1042 | Refund order A-1024 | Please refund order A-1042.
@@ -24,6 +26,8 @@ const HARD = {
     an aligned column | Total debit?\\nrent  500\\nfee        7 | Total debit?\\nrent       500\\nfee        7 | Hi, total debit?\\nrent  500\\nfee        7
     quoted text | Is "a apple" right? | Is "an apple" right? | Is “a apple” right?
     a tuple's comma | What does (2) evaluate to in Python? | What does (2,) evaluate to in Python? | In Python, what does (2) evaluate to?
+    an operator in words | What is 10 plus 3? | What is 10 times 3? | What is 10 + 3?
+    a name in camel case | What does getUser do? | What does getUsers do? | What is getUser for?
     a remainder | What is 7 / 2 in Python? | What is 7 % 2 in Python? | In Python, what is 7 / 2?
     a list's repeats | Find the mean of 4, 4, 7 | Find the mean of 4, 7, 7 | What is the mean of 4, 4, 7?
     a name's separator | Drop the column user_id | Drop the column user.id | Remove the column user_id
@@ -107,6 +111,7 @@ describe('an ordinary rewording', () => {
   it.each(
     table(`
       a number in words | Name 12 rivers | Name twelve rivers
+      a sum's spaces | What is 2+2? | What is 2 + 2?
       a large number | Tax on $1,500 of income | Tax on fifteen hundred dollars of income
       thousands | Is 5k steps enough? | Is 5,000 steps enough?
       "one" as a pronoun | My card broke, how do I get a new card? | My card broke, how do I get a new one?

@@ -2,7 +2,7 @@ import { lemmaOf } from '../../text/lexicon.js';
 import type { Term } from '../../text/term.js';
 import { unitNamed } from '../../text/units.js';
 import { wordSet, wordTable } from '../../text/word-lists.js';
-import type { Side, Veto } from './veto.js';
+import { findRival, type Side, type Veto } from './veto.js';
 
 const ABBREVIATIONS = wordSet('abbreviations');
 const OPERATOR_WORDS = new Map(wordTable('operators').map(([[symbol = ''], words]) => [symbol, words]));
@@ -12,6 +12,15 @@ const COMPOUND = /^[a-z\d]+(?:(?:[_./]|\((?=\w+\)$))[a-z\d]+)*(?:\(?\))?$/i;
 
 /** "Part B" is not "Part D". */
 const isLetter = ({ role, text }: Term): boolean => role === 'name' && text.length === 1;
+
+const isCamelCase = ({ text }: Term): boolean => /^[a-z]{2,}[A-Z][a-z]/.test(text);
+
+/** The operator that a word between two numbers stands for: "10 times 3". */
+function operatorOf({ key, index }: Term, { terms }: Side): string | undefined {
+  const isNumber = (step: number): boolean => terms[index + step]?.role === 'number';
+  if (key === 'and' || !isNumber(-1) || !isNumber(terms[index + 1]?.word === 'by' ? 2 : 1)) return undefined;
+  return [...OPERATOR_WORDS].find(([, words]) => words.includes(key))?.[0];
+}
 
 /** Without the prose that clings to it. The letter case of a plain name, such as "EC2", is for another veto. */
 function bare({ text }: Term): string {
@@ -53,7 +62,15 @@ export const identifiers: Veto = {
   find(own, other) {
     const literals = own.unmatched.filter(({ role }) => role === 'literal');
     const theirs = new Set(literals.length > 0 ? other.terms.map(bare) : []);
-    const letter = other.unmatched.some(isLetter) ? own.unmatched.find(isLetter) : undefined;
-    return literals.find((term) => !theirs.has(bare(term)) && !isSpelledOut(term, own, other)) ?? letter;
+    return (
+      literals.find((term) => !theirs.has(bare(term)) && !isSpelledOut(term, own, other)) ??
+      [isLetter, isCamelCase]
+        .map((is) => (other.unmatched.some(is) ? own.unmatched.find(is) : undefined))
+        .find(Boolean) ??
+      findRival(own, other, (term, rival) => {
+        const operator = operatorOf(term, own);
+        return operator !== undefined && operator !== (operatorOf(rival, other) ?? operator);
+      })
+    );
   },
 };

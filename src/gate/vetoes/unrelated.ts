@@ -5,7 +5,9 @@ import type { Side, Veto } from './veto.js';
 const STEM = 3;
 
 const stemsOf = ({ terms }: Side): string[] =>
-  (terms.some(isContent) ? terms.filter(isContent) : terms).map(({ key }) => key.slice(0, STEM).toLowerCase());
+  (terms.some(isContent) ? terms.filter(isContent) : terms).map(
+    ({ key }) => /^\d+(?=[-+*/^])/.exec(key)?.[0].slice(0, STEM) ?? key.slice(0, STEM).toLowerCase(),
+  );
 
 /** Spares the verifier a hopeless candidate. Some embedders put any two texts above the floor. */
 export const unrelated: Veto = {
