@@ -5,7 +5,7 @@ import { belongsTo, type EntryFilter } from '../core/entry.js';
 import { FairLru } from '../core/fair-lru.js';
 import type { Settings } from '../core/options.js';
 import type { Reason, Status } from '../core/reasons.js';
-import { type Pair, pairKeys } from './labels.js';
+import { type Pair, pairKeys, questionKey } from './labels.js';
 import { contextOf, type RowContext } from './row-context.js';
 
 const LONGEST_TEXT = 2000;
@@ -117,6 +117,7 @@ export class DecisionLog {
         principal,
         users,
         texts,
+        questions: texts ? undefined : [a, b].map((text) => questionKey(principal, text)),
         noStore: query.request.noStore,
       };
     }

@@ -16,6 +16,7 @@ import { DecisionLog, type Row } from './decision-log.js';
 import { Labels } from './labels.js';
 import { addTiming, noTimings } from './latency.js';
 import type { AuditParts } from './parts.js';
+import { ReportedQuestions } from './reported-questions.js';
 import { SavingsCounter } from './savings.js';
 import { ScopeSplits } from './scope-splits.js';
 import { type Counts, Tally } from './tally.js';
@@ -43,8 +44,10 @@ export class Journal implements Observer {
   readonly timeline: Timeline;
   readonly blocks: Blocks = {
     reported: (query, candidates) => this.labels.reported(query, candidates),
+    mayBeReported: ({ request, question }) => this.#reportedQuestions.mayInclude(request.principal, question),
     overBudget: (namespace) => this.budget.exceeded(namespace),
   };
+  readonly #reportedQuestions: ReportedQuestions;
   readonly #audits: RateLimit;
   /** For requests that went to the model: when, and the hit that was held back, if there was one. */
   readonly #calls = new WeakMap<Trace, { calledAt: number; held?: { row: Row; hit: Hit } | undefined }>();
@@ -54,6 +57,7 @@ export class Journal implements Observer {
     this.parts = parts;
     this.log = new DecisionLog(settings.decisionLog);
     this.labels = new Labels(entries.records);
+    this.#reportedQuestions = new ReportedQuestions(entries.records);
     this.budget = new ErrorBudget(parts);
     this.savings = new SavingsCounter(settings);
     this.background = new Background(notify);

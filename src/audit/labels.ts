@@ -23,6 +23,8 @@ export interface Label extends Pick<LabelledPair, 'label' | 'source'> {
   pair: string;
   a?: string | undefined;
   b?: string | undefined;
+  /** The `questionKey` of each, in place of the texts. */
+  questions?: readonly string[] | undefined;
 }
 
 export interface Pair {
@@ -30,6 +32,7 @@ export interface Pair {
   principal: string;
   users: readonly string[];
   texts: Pick<LabelledPair, 'a' | 'b'> | undefined;
+  questions?: Label['questions'];
   /** The later question's request asked that nothing of it be stored. */
   noStore?: boolean | undefined;
 }
@@ -53,6 +56,10 @@ function keysOf(principal: string, a: readonly string[], b: readonly string[]): 
 /** Feedback is stored under the first key. Release 0.1.0 stored it under the second. */
 export const pairKeys = (principal: string, a: string, b: string): string[] =>
   keysOf(principal, spellingsOf(a), spellingsOf(b));
+
+/** Names one side of a pair, in all the spellings that a report covers. */
+export const questionKey = (principal: string, text: string): string =>
+  recordKey('question', principal, spellingsOf(text)[0]);
 
 /** Labelled pairs of questions, kept in the store. A person's `distinct` blocks its pair. */
 export class Labels {
@@ -84,8 +91,8 @@ export class Labels {
   }
 
   /** Replaces any earlier feedback on the pair. Throws `STORE_UNAVAILABLE`. */
-  async keepFeedback({ key, principal, users, texts }: Pair, label: Label['label']): Promise<void> {
-    const content: Label = { pair: key, label, source: 'feedback', ...texts };
+  async keepFeedback({ key, principal, users, texts, questions }: Pair, label: Label['label']): Promise<void> {
+    const content: Label = { pair: key, label, source: 'feedback', ...texts, questions };
     if (await this.#records.put(key, content, { lifetimeMs: FOR_EVER_MS, principal, users })) return;
     throw new VetocacheError('STORE_UNAVAILABLE', 'the store did not take the feedback; send it again');
   }

@@ -162,7 +162,10 @@ export class Lookup {
       const all = await gather(true);
       return all.complete && !(await this.#parts.blocks.reported(query, all.candidates)) ? all.candidates : undefined;
     };
-    return this.#timed('gate', query, () => policy.select(query, candidates, voters));
+    const selection = await this.#timed('gate', query, () => policy.select(query, candidates, voters));
+    // It could also be one that was reported for this question. Consensus has made the complete search already.
+    const doubtful = selection.serve && !selection.reason && (await this.#parts.blocks.mayBeReported(query));
+    return doubtful && !(await voters()) ? refuse('reported_wrong') : selection;
   }
 
   async #knownWording(query: Query, policy: Policy): Promise<Decision | undefined> {

@@ -12,6 +12,8 @@ import type { RequestKinds } from './request-kinds.js';
 export interface Blocks {
   /** A candidate that somebody has reported as wrong for this question. */
   reported(query: Query, candidates: readonly Candidate[]): Promise<Candidate | undefined>;
+  /** False if the question is in no reported pair, with whatever entry. */
+  mayBeReported(query: Query): Promise<boolean>;
   overBudget(namespace: string): boolean;
 }
 

@@ -35,6 +35,8 @@ export interface Catalog {
   idOf(exactKey: string): Soon<string | undefined>;
   /** The same for a `feedback` record, which is asked after too often to wait for the store. */
   recordIdOf(key: string): string | undefined;
+  /** It grows whenever a `feedback` record comes or goes. */
+  readonly recordChanges: number;
   exact(exactKey: string): Soon<Entry | undefined>;
   /** The latest answer in the scope `plainKey` that no search finds, or else the entry with that exact key. */
   withPlainKey(plainKey: string): Soon<Entry | undefined>;

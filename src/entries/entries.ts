@@ -5,6 +5,7 @@ import { VetocacheError } from '../core/errors.js';
 import { isObject, parseJsonOrUndefined } from '../core/json.js';
 import type { Embeddings } from '../models/embeddings.js';
 import type { GuardedStore } from '../stores/guarded-store.js';
+import { inPages } from '../stores/store.js';
 import { Backfill } from './backfill.js';
 import type { Catalog, CatalogSettings, Search, Soon } from './catalog.js';
 import { Deleter } from './deleter.js';
@@ -116,6 +117,20 @@ export class Entries {
       return id !== undefined;
     },
     values: () => this.#recordValues(),
+    idsOfPrincipal: (principal) =>
+      this.#store.read(async (store) => {
+        const found: string[] = [];
+        for await (const ids of store.find({ kind: 'feedback', principal })) found.push(...ids);
+        return found;
+      }),
+    withIds: async (ids) => {
+      const values = new Map();
+      for (const page of inPages(ids))
+        for (const { id, payload } of await this.#store.read((store) => store.get(page)))
+          values.set(id, JSON.parse(payload));
+      return values;
+    },
+    changes: () => this.#catalog.recordChanges,
   };
 
   /** Starts to embed, in the embedder's spare time, the entries that lack a vector. */

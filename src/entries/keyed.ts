@@ -2,6 +2,8 @@ import type { EntryHead } from '../core/entry.js';
 
 /** Items by id and by exact key. As in a store, a new one replaces the one that has its key. */
 export class Keyed<Item extends Pick<EntryHead, 'id' | 'exactKey'>> {
+  /** How many times it has changed. */
+  changes = 0;
   readonly #byId = new Map<string, Item>();
   readonly #byKey = new Map<string, Item>();
 
@@ -22,10 +24,20 @@ export class Keyed<Item extends Pick<EntryHead, 'id' | 'exactKey'>> {
     if (replaced) this.#byId.delete(replaced.id);
     this.#byId.set(item.id, item);
     this.#byKey.set(item.exactKey, item);
+    this.changes++;
   }
 
   delete(id: string): void {
     const item = this.#byId.get(id);
-    if (item && this.#byId.delete(id)) this.#byKey.delete(item.exactKey);
+    if (!item) return;
+    this.#byId.delete(id);
+    this.#byKey.delete(item.exactKey);
+    this.changes++;
+  }
+
+  clear(): void {
+    this.#byId.clear();
+    this.#byKey.clear();
+    this.changes++;
   }
 }

@@ -33,6 +33,7 @@ export class Listings {
   readonly unembedded = new Set<string>();
   /** Entries used here that another process, which has not seen them used, might soon evict. */
   readonly unreportedUses = new Set<string>();
+  recordChanges = 0;
   readonly #settings: CatalogSettings;
   readonly #onRemove: (id: string) => void;
   readonly #byId = new Map<string, Listing>();
@@ -97,6 +98,7 @@ export class Listings {
       this.#byExactKey.set(head.exactKey, listing);
       // Feedback is a promise to the user, so it is never evicted.
       if (head.kind !== 'feedback') listing.recency = this.#recency.add(shareOf(head), head.id);
+      else this.recordChanges++;
       this.#weigh(listing, 1);
       if (head.exactOnly && (head.kind === 'answer' || head.kind === 'decision')) {
         listing.unsearched = head.scope;
@@ -114,6 +116,7 @@ export class Listings {
     if (listing.unsearched && this.#latestUnsearched.get(listing.unsearched) === listing)
       this.#latestUnsearched.delete(listing.unsearched);
     if (listing.recency) this.#recency.remove(listing.recency);
+    else this.recordChanges++;
     this.#weigh(listing, -1);
     this.unembedded.delete(id);
     this.unreportedUses.delete(id);

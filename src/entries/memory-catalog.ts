@@ -38,6 +38,10 @@ export class MemoryCatalog implements Catalog {
     return this.#listings.idOf(key);
   }
 
+  get recordChanges(): number {
+    return this.#listings.recordChanges;
+  }
+
   exact(exactKey: string): Soon<Entry | undefined> {
     const id = this.#listings.idOf(exactKey);
     if (id === undefined) return undefined;

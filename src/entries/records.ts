@@ -29,6 +29,11 @@ export interface Records {
   delete(key: string): Promise<boolean>;
   /** The values of every `feedback` record. */
   values(): AsyncIterable<unknown>;
+  /** The ids of a principal's `feedback` records. */
+  idsOfPrincipal(principal: string): Promise<string[]>;
+  withIds<Value>(ids: readonly string[]): Promise<Map<string, Value>>;
+  /** It grows whenever this process learns that a `feedback` record has come or gone. */
+  changes(): number;
 }
 
 /** A record is stored as an entry without a model or tags, so that deleting answers leaves it alone. */

@@ -24,7 +24,7 @@ export class StoreCatalog implements Catalog {
   readonly #stopUpkeep: () => void;
   readonly #unwritten = new Keyed<Entry>();
   readonly #undeleted = new Set<string>();
-  #records = new Keyed<RecordHead>();
+  readonly #records = new Keyed<RecordHead>();
   readonly #unembedded = new Set<string>();
   /** What has been offered for embedding, and has no vector yet. */
   readonly #offered = new LRUCache<string, true>({ max: UNEMBEDDED.remembered });
@@ -49,6 +49,10 @@ export class StoreCatalog implements Catalog {
 
   recordIdOf(key: string): string | undefined {
     return (this.#unwritten.withKey(key) ?? this.#records.withKey(key))?.id;
+  }
+
+  get recordChanges(): number {
+    return this.#records.changes;
   }
 
   async exact(exactKey: string): Promise<Entry | undefined> {
@@ -160,7 +164,7 @@ export class StoreCatalog implements Catalog {
     );
     this.size = size;
     this.unembeddedCount = unembedded;
-    this.#records = new Keyed();
+    this.#records.clear();
     for (const record of records) if (!this.#undeleted.has(record.id)) this.#records.add(record);
   }
 

@@ -1,8 +1,12 @@
 // A search that loses every dissenter is the worst that an approximate index could do.
 import { afterEach, expect, it, vi } from 'vitest';
+import { pairKeys } from '../../../src/audit/labels.js';
+import { recordEntry } from '../../../src/entries/records.js';
 import { StoreCatalog } from '../../../src/entries/store-catalog.js';
 import { classifier, LOOSE, SYSTEM, served, wrong } from '../../policies/consensus/support.js';
 import { call, pricesOf, rewordedPrice, testAgent } from '../../policies/support.js';
+import { cacheAt, question, reworded, storeAt } from '../support/entries.js';
+import { eventually } from '../support/programs.js';
 import { onEach, pgvector } from '../support/servers.js';
 
 afterEach(() => vi.restoreAllMocks());
@@ -42,6 +46,53 @@ onEach([pgvector], (server) => {
     loseDissenters({ scannable: false });
     const unconfirmed = await run(20);
     expect([served(unconfirmed), wrong(unconfirmed)]).toEqual([[], []]);
+  });
+
+  const toward = (...start: number[]) => Array.from({ length: 384 }, (_, axis) => start[axis] ?? 0);
+  const asked = { ...reworded(1), vector: toward(1, 0, 0) };
+  const unrelated = { ...reworded(2), vector: toward(0, 0, 1) };
+
+  /** The entry that the search will lose, a rewording of it, and another question. */
+  async function fill(cache) {
+    await cache.set({ ...question(1), vector: toward(1, 0, 0) }, 'dissent');
+    await cache.set(
+      { principal: 'acme', prompt: 'Which is the 1th prime number?', vector: toward(1, 0.1, 0) },
+      'the same',
+    );
+    await cache.set({ ...question(2), vector: toward(0, 0, 1) }, 'another');
+  }
+
+  it.each([true, false])('bars the rewordings of a reported entry that a search misses (texts: %s)', async (text) => {
+    const location = await server().fresh();
+    const settings = { profile: 'threshold', decisionLog: { text } } as const;
+    const [cache, replica] = [await cacheAt(location, settings), await cacheAt(location, settings)];
+    await fill(cache);
+    const hit = await cache.lookup(asked);
+    expect(hit.value).toBe('dissent');
+    loseDissenters({ scannable: true });
+    for (const each of [cache, replica]) expect((await each.lookup(asked)).value).toBe('the same');
+
+    await cache.feedback(hit.id, 'wrong');
+    for (const scannable of [true, false]) {
+      loseDissenters({ scannable });
+      expect((await cache.lookup(asked)).reason).toBe('reported_wrong');
+      await eventually(async () => expect((await replica.lookup(asked)).reason).toBe('reported_wrong'));
+      expect((await replica.lookup(unrelated)).value).toBe('another');
+    }
+    await cache.feedback(hit.id, 'right');
+    expect((await cache.lookup(asked)).value).toBe('the same');
+  });
+
+  it('scans for every question of a principal whose report from release 0.1.0 names none', async () => {
+    const location = await server().fresh();
+    const [, pair] = pairKeys('acme', question(1).prompt, asked.prompt);
+    const label = { pair, label: 'distinct', source: 'feedback' };
+    await (await storeAt(location)).put([recordEntry(pair, label, { lifetimeMs: 1e9, principal: 'acme' })]);
+    const cache = await cacheAt(location, { profile: 'threshold' });
+    await fill(cache);
+    loseDissenters({ scannable: true });
+    expect((await cache.lookup(asked)).reason).toBe('reported_wrong');
+    expect((await cache.lookup(unrelated)).value).toBe('another');
   });
 
   it('replays a tool call only on the votes of a scan', async () => {
