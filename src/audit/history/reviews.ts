@@ -38,7 +38,8 @@ export class SavedReviews {
     this.#rows = new Shelf(this.#entries, 'reviews', { owned: true });
     this.#holders = new Shelf(this.#entries, 'review-holders');
     this.#entries.onReload(() => {
-      journal.log.eraseAllBut([...this.#written].filter(([, id]) => this.#entries.has(id)).map(([row]) => row));
+      const stored = [...this.#written].filter(([row, entryId]) => this.#rows.entryIdOf(row.id) === entryId);
+      journal.log.eraseAllBut(stored.map(([row]) => row));
       journal.splits.erase();
     });
   }
