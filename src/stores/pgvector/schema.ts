@@ -58,7 +58,9 @@ const SCHEMA = `
   ALTER TABLE vetocache_vectors ALTER embedding SET STORAGE MAIN;
   CREATE INDEX ON vetocache_vectors (space);
 
-  CREATE FUNCTION vetocache_list() ${TRIGGER} AS $body$ BEGIN
+  -- It runs with the owner's rights, so an account that could write entries before still can. That needs a fixed path.
+  PERFORM set_config('search_path', format('%I, pg_temp', current_schema()), TRUE);
+  CREATE FUNCTION vetocache_list() ${TRIGGER} SECURITY DEFINER AS $body$ BEGIN
     IF TG_OP = 'TRUNCATE' THEN
       TRUNCATE vetocache_vectors, vetocache_listings, vetocache_shares;
       UPDATE vetocache_index SET entries = 0;
@@ -73,6 +75,7 @@ const SCHEMA = `
     END IF;
     RETURN NULL;
   END $body$;
+  REVOKE EXECUTE ON FUNCTION vetocache_list FROM PUBLIC;
   CREATE TRIGGER list_inserted AFTER INSERT ON vetocache_entries REFERENCING NEW TABLE new_rows
     EXECUTE FUNCTION vetocache_list();
   CREATE TRIGGER list_updated AFTER UPDATE ON vetocache_entries REFERENCING OLD TABLE old_rows NEW TABLE new_rows

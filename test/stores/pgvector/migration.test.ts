@@ -106,6 +106,21 @@ onEach([pgvector], (server) => {
     expect((await caches[0].lookup(reworded(2))).value).toBe(2);
   });
 
+  it('lets a replica go on writing and deleting under an account that has no rights on the index', async () => {
+    const location = await server().fresh();
+    await cacheAt(location, IN_MEMORY);
+    await server().query(
+      "CREATE ROLE writer LOGIN PASSWORD 'writer'; GRANT ALL ON ALL TABLES IN SCHEMA public TO writer",
+      location,
+    );
+    const writer = await cacheAt(location.replace(/\/\/.*@/, '//writer:writer@'), IN_MEMORY);
+    const cache = await cacheAt(location);
+    expect(await writer.set(question(1), 1)).toBe(true);
+    expect((await cache.lookup(reworded(1))).value).toBe(1);
+    await writer.invalidate({ principal: 'acme' });
+    expect((await cache.lookup(reworded(1))).status).toBe('MISS');
+  });
+
   it('leaves alone the index of a store further along the search path', async () => {
     const location = await server().fresh();
     const first = await cacheAt(location);
