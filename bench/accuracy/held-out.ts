@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { packagePath } from '../../src/core/package-path.js';
 import { loadPairs, type Pair } from '../../src/evaluate/pairs.js';
 import { replay } from '../traffic/replay.js';
@@ -6,7 +8,15 @@ import type { Call } from '../traffic/workloads.js';
 export const ENGLISH_SETS = ['traffic', 'close', 'free', 'subtle', 'order', 'forum', 'long'];
 
 export const heldOut = (name: string): string => packagePath('bench', 'held-out', `${name}.jsonl`);
-export const pairsOf = async (name: string): Promise<Pair[]> => (await loadPairs([heldOut(name)])).pairs;
+
+const textsOf = ({ a, b }: Pair): string => [a.toLowerCase(), b.toLowerCase()].sort().join('\n');
+const trainingFolder = packagePath('training', 'verifier', 'pairs');
+const training = await loadPairs(readdirSync(trainingFolder).map((name) => join(trainingFolder, name)));
+const trainedOn = new Set(training.pairs.map(textsOf));
+
+/** Two writers can hit on the same short pair, so those that are also in the training data are left out. */
+export const pairsOf = async (name: string): Promise<Pair[]> =>
+  (await loadPairs([heldOut(name)])).pairs.filter((pair) => !trainedOn.has(textsOf(pair)));
 
 export interface Sequel {
   a: string;

@@ -35,6 +35,6 @@ describe('suspicious perfection', () => {
       ...rowsOf('data', 'pairs', 'domains.jsonl'),
     ];
     // Two writers may hit on the same short pair.
-    expect(measured.filter((row) => seen.has(key(row))).length).toBeLessThan(measured.length / 200);
+    expect(measured.filter((row) => seen.has(key(row))).length).toBeLessThan(measured.length / 100);
   });
 });

@@ -20,11 +20,11 @@ ROOT = HERE.parent.parent
 KINDS = ["stable", "volatile", "variety", "verbatim"]
 BUCKETS, DIMENSIONS, HIDDEN = 2**16, 384, 256
 # Questions written for the verifier. Nearly all are stable, and they show how varied stable requests are.
-UNLABELLED = ["technical", "everyday"]
-UNLABELLED_ROWS = 5000
+UNLABELLED = ["technical", "everyday", "twins-technical", "twins-everyday"]
+UNLABELLED_ROWS = 16_000
 STEP = 2**-10
 # The shares of the validation set's stable rows that may be kept out of the cache, and from rewordings.
-STABLE_LOST = {"request": (0.04, 0.02), "instruction": (0.0, 0.02)}
+STABLE_LOST = {"request": (0.04, 0.015), "instruction": (0.0, 0.02)}
 # An instruction decides for every request under it, so it takes more to keep them all out of the cache.
 LEAST_THRESHOLDS = {"request": (0.1, 0.1), "instruction": (0.8, 0.3)}
 
@@ -159,7 +159,7 @@ def training_rows(work: Path) -> dict[str, list[dict]]:
 
     pairs = [row for name in UNLABELLED for row in read_lines(ROOT / f"training/verifier/pairs/{name}.jsonl")]
     texts = random.Random(1).sample(sorted({row["b"] for row in pairs}), UNLABELLED_ROWS)
-    extra = featurise([{"text": text, "kind": "stable", "weight": 0.3} for text in texts], work)
+    extra = featurise([{"text": text, "kind": "stable", "weight": 0.5} for text in texts], work)
     # A first head weeds out the few that are not stable.
     chances = fit(tensors(rows["request"]), True).chances(tensors(extra))[:, 0]
     rows["request"] += [row for row, chance in zip(extra, chances, strict=True) if chance > 0.03]

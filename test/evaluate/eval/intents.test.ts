@@ -29,8 +29,8 @@ it('lists disagreements beside the noise, and trusts no agreement without slots'
     ['Play some jazz', 'play', { genre: 'jazz' }],
     ['play some jazz.', 'play', { genre: 'jazz' }],
     ['Please play some jazz', 'play', {}],
-    ['Tell me a joke', 'joke', {}],
-    ['tell me a joke.', 'joke', {}],
+    ['How does a rainbow form?', 'fact', {}],
+    ['how does a rainbow form', 'fact', {}],
   ]);
   const [set] = (await evaluateIntents(settingsOf({ volatility: 'allow' }), sets, silent)).sets;
   expect(set).toMatchObject({ name: 'set', exactHits: 1, labelNoise: { withSlots: { k: 1, n: 2 } } });
