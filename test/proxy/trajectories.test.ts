@@ -143,7 +143,7 @@ describe('/v1/store and /v1/lookup', () => {
     await store({ goal, steps: READS });
     const { outcome } = await lookup(reworded);
     const [{ id }] = journal.log.select(({ status }) => status === 'HIT');
-    expect([outcome, await takeFeedback(journal, { id, verdict: 'wrong' })]).toEqual(['L1', 'blocked']);
+    expect([outcome, await takeFeedback(journal, { id, verdict: 'wrong' })]).toEqual(['L1', { effect: 'blocked' }]);
     expect([(await lookup(reworded)).outcome, (await lookup({ goal })).outcome]).toEqual(['miss', 'L1']);
   });
 

@@ -22,6 +22,8 @@ BUCKETS, DIMENSIONS, HIDDEN = 2**16, 384, 256
 # Questions written for the verifier. Nearly all are stable, and they show how varied stable requests are.
 UNLABELLED = ["technical", "everyday", "twins-technical", "twins-everyday"]
 UNLABELLED_ROWS = 16_000
+# Corrections are few, and each stands for many requests.
+CORRECTION_WEIGHT = 5.0
 STEP = 2**-10
 # The shares of the validation set's stable rows that may be kept out of the cache, and from rewordings.
 STABLE_LOST = {"request": (0.04, 0.015), "instruction": (0.0, 0.02)}
@@ -148,6 +150,12 @@ def save(name: str, head: Head, thresholds: Tensor) -> str:
 
 def training_rows(work: Path) -> dict[str, list[dict]]:
     files = [by_role(read_lines(path)) for path in sorted((HERE / "rows").glob("*.jsonl"))]
+    files.append(
+        {
+            "request": [row | {"weight": CORRECTION_WEIGHT} for row in read_lines(HERE / "corrections.jsonl")],
+            "instruction": [],
+        }
+    )
     rows = {role: [row for file in files if file[role] for row in featurise(file[role], work)] for role in STABLE_LOST}
     for name in ("instructions", "personas"):
         rows["instruction"] += featurise(
