@@ -4,15 +4,20 @@ import { type Block, type Cell, heading, note, table } from '../../src/evaluate/
 import { renderTerminal } from '../../src/evaluate/report/terminal.js';
 import { count, rate, rateOf } from '../../src/evaluate/statistics.js';
 import { type Outcome, replay } from './replay.js';
-import { WORKLOADS } from './workloads.js';
+import { type Call, WORKLOADS, type Workload } from './workloads.js';
 
 const LAST = 2000;
+const LISTED = 20;
 const STEP = 500;
-const PEERS = {
-  'exact cache': { profile: 'exact', volatility: 'allow' },
-  'threshold 0.9': { profile: 'threshold', minSimilarity: 0.9, volatility: 'allow', consensus: false },
-};
+const EXACT = { profile: 'exact', volatility: 'allow' };
+const THRESHOLD = { profile: 'threshold', minSimilarity: 0.9, volatility: 'allow', consensus: false };
 
+/** A bare threshold knows no verbatim tasks, so the system prompt and the schema that would show one are left out. */
+function withoutTask({ calls, ...rest }: Workload): Workload {
+  return { ...rest, calls: calls.map((call) => ({ ...call, body: { messages: call.body.messages.slice(1) } })) };
+}
+
+const questionOf = ({ body }: Call): string => String(body.messages.at(-1)?.content).slice(-100);
 const isHit = ({ hit }: Outcome): boolean => hit;
 const isWrong = ({ wrong }: Outcome): boolean => wrong;
 
@@ -30,6 +35,9 @@ function details(outcomes: Outcome[]): Block[] {
     const some = outcomes.slice(step * STEP, (step + 1) * STEP);
     return `${count(some, isWrong)}/${count(some, isHit)}`;
   });
+  const mistakes = outcomes
+    .filter(isWrong)
+    .map(({ call, served }) => [questionOf(call), call.key, served ? questionOf(served) : null]);
   const lostKeys = new Set(outcomes.filter(isWrong).map(({ call }) => call.key));
   const [worst] = [...lostKeys]
     .map((key) => ({
@@ -42,6 +50,7 @@ function details(outcomes: Outcome[]): Block[] {
     .sort((a, b) => b.low - a.low);
   return [
     table(['Reason', 'Requests', 'Wrong'], reasons),
+    table(['Asked', 'Its key', 'Wrongly got the answer to'], mistakes, LISTED),
     note(`Wrong/hits in each ${STEP} requests: ${steps.join(' ')}`),
     note(worst ? `The answer that lost most: ${worst.key}, ${worst.k} of ${worst.n}.` : 'No answer lost a request.'),
   ];
@@ -59,8 +68,10 @@ for (const name of program.processedArgs[0] as (keyof typeof WORKLOADS)[]) {
   const { calls } = workload;
   const ours = await replay(workload, {});
   const rows = [summary('vetocache', ours)];
-  for (const [peer, settings] of peers ? Object.entries(PEERS) : [])
-    rows.push(summary(peer, await replay(workload, settings)));
+  if (peers) {
+    rows.push(summary('exact cache', await replay(workload, EXACT)));
+    rows.push(summary('threshold 0.9', await replay(withoutTask(workload), THRESHOLD)));
+  }
   rows.push(['ceiling', rate(calls.length - new Set(calls.map(({ key }) => key)).size, calls.length), null, null]);
   const blocks = [table(['Cache', 'Hits', `In the last ${LAST}`, 'Wrong, of hits'], rows), heading('vetocache')];
   console.log(renderTerminal({ title: `${name}: ${calls.length} requests`, blocks: [...blocks, ...details(ours)] }));

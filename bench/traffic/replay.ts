@@ -14,6 +14,8 @@ export interface Outcome {
   reason: string;
   hit: boolean;
   wrong: boolean;
+  /** A call whose answer this one got. */
+  served: Call | undefined;
 }
 
 /** Sends the calls in order through a new proxy, with the official SDK, to a mock model on loopback. */
@@ -37,7 +39,7 @@ export async function replay({ calls, options }: Workload, settings: object): Pr
   };
   const proxy = await startProxy(parse(proxyOptions, given, 'INVALID_OPTIONS', 'options'));
   const client = new OpenAI({ baseURL: `${proxy.url}/v1`, apiKey: 'bench', maxRetries: 0 });
-  const keyOf = new Map(calls.map(({ answer, key }) => [answer, key]));
+  const byAnswer = new Map(calls.map((call) => [call.answer, call]));
   const outcomes: Outcome[] = [];
   const waiting = calls.entries();
   const sendAll = async (): Promise<void> => {
@@ -46,8 +48,9 @@ export async function replay({ calls, options }: Workload, settings: object): Pr
         .create({ model: 'mock', ...call.body }, { headers: { 'x-request-id': String(at) } })
         .withResponse();
       const hit = response.headers.get('x-cache') === 'HIT';
-      const wrong = hit && keyOf.get(data.choices[0]?.message.content ?? '') !== call.key;
-      outcomes[at] = { call, reason: response.headers.get('x-cache-reason') ?? '', hit, wrong };
+      const served = byAnswer.get(data.choices[0]?.message.content ?? '');
+      const wrong = hit && served?.key !== call.key;
+      outcomes[at] = { call, reason: response.headers.get('x-cache-reason') ?? '', hit, wrong, served };
     }
   };
   try {
