@@ -22,4 +22,5 @@ export function textsIn(value: unknown): string[] {
 }
 
 /** The part of a system prompt that the model reads. */
-export const systemExcerpt = ({ system }: Request): string => instructionExcerpt(textsIn(system).join('\n'));
+export const systemExcerpt = ({ system }: Pick<Request, 'system'>): string =>
+  instructionExcerpt(textsIn(system).join('\n'));

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { systemExcerpt } from '../../cache/kind-models.js';
 import type { ReplayOptions } from '../../core/agent-options.js';
 import { VetocacheError } from '../../core/errors.js';
 import type { Settings } from '../../core/options.js';
@@ -129,13 +130,17 @@ export async function evaluateAgents(
   const { workloads, runs } = data === undefined ? { workloads: [], runs: [] } : await loadPublicData(data);
   const pairs = await loadGoalPairs();
   const trading = await tradingWorkload(await generateScripts(seed, roundLength), upstream, progress);
+  const conversations = [trading, ...workloads].flatMap((workload) => workload.conversations);
   const prompts = [
-    ...[trading, ...workloads].flatMap(({ conversations }) => conversations.map(({ prompt }) => prompt)),
+    ...conversations.map(({ prompt }) => prompt),
     ...pairs.flatMap(({ a, b }) => [a, b]),
     ...runs.map(({ goal }) => goal),
   ];
   const questions = prompts.map((prompt) => splitPrompt(prompt, given.questionExtraction).question);
-  const settings = { ...given, embedder: await embedOnce(given, questions, progress) };
+  const settings = {
+    ...given,
+    embedder: await embedOnce(given, [...questions, ...conversations.map(systemExcerpt)], progress),
+  };
 
   const real: AgentEvaluation['real'] = [];
   for (const workload of workloads)
