@@ -22,6 +22,7 @@ const BYTES_PER_TERM = 200;
 const WHY = {
   profile: 'this profile does not read the texts',
   sameForm: 'they differ only in courtesies, closing marks, contractions or a first capital',
+  sameSpelling: 'they differ only in how a number or a well-known name is written',
   tooLong: 'they are too long for the verifier',
   notEnglish: 'the verifier reads only English',
   unreadable: 'the verifier cannot read all of them: they are too long, or differ in rare characters',
@@ -153,6 +154,9 @@ export class Gate {
     }
     const sideOf = (index: number): Side => sidesOf(this.read(candidates[index] as string), this.read(question))[0];
     const texts = open.map((index) => unify(respell(sideOf(index))));
+    const respelt = texts.findIndex((text) => form !== '' && normalForm(text) === form);
+    if (respelt >= 0)
+      return { index: open[respelt] as number, serve: true, stage: 'normal form', why: WHY.sameSpelling };
     const scores =
       this.#verifier && open.length > 0 ? await this.#verifier.verify(unify(question), texts, principal, profile) : [];
     if (!scores)

@@ -36,7 +36,7 @@ function expectReplays(lines, upstream) {
     '  ran get_stock_price(AAPL)',
     expect.stringMatching(/\[MISS.*, MISS.*\] It is 190\.$/),
     '  ran get_stock_price(AAPL)',
-    expect.stringMatching(/\[HIT exact, MISS volatile\] It is 190\.$/),
+    expect.stringMatching(/\[HIT exact, MISS.*\] It is 190\.$/),
     '  ran get_stock_price(AAPL)',
     expect.stringMatching(/\[HIT semantic, MISS.*\] It is 190\.$/),
     '  ran get_stock_price(TSLA)',

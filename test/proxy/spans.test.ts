@@ -55,7 +55,7 @@ it("puts a miss, a semantic hit and an exact hit under the caller's traceparent,
   expect(JSON.stringify(everything)).not.toMatch(/Peru|sk-test/);
 
   exporter.reset();
-  const hit = await proxy.ask(chat, 'What is the capital city of Peru?', traced(2));
+  const hit = await proxy.ask(chat, 'Which city is the capital of Peru?', traced(2));
   await expect
     .poll(() => under(CALLER))
     .toEqual([ROUTE, ['vetocache.lookup', [EMBED, 'vetocache.search', 'vetocache.verify']]]);
