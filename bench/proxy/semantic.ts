@@ -5,6 +5,7 @@ import { Random } from '../../src/evaluate/random.js';
 import { percent } from '../../src/evaluate/report/format.js';
 import { type Cell, note, type Report, table } from '../../src/evaluate/report/model.js';
 import { median } from '../../src/evaluate/statistics.js';
+import { normalForm } from '../../src/gate/normal-form.js';
 import { Embeddings } from '../../src/models/embeddings.js';
 import { openEmbedder } from '../../src/models/open-embedder.js';
 import { ShippedVerifier } from '../../src/models/verifier.js';
@@ -50,12 +51,16 @@ async function lightRewordings(
 ): Promise<Cell[][]> {
   const load = { seconds, connections, novel: true };
   const questions = stored.map((question) => question.stored);
-  const light = OPENINGS.flatMap((opening) =>
-    ENDINGS.flatMap((ending) => stored.map(({ task }) => `${opening}ow do I ${task}${ending}`)),
+  const variantsOf = ({ task }: Question): string[] =>
+    OPENINGS.flatMap((opening) => ENDINGS.map((ending) => `${opening}ow do I ${task}${ending}`));
+  // After a verb such as "print", the closing words may be the text that is meant, so they are no light rewording.
+  const light = stored.flatMap((question) =>
+    variantsOf(question).filter((text) => normalForm(text) === normalForm(question.stored)),
   );
+  const shuffled = new Random(1).shuffled(light);
   const results = await interleave(runs, {
     peer: async () => (await runHits(proxy, { ...load, questions }, 'exact'))[0],
-    ours: async () => (await runHits(proxy, { ...load, questions: light }, 'semantic'))[0],
+    ours: async () => (await runHits(proxy, { ...load, questions: shuffled }, 'semantic'))[0],
   });
   return rowsOf(['Exact hits, on new bodies', 'Light rewordings'], results);
 }
