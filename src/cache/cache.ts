@@ -175,7 +175,7 @@ export class Cache {
         return decision;
       }
       const leased = shared && decision.status === 'MISS' && !query.request.noStore;
-      if (leased) release = await entries.takeTurn(digest(flightKey(query)), controls.signal);
+      if (leased) release = await entries.leases.takeTurn(digest(flightKey(query)), controls.signal);
       const refresh = decision.reason === 'no_cache' || decision.reason === 'regenerate';
       const ticket = decision.status === 'MISS' || refresh ? await entries.beginWrite() : entries.beginWriteAtOnce();
       // Another process may have answered while this one looked, or waited.

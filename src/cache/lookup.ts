@@ -180,7 +180,7 @@ export class Lookup {
     if (await blocks.reported(query, [candidate])) return undefined;
     kinds.recall(query, known.kind);
     if (policy.bypass(query) || policy.objection(query, entry) || !(await entries.has(entry.id))) return undefined;
-    return this.#withinBudget(query, this.#hit('semantic', candidate, policy), candidate);
+    return this.#inexactHit(query, 'semantic', candidate, policy);
   }
 
   async #nearest(query: Query, policy: Policy): Promise<Decision> {
@@ -201,16 +201,14 @@ export class Lookup {
     if (entry.exactKey === query.exactKey)
       return isSampled(query.request) ? miss('cold') : this.#hit('exact', { entry, similarity: 1 }, policy);
     if (!selection.reason) wordings?.cleared(query, policy, selection.candidate);
-    return this.#withinBudget(
-      query,
-      this.#hit(selection.reason ?? 'semantic', selection.candidate, policy),
-      selection.candidate,
-    );
+    return this.#inexactHit(query, selection.reason ?? 'semantic', selection.candidate, policy);
   }
 
-  #withinBudget({ namespace }: Query, hit: Hit, refused: Candidate): Decision {
+  /** It is withheld while its namespace is over the error budget. */
+  #inexactHit({ namespace }: Query, reason: Hit['reason'], candidate: Candidate, policy: Policy): Decision {
+    const hit = this.#hit(reason, candidate, policy);
     const over = this.#parts.blocks.overBudget(namespace);
-    return over ? { status: 'MISS', reason: 'error_budget', refused, withheld: hit } : hit;
+    return over ? { status: 'MISS', reason: 'error_budget', refused: candidate, withheld: hit } : hit;
   }
 
   #hit(reason: Hit['reason'], { entry, similarity }: Candidate, policy: Policy): Hit {

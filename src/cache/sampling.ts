@@ -44,6 +44,6 @@ export class Regenerations {
     const repeated = now - (this.#askedAt.get(key) ?? Number.NEGATIVE_INFINITY) < REGENERATE_WITHIN_MS;
     this.#askedAt.set(key, now);
     // The first request may have reached another process.
-    return (await this.#entries.mark(key, REGENERATE_WITHIN_MS)) || repeated;
+    return (await this.#entries.leases.mark(key, REGENERATE_WITHIN_MS)) || repeated;
   }
 }

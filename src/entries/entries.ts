@@ -11,7 +11,7 @@ import type { Catalog, CatalogSettings, Search, Soon } from './catalog.js';
 import { Deleter } from './deleter.js';
 import { Follower } from './follower.js';
 import { Invalidations } from './invalidations.js';
-import { mark, takeTurn } from './lease.js';
+import { Leases } from './lease.js';
 import { MemoryCatalog } from './memory-catalog.js';
 import { Peers } from './peers.js';
 import { type Records, recordEntry } from './records.js';
@@ -35,6 +35,7 @@ const ignore = (): void => {};
  * of its change log. Every read and write here catches up with other processes as far as it needs to.
  */
 export class Entries {
+  readonly leases: Leases;
   readonly #catalog: Catalog;
   readonly #store: GuardedStore;
   readonly #follower: Follower;
@@ -44,13 +45,12 @@ export class Entries {
   readonly #invalidationListeners: ((filter: EntryFilter) => void)[] = [];
   readonly #noticeListeners: ((notice: string) => void)[] = [];
   readonly #reloadListeners: (() => void)[] = [];
-  /** Leases that this process holds. */
-  readonly #leased = new Set<string>();
   #backfill: Backfill | undefined;
 
   private constructor(store: GuardedStore, catalog: Catalog) {
     this.#store = store;
     this.#catalog = catalog;
+    this.leases = new Leases(store);
     this.#follower = new Follower(store, this.#catalog, {
       onNotice: (notice) => this.#hear(notice),
       onGap: () => this.#heardOf({}),
@@ -179,33 +179,6 @@ export class Entries {
   /** Reads entries without keeping them in memory. Throws `STORE_UNAVAILABLE`. */
   read(ids: readonly string[]): Promise<Entry[]> {
     return this.#store.readInBulk((store) => store.get(ids));
-  }
-
-  /** Waits while another process is fetching `key`, and returns the way to let the next one in. */
-  async takeTurn(key: string, signal: AbortSignal): Promise<(() => void) | undefined> {
-    // A call of this process's that could not be joined is no reason to wait.
-    if (this.#leased.has(key)) return undefined;
-    const release = await takeTurn(this.#store, key, signal);
-    this.#leased.add(key);
-    return () => {
-      this.#leased.delete(key);
-      release();
-    };
-  }
-
-  /** Sets a mark that every process sees for `durationMs`, and says whether one was there already. */
-  mark(key: string, durationMs: number): Promise<boolean> {
-    return mark(this.#store, key, durationMs);
-  }
-
-  /** Takes or renews a lease, and says whether `holder` has it. Throws `STORE_UNAVAILABLE`. */
-  async claim(key: string, holder: string, durationMs: number): Promise<boolean> {
-    return (await this.#store.write((store) => store.lease(key, holder, durationMs))) === holder;
-  }
-
-  /** Throws `STORE_UNAVAILABLE`. */
-  release(key: string, holder: string): Promise<void> {
-    return this.#store.write((store) => store.release(key, holder));
   }
 
   /** Tells `listener` of every invalidation, whichever process made it. Any that were missed come as an empty filter. */

@@ -24,6 +24,9 @@ export function fitsTokenLimit(entry: Entry, limit: number | undefined): boolean
 /** A text to be classified, translated or counted has no harmless rewording. Structured output is mostly such a task. */
 const needsSameWords = ({ kind, request }: Query): boolean => kind === 'verbatim' || request.format !== undefined;
 
+/** The same words under other values of the variables are found by the search. */
+const needsSameRequest = (query: Query): boolean => needsSameWords(query) && query.variables.length === 0;
+
 /** Prose and data: served on an exact repeat, through the gate or by consensus. Tool calls are neither stored nor shared. */
 export class AnswerPolicy implements Policy {
   readonly readsQuestion = true;
@@ -63,8 +66,7 @@ export class AnswerPolicy implements Policy {
 
   /** Why the gate may not serve the request. */
   noRewording(query: Query): Reason | undefined {
-    // The same words under other values of the variables are found by the search.
-    const closed = needsSameWords(query) && query.variables.length === 0;
+    const closed = needsSameRequest(query);
     return closed || query.rules.profile === 'exact' || query.request.followsToolResult ? 'cold' : undefined;
   }
 
@@ -96,13 +98,14 @@ export class AnswerPolicy implements Policy {
 
   terms(query: Query, answer: Answer): Terms | undefined {
     if (answer.toolCalls?.length || this.bypass(query)) return undefined;
-    const [{ volatility }, { volatileTtl }] = [query.rules, this.#settings];
-    const [{ ttl }, { followsToolResult = false }] = [query, query.request];
-    const closed = needsSameWords(query) && query.variables.length === 0;
+    const { volatility } = query.rules;
+    const { volatileTtl } = this.#settings;
+    const { ttl } = query;
+    const { followsToolResult = false } = query.request;
     return {
       kind: 'answer',
       ttl: query.kind === 'volatile' && volatility === 'ttl' ? Math.min(ttl, volatileTtl) : ttl,
-      exactOnly: followsToolResult || (closed && !this.#consensus?.mayVote(query, answer)),
+      exactOnly: followsToolResult || (needsSameRequest(query) && !this.#consensus?.mayVote(query, answer)),
     };
   }
 
@@ -110,7 +113,8 @@ export class AnswerPolicy implements Policy {
   #unfit(query: Query, entry: Entry, reworded: boolean): Reason | undefined {
     if (entry.kind !== 'answer') return 'cold';
     if (!fitsTokenLimit(entry, query.request.tokenLimit)) return 'token_limit';
-    const [{ volatility }, { volatileTtl }] = [query.rules, this.#settings];
+    const { volatility } = query.rules;
+    const { volatileTtl } = this.#settings;
     if (volatility === 'allow') return undefined;
     if (volatility === 'ttl' && query.now - entry.createdAt < volatileTtl * 1000) return undefined;
     // The entry may date from a laxer policy, and its wording may be volatile where the request's is not.

@@ -58,7 +58,10 @@ export class SavedFigures {
   async merge(): Promise<void> {
     const entries = this.#entries;
     const { id } = this.#journal;
-    if ((await this.#shelf.all()).length <= MOST_UNMERGED || !(await entries.claim(MERGING_LEASE, id, MERGING_MS)))
+    if (
+      (await this.#shelf.all()).length <= MOST_UNMERGED ||
+      !(await entries.leases.claim(MERGING_LEASE, id, MERGING_MS))
+    )
       return;
     const records = await this.#shelf.all();
     const counted = new Set(uncovered(records));
@@ -69,7 +72,7 @@ export class SavedFigures {
       else if (record.value.ended) byDay.set(day, [...(byDay.get(day) ?? []), record]);
     }
     for (const parts of byDay.values()) if (parts.length > 1) await this.#replace(parts);
-    await entries.release(MERGING_LEASE, id);
+    await entries.leases.release(MERGING_LEASE, id);
   }
 
   async #replace(parts: Shelved<Saved>[]): Promise<void> {

@@ -50,7 +50,7 @@ export class SavedReviews {
     const entries = this.#entries;
     if (this.#written.size === 0 && this.#waiting().size === 0) return true;
     this.#hasLeased = true;
-    if (!(await entries.claim(leaseOf(id), id, LEASE_MS))) return false;
+    if (!(await entries.leases.claim(leaseOf(id), id, LEASE_MS))) return false;
     // Taken before the log is read, so that a row erased from here on is not written.
     const ticket = await entries.beginWrite();
     const waiting = this.#waiting();
@@ -76,13 +76,13 @@ export class SavedReviews {
     const entries = this.#entries;
     const ended = new Map<string, string>();
     for (const { entry, value: holder } of await this.#holders.all())
-      if (holder !== id && (await entries.claim(leaseOf(holder), id, LEASE_MS))) ended.set(holder, entry.id);
+      if (holder !== id && (await entries.leases.claim(leaseOf(holder), id, LEASE_MS))) ended.set(holder, entry.id);
     if (ended.size === 0) return;
 
     const known = new Set(log.select(({ comparison }) => comparison !== undefined).map((row) => row.id));
     const found = (await this.#rows.all()).filter(({ value }) => ended.has(value.holder) && !known.has(value.row.id));
     // A long search may have outlasted a lease.
-    for (const holder of ended.keys()) if (!(await entries.claim(leaseOf(holder), id, LEASE_MS))) return;
+    for (const holder of ended.keys()) if (!(await entries.leases.claim(leaseOf(holder), id, LEASE_MS))) return;
     await entries.beginWrite();
     const clockOffset = clock.now() - performance.now();
     const taken = new Map<Row, string>();
@@ -103,7 +103,7 @@ export class SavedReviews {
   /** Lets another process take the rows over at once. Throws `STORE_UNAVAILABLE`. */
   async release(): Promise<void> {
     const { id } = this.#journal;
-    if (this.#hasLeased) await this.#entries.release(leaseOf(id), id);
+    if (this.#hasLeased) await this.#entries.leases.release(leaseOf(id), id);
   }
 
   #waiting(): Set<Row> {

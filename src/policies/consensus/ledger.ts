@@ -63,7 +63,7 @@ export class Ledger {
   async save(signal: AbortSignal): Promise<void> {
     const proposals = this.#unsaved.filter(({ proposed }) => proposed).length;
     if (!this.#entries.records.has(this.#key) && proposals < LEAST_SAVED_PROPOSALS) return;
-    const release = await this.#entries.takeTurn(this.#key, signal);
+    const release = await this.#entries.leases.takeTurn(this.#key, signal);
     try {
       await this.#entries.beginWrite();
       await this.read();
